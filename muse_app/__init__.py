@@ -1,0 +1,1 @@
+"""MUSE: synthetic tables that carry an invisible mark."""

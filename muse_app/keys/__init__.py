@@ -1,0 +1,1 @@
+"""Where secret keys are kept, and how they travel."""

@@ -1,0 +1,1 @@
+"""The mark and its test. Knows nothing of files, keychains or generators."""
