@@ -1,0 +1,154 @@
+"""How closely one table follows another. Every score runs from 0 to 1, and 1 is best.
+
+Marginal, Corr and C2ST follow sdmetrics 0.11, which the MUSE paper used, so that the figures can be compared.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold
+from threadpoolctl import threadpool_limits
+
+from muse_app.evaluation.encoding import Numeric, SharedColumn, at_most, share_columns
+from muse_app.evaluation.trees import features, fit_trees, predict
+from muse_app.progress import Progress
+
+FOLDS = 3
+MIXED_PAIR_BINS = 10
+_LARGEST_DENSE_TABLE = 1_000_000
+
+
+def marginal(real: pd.DataFrame, synthetic: pd.DataFrame, numeric: Numeric = None) -> float:
+    """The mean over the columns of `column_score`."""
+    return _mean([column_score(column) for column in share_columns([real, synthetic], numeric)])
+
+
+def column_score(column: SharedColumn) -> float:
+    """1 minus the Kolmogorov-Smirnov distance (quantities) or the total variation (categories), blanks left out."""
+    if column.labels is None:
+        first, second = (np.sort(part[~np.isnan(part)]) for part in column.parts)
+    else:
+        blank = column.labels.index(None) if None in column.labels else -1
+        first, second = (part[part != blank] for part in column.parts)
+    if not len(first) or not len(second):
+        return np.nan
+    if not column.is_numeric:
+        return _overlap(first, second, column.levels)
+    points = np.concatenate([first, second])
+    below_first, below_second = (np.searchsorted(part, points, side="right") / len(part) for part in (first, second))
+    return 1 - float(np.abs(below_first - below_second).max())
+
+
+def corr(real: pd.DataFrame, synthetic: pd.DataFrame, numeric: Numeric = None, *, shared_bins: bool = False) -> float:
+    """The mean over all pairs of columns: Pearson's r for two quantities, else the overlap of the contingency tables.
+
+    In a mixed pair sdmetrics cuts each table's numbers into ten bins of that table's own range, so that one extreme
+    value more or less shifts every bin. `shared_bins` cuts both at the real table's edges, which measures only the
+    relation, but is not the paper's figure.
+    """
+    columns = share_columns([real, synthetic], numeric)
+    binned = [_binned(column, shared_bins) for column in columns]
+    scores = []
+    for i, j in combinations(range(len(columns)), 2):
+        if columns[i].is_numeric and columns[j].is_numeric:
+            first, second = (_pearson(x, y) for x, y in zip(columns[i].parts, columns[j].parts, strict=True))
+            scores.append(1 - abs(first - second) / 2)
+        else:
+            a, b = binned[i], binned[j]
+            real_cells, synthetic_cells = (x * b.levels + y for x, y in zip(a.parts, b.parts, strict=True))
+            scores.append(_overlap(real_cells, synthetic_cells, a.levels * b.levels))
+    return _mean(scores)
+
+
+def c2st(real: pd.DataFrame, synthetic: pd.DataFrame, numeric: Numeric = None, seed: int = 0) -> float:
+    """How badly a logistic regression tells the tables apart. It sees no relation between columns.
+
+    sdmetrics goes by dtype here, and takes a category that is coded as numbers for a quantity: leave `numeric` out
+    for its figure.
+    """
+    x = sparse.hstack([_linear_features(column) for column in share_columns([real, synthetic], numeric)], format="csr")
+    y = np.repeat([1, 0], [len(real), len(synthetic)])
+
+    def scores(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        with threadpool_limits(1):
+            return LogisticRegression(max_iter=1000).fit(x[train], y[train]).decision_function(x[test])
+
+    return _undetectability(scores, y, seed, Progress())
+
+
+def tree_c2st(
+    a: pd.DataFrame, b: pd.DataFrame, seed: int = 0, numeric: Numeric = None, progress: Progress | None = None
+) -> float:
+    """How badly boosted trees tell equally many rows of the two tables apart."""
+    rng, rows = np.random.default_rng(seed), min(len(a), len(b))
+    columns = share_columns([at_most(a, rows, rng), at_most(b, rows, rng)], numeric)
+    x, y = np.vstack([features(columns, 0), features(columns, 1)]), np.repeat([1, 0], rows)
+
+    def scores(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        return predict(fit_trees(columns, x[train], y[train], seed, classify=True), x[test])[:, 1]
+
+    return _undetectability(scores, y, seed, progress or Progress())
+
+
+def _undetectability(
+    scores: Callable[[np.ndarray, np.ndarray], np.ndarray], y: np.ndarray, seed: int, progress: Progress
+) -> float:
+    advantages = []
+    for fold, (train, test) in enumerate(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(y, y)):
+        progress.update("Trying to tell the rows apart", fold / FOLDS)
+        advantages.append(2 * max(roc_auc_score(y[test], scores(train, test)), 0.5) - 1)
+    return 1 - float(np.mean(advantages))
+
+
+def _linear_features(column: SharedColumn) -> sparse.csr_array:
+    """Categories one-hot; quantities with blanks at the real mean, centred and scaled by their quartiles."""
+    values = np.concatenate(column.parts)
+    if not column.is_numeric:
+        return sparse.csr_array((np.ones(len(values)), (np.arange(len(values)), values)))
+    values = np.where(np.isnan(values), np.nan_to_num(_mean(column.parts[0])), values)
+    low, middle, high = np.percentile(values, [25, 50, 75])
+    # Where the quartiles coincide, sdmetrics leaves the column unscaled, and its solver then stops before it converges.
+    return sparse.csr_array(((values - middle) / (high - low or values.std() or 1.0))[:, None])
+
+
+def _binned(column: SharedColumn, shared_bins: bool) -> SharedColumn:
+    if not column.is_numeric:
+        return column
+    parts = []
+    for part in column.parts:
+        source = column.parts[0] if shared_bins else part
+        known = source[~np.isnan(source)]
+        edges = np.linspace(known.min(), known.max(), MIXED_PAIR_BINS + 1) if len(known) else np.zeros(1)
+        parts.append(np.digitize(part, edges))
+    return SharedColumn(column.name, parts, list(range(MIXED_PAIR_BINS + 2)))
+
+
+def _overlap(first: np.ndarray, second: np.ndarray, levels: int) -> float:
+    """1 minus the total variation between two samples of codes."""
+    if levels > _LARGEST_DENSE_TABLE:
+        codes, distinct = pd.factorize(np.concatenate([first, second]))
+        first, second, levels = codes[: len(first)], codes[len(first) :], len(distinct)
+    first_shares, second_shares = (np.bincount(codes, minlength=levels) / len(codes) for codes in (first, second))
+    return 1 - float(np.abs(first_shares - second_shares).sum()) / 2
+
+
+def _pearson(x: np.ndarray, y: np.ndarray) -> float:
+    known = ~(np.isnan(x) | np.isnan(y))
+    x, y = x[known], y[known]
+    if len(x) < 2 or np.ptp(x) == 0 or np.ptp(y) == 0:
+        return np.nan
+    return float(np.corrcoef(x, y)[0, 1])
+
+
+def _mean(values: list[float] | np.ndarray) -> float:
+    """The mean of the values that are defined, and NaN if none is."""
+    known = np.asarray(values, dtype=np.float64)
+    known = known[~np.isnan(known)]
+    return float(known.mean()) if len(known) else np.nan
