@@ -1,0 +1,87 @@
+"""A column as its distinct values, and those grouped by shape, so that a million cells cost a few Python steps."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+#: Columns of numbers or dates have at most some hundreds of shapes. Rarer ones than these are stray text.
+MOST_SHAPES = 3000
+LONGEST_SHAPE = 400
+
+T = TypeVar("T", bound=Hashable)
+
+
+def distinct(column: pd.Series) -> tuple[np.ndarray, pa.Array]:
+    """Each cell's index into the distinct values (-1 for a missing one), and those values."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, values = column.cat.codes.to_numpy(), column.cat.categories
+        used = np.bincount(codes.astype(np.intp) + 1, minlength=len(values) + 1)[1:] > 0
+        if not used.all():
+            codes, values = np.append(np.cumsum(used) - 1, -1)[codes], values[used]
+    else:
+        codes, values = pd.factorize(column)
+    if values.dtype == object:
+        return codes, pa.array([str(value) for value in values], pa.string())
+    array = pa.array(values)
+    if isinstance(array, pa.ChunkedArray):
+        array = array.combine_chunks()
+    return codes, array.cast(pa.string()) if pa.types.is_large_string(array.type) else array
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The distinct texts that differ only in their digits."""
+
+    text: str  #: with every digit a 9: "99.99.9999"
+    members: np.ndarray  #: their positions among the distinct texts
+    digits: np.ndarray  #: a row of ASCII digits for each member
+    cells: int  #: how many cells hold one of them
+
+    def digits_in(self, span: tuple[int, int]) -> np.ndarray:
+        """The digits within a span of `text`. None for the span of a group that did not match."""
+        start, end = (self.text.count("9", 0, max(position, 0)) for position in span)
+        return self.digits[:, start:end]
+
+    def number_in(self, span: tuple[int, int]) -> np.ndarray:
+        digits = self.digits_in(span)
+        return (digits - ord("0")).astype(np.int64) @ 10 ** np.arange(digits.shape[1])[::-1]
+
+
+def shapes_of(texts: pa.Array, counts: np.ndarray) -> list[Shape]:
+    """Group distinct texts, each held by `counts` cells, by shape. The commonest shape comes first."""
+    if not len(texts):
+        return []
+    _, offset_buffer, data_buffer = texts.buffers()
+    starts = np.frombuffer(offset_buffer, np.int32)[texts.offset :]
+    data = np.frombuffer(data_buffer, np.uint8)
+    masked = np.where(data - np.uint8(ord("0")) < 10, np.uint8(ord("9")), data)
+    buffers = [None, offset_buffer, pa.py_buffer(masked)]
+    encoded = pc.dictionary_encode(pa.Array.from_buffers(pa.string(), len(texts), buffers, offset=texts.offset))
+    which = encoded.indices.to_numpy()
+    cells = np.bincount(which, counts)
+    order = np.argsort(which.astype(np.min_scalar_type(len(cells))), kind="stable")
+    bounds = np.append(0, np.cumsum(np.bincount(which)))
+    shapes = []
+    for index in np.argsort(-cells, kind="stable")[:MOST_SHAPES]:
+        text = encoded.dictionary[index].as_py()
+        if len(text) <= LONGEST_SHAPE:
+            members = order[bounds[index] : bounds[index + 1]]
+            places = np.flatnonzero(np.frombuffer(text.encode(), np.uint8) == ord("9")).astype(np.int32)
+            shapes.append(Shape(text, members, data[starts[members, None] + places], int(cells[index])))
+    return shapes
+
+
+def commonest(votes: Iterable[tuple[T, int]], default: T) -> T:
+    """The choice with the greatest total weight."""
+    totals: Counter[T] = Counter()
+    for choice, weight in votes:
+        totals[choice] += weight
+    return max(+totals, key=totals.__getitem__, default=default)
