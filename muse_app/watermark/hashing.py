@@ -1,0 +1,40 @@
+"""Unkeyed 64-bit digests. Part of the mark's format: no bit may change.
+
+`mix` and `extend` use only wrapping int64 operators that numpy and torch share, so they give the same bits on any device.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+Int64s = Any  # a numpy array or a torch tensor
+
+_ODD_A = 0x2545F4914F6CDD1D
+_ODD_B = 0x5851F42D4C957F2D
+BLANK = 0x3C6EF372FE94F82B
+
+
+def mix(values: Int64s) -> Int64s:
+    """Spread every input bit over the whole word."""
+    for odd in (_ODD_A, _ODD_B):
+        values = (values ^ ((values >> 32) & 0xFFFFFFFF)) * odd + BLANK
+    return values ^ ((values >> 32) & 0xFFFFFFFF)
+
+
+def extend(prefix: Int64s, digests: Int64s) -> Int64s:
+    """The digest of a sequence of cells with one more cell on its end."""
+    return prefix * _ODD_B + digests
+
+
+def digest_numbers(values: np.ndarray) -> np.ndarray:
+    """Digests of canonical float64 values; NaN is the blank."""
+    return np.where(np.isnan(values), BLANK, mix((values + 0.0).view(np.int64) ^ _ODD_A))
+
+
+def digest_texts(texts: Iterable[str]) -> np.ndarray:
+    """Digests of canonical texts; the empty text is the blank."""
+    blank = BLANK.to_bytes(8, "little")
+    parts = (hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest() if text else blank for text in texts)
+    return np.frombuffer(b"".join(parts), "<i8").astype(np.int64)

@@ -1,0 +1,61 @@
+"""From a secret key to the pseudorandom value of each token. Part of the mark's format: no bit may change."""
+
+import hashlib
+import json
+import unicodedata
+
+import numpy as np
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+_CHUNK = 16_384  # tokens per AES call: the buffers stay in the processor's cache
+
+
+def normalise_recipient(name: str) -> str:
+    """The spelling that keys a recipient's layer: case, accents on Latin letters, spaces and punctuation do not count."""
+    letters = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", name).casefold())
+    kept = (c for c in letters if unicodedata.category(c)[0] in "LNM" and not "\u0300" <= c <= "\u036f")
+    return "".join(kept)
+
+
+def decoy_key(number: int) -> bytes:
+    """A public key that marks nothing, to show what chance alone gives."""
+    return hashlib.sha256(f"muse decoy {number}".encode()).digest()
+
+
+class Layer:
+    """A keyed function from (token, lane) to a random value: AES-256 under a subkey of its own.
+
+    The lane is the other half of the AES block, so equal tokens in different lanes get independent values.
+    """
+
+    def __init__(self, key: bytes, profile_id: str, purpose: str, recipient: str | None = None) -> None:
+        who = ["owner"] if recipient is None else ["recipient", normalise_recipient(recipient)]
+        label = json.dumps(["muse mark 1", profile_id, purpose, *who]).encode()
+        self._cipher = Cipher(algorithms.AES(HKDF(SHA256(), 32, None, label).derive(key)), modes.ECB())
+
+    def words(self, tokens: np.ndarray, lane: int | np.ndarray) -> np.ndarray:
+        """Four random 32-bit words for each token."""
+        blocks = np.empty((len(tokens), 2), "<i8")
+        blocks[:, 0] = tokens
+        blocks[:, 1] = lane
+        output = np.empty((len(tokens) + 1, 4), "<u4")
+        if len(tokens):
+            self._cipher.encryptor().update_into(blocks.data.cast("B"), output.data.cast("B"))
+        return output[:-1]
+
+    def signs(self, tokens: np.ndarray, lane: int | np.ndarray) -> np.ndarray:
+        """A fair +1 or -1 for each token."""
+        return (self.words(tokens, lane)[:, 0] & 1).astype(np.float32) * 2 - 1
+
+    def normals(self, tokens: np.ndarray, lane: int | np.ndarray) -> np.ndarray:
+        """A standard normal value for each token, by the Box-Muller transform."""
+        values = np.empty(len(tokens), np.float32)
+        for start in range(0, len(tokens), _CHUNK):
+            span = slice(start, start + _CHUNK)
+            words = self.words(tokens[span], lane[span] if isinstance(lane, np.ndarray) else lane)
+            uniform = (words[:, 0].astype(np.float32) + 0.5) * 2.0**-32
+            angle = words[:, 1].view("<i4").astype(np.float32) * (np.pi * 2.0**-31)
+            values[span] = np.sqrt(-2 * np.log(uniform)) * np.cos(angle)
+        return values
