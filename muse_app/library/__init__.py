@@ -1,0 +1,1 @@
+"""The app's folder: the index of keys, profiles, recipients, releases and checks."""
