@@ -5,15 +5,18 @@ Marginal, Corr and C2ST follow sdmetrics 0.11, which the MUSE paper used, so tha
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import RobustScaler
 from threadpoolctl import threadpool_limits
 
 from muse_app.evaluation.encoding import Numeric, SharedColumn, at_most, share_columns
@@ -23,6 +26,7 @@ from muse_app.progress import Progress
 FOLDS = 3
 MIXED_PAIR_BINS = 10
 _LARGEST_DENSE_TABLE = 1_000_000
+_MOST_ONE_HOT_LEVELS = 500
 
 
 def marginal(real: pd.DataFrame, synthetic: pd.DataFrame, numeric: Numeric = None) -> float:
@@ -73,12 +77,14 @@ def c2st(real: pd.DataFrame, synthetic: pd.DataFrame, numeric: Numeric = None, s
     sdmetrics goes by dtype here, and takes a category that is coded as numbers for a quantity: leave `numeric` out
     for its figure.
     """
-    x = sparse.hstack([_linear_features(column) for column in share_columns([real, synthetic], numeric)], format="csr")
+    x = np.hstack([_linear_features(column) for column in share_columns([real, synthetic], numeric)])
     y = np.repeat([1, 0], [len(real), len(synthetic)])
 
     def scores(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        with threadpool_limits(1):
-            return LogisticRegression(max_iter=1000).fit(x[train], y[train]).decision_function(x[test])
+        # The solver often stops at its 100 iterations. So does sdmetrics', and more would change the figure.
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model = make_pipeline(RobustScaler(), LogisticRegression()).fit(x[train], y[train])
+            return model.decision_function(x[test])
 
     return _undetectability(scores, y, seed, Progress())
 
@@ -107,15 +113,12 @@ def _undetectability(
     return 1 - float(np.mean(advantages))
 
 
-def _linear_features(column: SharedColumn) -> sparse.csr_array:
-    """Categories one-hot; quantities with blanks at the real mean, centred and scaled by their quartiles."""
-    values = np.concatenate(column.parts)
+def _linear_features(column: SharedColumn) -> np.ndarray:
+    """Categories one-hot, and quantities with their blanks at the real table's mean."""
+    values = np.concatenate(column.parts)[:, None]
     if not column.is_numeric:
-        return sparse.csr_array((np.ones(len(values)), (np.arange(len(values)), values)))
-    values = np.where(np.isnan(values), np.nan_to_num(_mean(column.parts[0])), values)
-    low, middle, high = np.percentile(values, [25, 50, 75])
-    # Where the quartiles coincide, sdmetrics leaves the column unscaled, and its solver then stops before it converges.
-    return sparse.csr_array(((values - middle) / (high - low or values.std() or 1.0))[:, None])
+        return values == np.arange(min(column.levels, _MOST_ONE_HOT_LEVELS))
+    return np.where(np.isnan(values), np.nan_to_num(_mean(column.parts[0])), values)
 
 
 def _binned(column: SharedColumn, shared_bins: bool) -> SharedColumn:
