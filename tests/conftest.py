@@ -5,6 +5,7 @@ import os
 import pytest
 
 from muse_app.keys import keychain, sealing
+from muse_app.library.library import Library
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -39,6 +40,4 @@ def isolated_test(isolated_session, tmp_path_factory):
 @pytest.fixture
 def library(isolated_test):
     """The test's own library, which `Library()` and child processes see too: a key file that is quick to unlock."""
-    from muse_app.library.library import Library
-
     return Library()

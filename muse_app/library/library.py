@@ -121,6 +121,8 @@ class Library:
         with self.database.transaction() as connection:
             for typed in names:
                 name = tidy(typed, "recipient")
+                if not normalise_recipient(name):
+                    raise UserError(f'The recipient\'s name "{name}" needs at least one letter or digit.')
                 identity = (key.fingerprint, normalise_recipient(name))
                 connection.execute("INSERT OR IGNORE INTO recipients VALUES (?, ?, ?)", (*identity, name))
                 (spelling,) = connection.execute(

@@ -1,0 +1,180 @@
+import os
+import stat
+from dataclasses import replace
+
+import pytest
+
+from muse_app.errors import Cancelled, UserError
+from muse_app.keys.database import StorageError
+from muse_app.keys.errors import DamagedFile, PassphraseNeeded, WeakPassphrase, WrongPassphrase
+from muse_app.library import merging
+from muse_app.library.backups import backup_status
+from muse_app.library.kit import NotAKit, read_kit, seal_kit
+from muse_app.library.library import Library
+from muse_app.library.records import Release
+from muse_app.progress import Progress
+from muse_app.workflows import kits
+from muse_app.workflows.kits import deletion_warning, export_kit, import_kit
+
+PASSPHRASE = "four plain words here"
+
+
+def release(library, key, recipient):
+    library.add_recipient(key, recipient)
+    time = "2026-03-01T10:00:00+00:00"
+    library.record_release(Release(time, key.fingerprint, "p1", "Shop", recipient, "", 600, "ab", "a.csv", "rare"))
+
+
+def contents(library):
+    keys = [(key.name, key.fingerprint, key.created, library.secret(key)) for key in library.keys()]
+    return keys, library.profiles(), [library.recipients(key) for key in library.keys()], library.releases()
+
+
+@pytest.fixture
+def key(library):
+    key = library.create_key("Team")
+    library.add_profile("p1", "Shop", bytes(range(256)))
+    library.add_profile("p2", "Not used yet", b"two")
+    release(library, key, "Société Acme")
+    release(library, key, "Société Acme")
+    return key
+
+
+@pytest.fixture
+def kit(library, key, tmp_path):
+    export_kit(library, key, tmp_path / "team.musekit", PASSPHRASE)
+    return tmp_path / "team.musekit"
+
+
+@pytest.fixture
+def officer(tmp_path):
+    return Library(tmp_path / "officer")
+
+
+def test_a_kit_carries_everything_and_importing_twice_adds_nothing(library, kit, officer):
+    first = import_kit(officer, kit, PASSPHRASE)
+    assert first.sentence.endswith("was added. New: 2 generator profiles, 1 recipient, 2 releases.")
+    assert import_kit(officer, kit, PASSPHRASE) == merging.Imported(first.key, "known", 0, 0, 0)
+    assert contents(officer) == contents(library)
+    assert backup_status(officer, first.key).state == "current"
+    assert b"Acme" not in kit.read_bytes()
+    assert os.name != "posix" or stat.S_IMODE(kit.stat().st_mode) == 0o600
+
+
+def test_a_kit_holds_no_other_keys_records(library, key, tmp_path):
+    release(library, library.create_key("Other"), "Birch")
+    export_kit(library, key, tmp_path / "kit", PASSPHRASE)
+    kit = read_kit(tmp_path / "kit", PASSPHRASE)
+    assert {*kit.recipients, *(release.recipient for release in kit.releases)} == {"Société Acme"}
+
+
+def test_importing_merges_and_never_overwrites(library, key, kit, officer):
+    own = officer.create_key("TEAM")
+    officer.add_profile("p2", "Kept", b"kept")
+    imported = import_kit(officer, kit, PASSPHRASE)
+    assert (imported.outcome, imported.key.name) == ("renamed", "Team (2)")
+    officer.add_recipient(imported.key, "birch")
+    release(library, key, "Birch")
+    export_kit(library, key, kit, PASSPHRASE)
+    assert import_kit(officer, kit, PASSPHRASE) == merging.Imported(imported.key, "known", 0, 0, 1)
+    assert set(officer.keys()) == {own, imported.key}
+    assert officer.recipients(imported.key) == ["Société Acme", "birch"]
+    assert officer.profiles()[0].data == b"kept"
+
+
+def test_an_old_backup_restores_a_deleted_key_with_its_later_recipients(library, key, kit):
+    release(library, key, "Birch")
+    before = contents(library)
+    library.delete_key(key)
+    import_kit(library, kit, PASSPHRASE)
+    assert contents(library) == before
+
+
+def test_a_kit_restores_a_lost_key_file_under_a_new_passphrase(library, key, kit, monkeypatch):
+    before = contents(library)
+    library.stores.file.path.unlink()
+    monkeypatch.delenv("MUSE_APP_PASSPHRASE")
+    later = Library()
+    with pytest.raises(PassphraseNeeded):
+        import_kit(later, kit, PASSPHRASE)
+    later.stores.supply_passphrase("a new passphrase")
+    assert import_kit(later, kit, PASSPHRASE).outcome == "restored"
+    assert contents(later) == before
+
+
+def test_a_wrong_passphrase_or_file_changes_nothing(kit, officer, tmp_path):
+    with pytest.raises(WrongPassphrase):
+        import_kit(officer, kit, "not the passphrase")
+    whole = kit.read_bytes()
+    for data, error in ((whole[:-40], DamagedFile), (b"", NotAKit), (b"a,b\n1,2\n", NotAKit)):
+        kit.write_bytes(data)
+        with pytest.raises(error, match=kit.name):
+            import_kit(officer, kit, PASSPHRASE)
+    for path in (tmp_path, tmp_path / "absent"):
+        with pytest.raises(NotAKit, match="Could not open"):
+            import_kit(officer, path, PASSPHRASE)
+    assert not officer.home.exists()
+
+
+@pytest.mark.parametrize("fault", [{"rows": "many"}, {"time": "yesterday"}, {"key_fingerprint": "another"}])
+def test_one_bad_record_refuses_the_whole_kit(kit, officer, fault):
+    good = read_kit(kit, PASSPHRASE)
+    kit.write_bytes(seal_kit(replace(good, releases=[replace(good.releases[0], **fault)]), PASSPHRASE))
+    with pytest.raises(DamagedFile):
+        import_kit(officer, kit, PASSPHRASE)
+    assert not officer.home.exists()
+
+
+def test_an_import_that_fails_at_its_last_step_leaves_nothing(kit, officer, monkeypatch):
+    def fail(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(merging, "record_backup", fail)
+    with pytest.raises(StorageError, match="No space"):
+        import_kit(officer, kit, PASSPHRASE)
+    assert contents(officer) == ([], [], [], [])
+
+
+def test_a_failed_export_keeps_the_old_kit_and_counts_as_no_backup(library, key, kit, monkeypatch):
+    release(library, key, "Birch")
+    before = kit.read_bytes()
+    with pytest.raises(WeakPassphrase):
+        export_kit(library, key, kit, "short")
+    progress = Progress(lambda stage, done: done > 0.5 and progress.cancel())
+    with pytest.raises(Cancelled):
+        export_kit(library, key, kit, PASSPHRASE, progress)
+    monkeypatch.setattr(kits, "seal_kit", lambda *arguments: seal_kit(*arguments)[:-1])
+    with pytest.raises(UserError, match="did not read back"):
+        export_kit(library, key, kit, PASSPHRASE)
+    assert kit.read_bytes() == before
+    assert list(kit.parent.iterdir()) == [kit]
+    assert backup_status(library, key).state == "out of date"
+
+
+def test_an_export_never_replaces_another_key(library, kit):
+    other = library.create_key("Other")
+    for destination in (kit, library.stores.file.path, library.database.path):
+        before = destination.read_bytes()
+        with pytest.raises(UserError, match="Choose another name"):
+            export_kit(library, other, destination, PASSPHRASE)
+        assert destination.read_bytes() == before
+
+
+def test_backup_status_says_what_is_lacking(library, key, kit, tmp_path):
+    other = library.create_key("Other")
+    release(library, other, "Cedar")
+    assert [backup_status(library, each).state for each in (key, other)] == ["current", "missing"]
+    release(library, key, "Birch")
+    library.add_profile("p3", "New", b"three")
+    assert backup_status(library, key).sentence.endswith("it lacks 1 generator, 1 recipient, 1 release.")
+    export_kit(library, key, tmp_path / "newer", PASSPHRASE)
+    import_kit(library, kit, PASSPHRASE)
+    assert backup_status(library, key).state == "current"
+
+
+def test_the_deletion_warning_says_what_would_be_lost(library, key, tmp_path):
+    warning = deletion_warning(library, key)
+    for fact in ("2 tables (1,200 rows)", "2026-03-01", "Société Acme", "cannot be undone"):
+        assert fact in warning
+    export_kit(library, key, tmp_path / "kit", PASSPHRASE)
+    assert "can bring the key back" in deletion_warning(library, key)
