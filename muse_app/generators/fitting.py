@@ -1,0 +1,85 @@
+"""From typed columns to a trained model. It has no profile yet: that is the training workflow's last step."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from muse_app.generators.codecs import NumberCodec
+from muse_app.generators.columns import INVENTED, MODELLED, Column, TypedColumn
+from muse_app.generators.copies import CopyFilter
+from muse_app.generators.devices import pick_device
+from muse_app.generators.encoding import TableCodec
+from muse_app.generators.inventing import Recipe
+from muse_app.generators.kinds import find_kind
+from muse_app.generators.model import Model
+from muse_app.generators.plan import TablePlan
+from muse_app.generators.rule_mining import keeper_for
+from muse_app.generators.sampler import seed_sequence
+from muse_app.generators.support import common_pairs
+from muse_app.generators.trained import TrainedSource
+from muse_app.progress import Progress
+
+
+def fit_model(
+    table: pd.DataFrame | TablePlan,
+    *,
+    name: str = "table",
+    kind: str = "fast",
+    seed: int | None = None,
+    device: str = "auto",
+    settings: Mapping[str, Any] | None = None,
+    progress: Progress | None = None,
+) -> Model:
+    """A bare DataFrame gets the detected types and the mined rules. `settings` go to the kind's `Network.build`."""
+    progress = progress or Progress()
+    chosen_kind, rng = find_kind(kind), np.random.default_rng(seed_sequence(seed))
+    plan = table if isinstance(table, TablePlan) else TablePlan(table, progress.part(0, 0.02))
+    plan.check()
+    modelled = [column for column in plan.columns if column.type in MODELLED]
+    values = {column.name: column.values for column in modelled}
+    codec = TableCodec.fit(modelled, plan.kept_rules, progress.part(0.02, 0.05))
+    codes = codec.encode(values, rng)
+    chosen_device = pick_device(device)
+    network: Any = chosen_kind.network_class().build(codec.slots, settings or {})
+    losses = network.to(chosen_device.torch).fit(codes, int(rng.integers(2**31)), progress.part(0.05, 0.98))
+    source = TrainedSource(
+        kind,
+        codec,
+        network.settings,
+        {key: weight.detach().cpu().numpy() for key, weight in network.state_dict().items()},
+        len(codes),
+        keeper_for(plan.kept_rules, modelled),
+        CopyFilter.fit(codec.digests(values)),
+        common_pairs(codes, codec.slots, progress),
+    )
+    return Model(
+        name,
+        kind,
+        [Column(column.name, column.type) for column in plan.columns],
+        {column.name: column.style for column in plan.columns if column.type in MODELLED | INVENTED},
+        source,
+        recipes_for([column for column in plan.columns if column.type in INVENTED], progress),
+        plan.kept_rules,
+        losses,
+        [*plan.notes, *_emptied(modelled, codec), *chosen_device.notes],
+    )
+
+
+def recipes_for(columns: Sequence[TypedColumn], progress: Progress) -> dict[str, Recipe]:
+    recipes = {}
+    for column in columns:
+        progress.stop_if_cancelled()
+        recipes[column.name] = Recipe.fit(column)
+    return recipes
+
+
+def _emptied(columns: Sequence[TypedColumn], codec: TableCodec) -> list[str]:
+    return [
+        f"“{column.name}” comes out blank: it has too few values to learn from without giving them away."
+        for column in columns
+        if isinstance(own := codec.codecs[column.name], NumberCodec) and not own.bins
+    ]

@@ -1,0 +1,61 @@
+"""A generator as the app knows it: what a .muse file holds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from muse_app.generators.columns import Column
+from muse_app.generators.conditions import Conditions
+from muse_app.generators.inventing import Recipe
+from muse_app.generators.network import LossCurve
+from muse_app.generators.rules import Rule
+from muse_app.generators.sampler import Sampler
+from muse_app.progress import Progress
+from muse_app.tables.style import Style
+
+Arrays = Mapping[str, np.ndarray]
+
+
+class Source(Protocol):
+    """Where a model's rows come from. `model_file.SOURCES` lists the classes."""
+
+    def sampler(
+        self, model: Model, seed: int | None, device: str, conditions: Conditions, progress: Progress
+    ) -> Sampler: ...
+
+    def to_parts(self) -> tuple[dict[str, Any], Arrays]:
+        """JSON values and named arrays."""
+        ...
+
+    @classmethod
+    def from_parts(cls, data: Mapping[str, Any], arrays: Arrays) -> Self: ...
+
+
+@dataclass
+class Model:
+    """`columns` are all of the input's, those left out too. `styles` has one for each column of the output."""
+
+    name: str
+    kind: str
+    columns: list[Column]
+    styles: dict[str, Style]
+    source: Source
+    recipes: dict[str, Recipe] = field(default_factory=dict)
+    rules: list[Rule] = field(default_factory=list)
+    losses: LossCurve = field(default_factory=LossCurve)
+    notes: list[str] = field(default_factory=list)
+    profile: bytes = b""
+
+    def sampler(
+        self,
+        seed: int | None = None,
+        device: str = "auto",
+        conditions: Conditions | None = None,
+        progress: Progress | None = None,
+    ) -> Sampler:
+        """Raises `Infeasible` if the conditions cannot be met. Cancelling `progress` stops the sampler's work."""
+        return self.source.sampler(self, seed, device, conditions or {}, progress or Progress())

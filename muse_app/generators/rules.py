@@ -1,0 +1,86 @@
+"""Relations between two columns, and how generated rows are held to them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from muse_app.generators.binning import LEAST_ROWS
+from muse_app.generators.codecs import RARE
+from muse_app.generators.columns import Values
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`first` determines `second`, or `first` is never below `second`."""
+
+    kind: Literal["determines", "not_below"]
+    first: str
+    second: str
+
+    def __str__(self) -> str:
+        verb = "determines" if self.kind == "determines" else "is never below"
+        return f"“{self.first}” {verb} “{self.second}”"
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """The value of `second` for each value of `first`. Only pairs that enough rows hold are listed. None is blank."""
+
+    first: str
+    second: str
+    keys: list[float | None]
+    values: list[float | None]
+
+    @classmethod
+    def fit(cls, rule: Rule, table: Values, is_category: bool) -> Self:
+        """`is_category` tells of the first column."""
+        pairs = pd.DataFrame({"key": table[rule.first], "value": table[rule.second]}).value_counts(dropna=False)
+        usual = pairs[pairs >= LEAST_ROWS].reset_index().drop_duplicates("key")
+        # A blank is an unknown, so it determines something only if it always does.
+        mixed_blank = pairs.index.get_level_values("key").isna().sum() > 1
+        usual = usual[~(usual["key"].isna() & mixed_blank) & ~((usual["key"] == RARE) & is_category)]
+        keys, values = (
+            [None if np.isnan(cell) else cell for cell in usual[part].tolist()] for part in ("key", "value")
+        )
+        return cls(rule.first, rule.second, keys, values)
+
+    def expected(self, first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which rows are listed, and the value that each of those must have."""
+        places = pd.Index(np.array(self.keys, dtype=float)).get_indexer(first)
+        return places >= 0, np.array([*self.values, None], dtype=float)[places]
+
+
+@dataclass(frozen=True)
+class RuleKeeper:
+    rules: Sequence[Rule] = ()
+    lookups: Sequence[Lookup] = ()
+
+    def enforce(self, table: Values) -> np.ndarray:
+        """Overwrite the determined cells in place. Returns a mask of the rows that then keep every rule."""
+        for lookup in self.lookups:
+            listed, wanted = lookup.expected(table[lookup.first])
+            table[lookup.second] = np.where(listed, wanted, table[lookup.second])
+        kept = np.ones(len(next(iter(table.values()))), dtype=bool)
+        for lookup in self.lookups:
+            listed, wanted = lookup.expected(table[lookup.first])
+            kept &= np.where(listed, same(wanted, table[lookup.second]), np.isnan(table[lookup.first]))
+        for rule in self.rules:
+            if rule.kind == "not_below":
+                kept &= ~(table[rule.first] < table[rule.second])
+        return kept
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls([Rule(**rule) for rule in data["rules"]], [Lookup(**lookup) for lookup in data["lookups"]])
+
+
+def same(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return (left == right) | (np.isnan(left) & np.isnan(right))
