@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from muse_app.tables.cells import Shape, commonest
+from muse_app.tables.spelling import microseconds
 from muse_app.tables.style import Style
 from muse_app.tables.words import MONTH_NUMBERS, MONTHS, ZONES
 
@@ -66,7 +68,7 @@ class Dates:
 
 def read_dates(shapes: list[Shape], size: int) -> Iterator[tuple[Style, np.ndarray, bool]]:
     """For each order of day, month and year: the style, each distinct text's value, and whether it is a usual way."""
-    matched = [dates for shape in shapes if (dates := _match(shape))]
+    matched = [Dates(shape, spans) for shape in shapes if (spans := fields_of(shape.text))]
     if not matched:
         return
     for order, usual in _orders(matched):
@@ -79,12 +81,12 @@ def read_dates(shapes: list[Shape], size: int) -> Iterator[tuple[Style, np.ndarr
             yield _style(found), values, usual and start == CENTURY_STARTS[0]
 
 
-def _match(shape: Shape) -> Dates | None:
+def fields_of(shape: str) -> Spans | None:
+    """Where each field lies in a shape such as "9 Jan 9999", or None if it is no date."""
     for grammar in GRAMMARS:
-        if match := grammar.fullmatch(shape.text):
-            dates = Dates(shape, {field: match.span(field) for field, text in match.groupdict().items() if text})
-            if "name" not in dates.spans or dates.text("name").casefold() in MONTH_NUMBERS:
-                return dates
+        match = grammar.fullmatch(shape)
+        if match and (match.groupdict().get("name") or "may").casefold() in MONTH_NUMBERS:
+            return {field: match.span(field) for field, text in match.groupdict().items() if text}
     return None
 
 
@@ -226,3 +228,17 @@ def read_serials(numbers: np.ndarray) -> Iterator[tuple[Style, np.ndarray]]:
         yield Style("date", pattern="%Y-%m-%d %H:%M:%S" if (known % 1).any() else "%Y-%m-%d"), seconds
     elif known.min() >= 0 and 0 < known.max() < 1 and np.abs(known * DAY - np.rint(known * DAY)).max() < 0.01:
         yield Style("date", pattern="%H:%M:%S"), np.rint(numbers * DAY)
+
+
+def style_of_stamps(stamps: pa.Array) -> Style:
+    """The shortest ISO spelling that shows all of some typed dates."""
+    whole, micros = np.divmod(microseconds(stamps), 1_000_000)
+    decimals = 0 if not micros.any() else 6 if (micros % 1000).any() else 3
+    clock = "%H:%M:%S.%f" if decimals else "%H:%M:%S"
+    if stamps.type.tz:
+        pattern = f"%Y-%m-%dT{clock}Z"
+    elif not decimals and not (whole % DAY).any():
+        pattern = "%Y-%m-%d"
+    else:
+        pattern = f"%Y-%m-%d {clock}" if (whole // DAY).any() else clock
+    return Style("date", decimals, pattern=pattern)

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from muse_app.tables.cells import Shape, commonest, distinct, shapes_of
-from muse_app.tables.date_parsing import DAY, read_dates, read_digit_dates, read_serials
+from muse_app.tables.date_parsing import read_dates, read_digit_dates, read_serials, style_of_stamps
 from muse_app.tables.number_parsing import decimals_needed, read_numbers
 from muse_app.tables.spelling import microseconds
 from muse_app.tables.style import Style
@@ -72,7 +72,8 @@ def readings(column: pd.Series) -> list[Reading]:
         return []
     counts = np.bincount(codes.astype(np.intp) + 1, minlength=len(values) + 1)[1:]
     if pa.types.is_timestamp(values.type):
-        candidates = [_typed_dates(values)]
+        whole, micros = np.divmod(microseconds(values), 1_000_000)
+        candidates = [_Candidate(style_of_stamps(values), whole + micros / 1e6)]
     elif pa.types.is_boolean(values.type):
         candidates = [_Candidate(Style("boolean"), values.cast(pa.float64()).to_numpy())]
     else:
@@ -156,19 +157,6 @@ def _booleans(size: int, shapes: list[Shape]) -> Iterator[_Candidate]:
         for wanted in pair
     )
     yield _Candidate(Style("boolean", words=(no, yes)), values)
-
-
-def _typed_dates(stamps: pa.Array) -> _Candidate:
-    whole, micros = np.divmod(microseconds(stamps), 1_000_000)
-    decimals = 0 if not micros.any() else 6 if (micros % 1000).any() else 3
-    clock = "%H:%M:%S.%f" if decimals else "%H:%M:%S"
-    if stamps.type.tz:
-        pattern = f"%Y-%m-%dT{clock}Z"
-    elif not decimals and not (whole % DAY).any():
-        pattern = "%Y-%m-%d"
-    else:
-        pattern = f"%Y-%m-%d {clock}" if (whole // DAY).any() else clock
-    return _Candidate(Style("date", decimals, pattern=pattern), whole + micros / 1e6)
 
 
 def _ranked(candidates: list[_Candidate], counts: np.ndarray, codes: np.ndarray) -> list[Reading]:
