@@ -1,0 +1,100 @@
+"""Releases and checks as one list, to search and to export."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pandas as pd
+
+from muse_app.library.library import Library
+from muse_app.library.records import CheckRecord, Release
+from muse_app.tables.writing import save_table
+
+COLUMNS = (
+    "Time (UTC)", "Event", "File", "Result", "Recipients", "Key", "Key fingerprint", "Generator", "Purpose", "Rows",
+    "z-score", "Threshold", "SHA-256",
+)  # fmt: skip
+_VERDICTS = {
+    "found": "Mark found",
+    "not_found": "No mark found",
+    "cannot_tell": "Cannot tell",
+    "unreadable": "Unreadable",
+}
+_NUMBER_COLUMNS = {"Rows": "Int64", "z-score": "float64", "Threshold": "float64"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    record: Release | CheckRecord
+    cells: dict[str, str]  # The text under each of COLUMNS, in their order.
+
+
+def history(library: Library, search: str = "") -> list[Entry]:
+    """Newest first. An entry must hold every word of `search`, whatever its case or accents."""
+    key_names: dict[str | None, str] = {key.fingerprint: key.name for key in library.keys()}
+    records: list[Release | CheckRecord] = [*library.releases(), *library.checks()]
+    records.sort(key=_time)
+    return matching([_entry(record, key_names) for record in reversed(records)], search)
+
+
+def matching(entries: Sequence[Entry], search: str) -> list[Entry]:
+    """Narrow a list that is already loaded, as the user types."""
+    words = _fold(search).split()
+    if not words:
+        return list(entries)
+    texts = (_fold(" ".join(entry.cells.values())) for entry in entries)
+    return [entry for entry, text in zip(entries, texts, strict=True) if all(word in text for word in words)]
+
+
+def export_history(entries: Sequence[Entry], destination: Path) -> None:
+    """To CSV or XLSX, by the suffix."""
+    frame = pd.DataFrame([entry.cells for entry in entries], columns=list(COLUMNS), dtype=str)
+    for name, dtype in _NUMBER_COLUMNS.items():
+        frame[name] = pd.to_numeric(frame[name], errors="coerce").astype(dtype)
+    save_table(frame, destination)
+
+
+def _time(record: Release | CheckRecord) -> datetime:
+    time = datetime.fromisoformat(record.time)
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def _entry(record: Release | CheckRecord, key_names: dict[str | None, str]) -> Entry:
+    values = {
+        "Time (UTC)": f"{_time(record):%Y-%m-%d %H:%M:%S}",
+        "File": record.file_name,
+        "Key": record.key_fingerprint and key_names.get(record.key_fingerprint, "(deleted)"),
+        "Key fingerprint": record.key_fingerprint,
+        "SHA-256": record.sha256,
+        **(_release_values(record) if isinstance(record, Release) else _check_values(record)),
+    }
+    # A file's name need not be valid Unicode, but what is shown and exported must be.
+    return Entry(record, {name: (values.get(name) or "").encode(errors="replace").decode() for name in COLUMNS})
+
+
+def _release_values(release: Release) -> dict[str, str | None]:
+    return {
+        "Event": "Release",
+        "Result": "Marked" if release.key_fingerprint else "Unmarked",
+        "Recipients": release.recipient,
+        "Generator": release.generator,
+        "Purpose": release.purpose,
+        "Rows": str(release.rows),
+    }
+
+
+def _check_values(check: CheckRecord) -> dict[str, str | None]:
+    return {
+        "Event": "Check",
+        "Result": _VERDICTS.get(check.verdict, check.verdict),
+        "Recipients": "; ".join(check.recipients),
+        "z-score": None if check.z is None else f"{check.z:.2f}",
+        "Threshold": None if check.threshold is None else f"{check.threshold:.2f}",
+    }
+
+
+def _fold(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text).casefold()
+    return letters if letters.isascii() else "".join(c for c in letters if not unicodedata.combining(c))
