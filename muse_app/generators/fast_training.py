@@ -131,4 +131,4 @@ def _calibrate(network: FastNetwork, codes: torch.Tensor, progress: Progress, ro
         predicted = torch.zeros_like(wanted)
         for logits, _ in _passes(network, codes, progress):
             predicted += torch.cat([slot.softmax(1).sum(0) for slot in logits])
-        network.head_bias += ((wanted + 0.1) / (predicted + 0.1)).log()
+        network.head_bias.add_(((wanted + 0.1) / (predicted + 0.1)).log())

@@ -13,7 +13,7 @@ from muse_app.generators.columns import INVENTED, MODELLED, Column, TypedColumn
 from muse_app.generators.copies import CopyFilter
 from muse_app.generators.devices import pick_device
 from muse_app.generators.encoding import TableCodec
-from muse_app.generators.inventing import Recipe
+from muse_app.generators.inventing import recipes_for
 from muse_app.generators.kinds import find_kind
 from muse_app.generators.model import Model
 from muse_app.generators.plan import TablePlan
@@ -67,14 +67,6 @@ def fit_model(
         losses,
         [*plan.notes, *_emptied(modelled, codec), *chosen_device.notes],
     )
-
-
-def recipes_for(columns: Sequence[TypedColumn], progress: Progress) -> dict[str, Recipe]:
-    recipes = {}
-    for column in columns:
-        progress.stop_if_cancelled()
-        recipes[column.name] = Recipe.fit(column)
-    return recipes
 
 
 def _emptied(columns: Sequence[TypedColumn], codec: TableCodec) -> list[str]:

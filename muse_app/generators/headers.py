@@ -5,7 +5,11 @@ import unicodedata
 
 NUMBERING = frozenset({"number", "no", "nr", "num", "nummer", "numero", "id", "#"})
 PEOPLE = frozenset(
-    ["customer", "client", "patient", "employee", "user", "person", "member", "student", "contact", "owner", "manager", "holder", "cardholder", "buyer", "seller", "agent", "rep", "salesperson", "doctor", "physician", "nurse", "teacher", "author", "applicant", "guest", "passenger", "driver", "recipient", "sender", "tenant", "donor", "staff", "supervisor", "spouse", "father", "mother", "parent", "kunde", "kunden", "mitarbeiter", "ansprechpartner", "cliente"]
+    """
+    customer client patient employee user person member student contact owner manager holder cardholder buyer seller
+    agent rep salesperson doctor physician nurse teacher author applicant guest passenger driver recipient sender
+    tenant donor staff supervisor spouse father mother parent kunde kunden mitarbeiter ansprechpartner cliente
+    """.split()  # noqa: SIM905
 )
 
 

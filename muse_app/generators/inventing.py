@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from muse_app.generators.binning import LEAST_ROWS
 from muse_app.generators.columns import TypedColumn
 from muse_app.generators.shapes import CodeSupply, Shape, shape_of
 from muse_app.generators.sieve import Sieve, text_digests
+from muse_app.progress import Progress
 
 SHAPED = ("identifier", "phone", "card", "account")
 # After this many tries, Faker's lists hold few names that the real table lacks, and names are joined in pairs.
@@ -44,6 +45,14 @@ class Recipe:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         return cls(**{**data, "real": Sieve.from_json(data["real"])})
+
+
+def recipes_for(columns: Sequence[TypedColumn], progress: Progress) -> dict[str, Recipe]:
+    recipes = {}
+    for column in columns:
+        progress.stop_if_cancelled()
+        recipes[column.name] = Recipe.fit(column)
+    return recipes
 
 
 class Inventor:

@@ -44,11 +44,6 @@ class BadModelFile(UserError):
 
 
 def save_model(model: Model, path: Path) -> None:
-    with draft(Path(path)) as file:
-        file.write_bytes(model_bytes(model))
-
-
-def model_bytes(model: Model) -> bytes:
     source, parts = model.source.to_parts()
     description = json.dumps(_describe(model) | {"source_class": type(model.source).__name__, "source": source})
     if len(description) > LONGEST_DESCRIPTION:
@@ -56,7 +51,8 @@ def model_bytes(model: Model) -> bytes:
     arrays = {name: np.asarray(part, order="C") for name, part in parts.items()}
     arrays["profile"] = np.frombuffer(model.profile, dtype=np.uint8)
     metadata = {"format": FORMAT, "version": str(VERSION), "model": description}
-    return safetensors.numpy.save(arrays, metadata | {"sha256": _checksum(description, arrays)})
+    with draft(Path(path)) as file:
+        file.write_bytes(safetensors.numpy.save(arrays, metadata | {"sha256": _checksum(description, arrays)}))
 
 
 def load_model(path: Path) -> Model:
@@ -67,7 +63,7 @@ def load_model(path: Path) -> Model:
         with safetensors.safe_open(path, framework="numpy") as file:
             metadata = file.metadata() or {}
             _check_format(path, metadata)
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            arrays = {name: file.get_tensor(name) for name in file.keys()}
         if metadata["sha256"] != _checksum(metadata["model"], arrays):
             raise ValueError("checksum")
         return _rebuild(json.loads(metadata["model"]), arrays)

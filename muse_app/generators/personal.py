@@ -25,7 +25,10 @@ TITLES = {
 _EMAIL = r".*[^@\s]+@[^@\s]+\.\w{2,}.*"
 _ACCOUNT = r"[A-Z]{2}\d{2}( ?[A-Z0-9]){11,30}|\d{3}-\d{2}-\d{4}"
 _NETWORK_ADDRESS = r"(\d{1,3}\.){3}\d{1,3}"
-_PHONE = r"(\+\d[\d ()./-]{8,}|\(\d{2,5}\)[\d ./-]{6,}|(\d{1,3}[ .-])?\d{3}[.-]\d{3}[.-]\d{4}|0\d{1,4}[ /-][\d -]{6,})(x\d+)?"
+_PHONE = (
+    r"(\+\d[\d ()./-]{8,}|\(\d{2,5}\)[\d ./-]{6,}|(\d{1,3}[ .-])?\d{3}[.-]\d{3}[.-]\d{4}|0\d{1,4}[ /-][\d -]{6,})"
+    r"(x\d+)?"
+)
 _STREET = (
     r"(?i)\d+\w?,? .*\b(street|st|road|rd|avenue|ave|lane|ln|drive|dr|way|court|ct|place|boulevard|blvd|close|terrace"
     r"|square|suite|apt|rue|allée|chemin)\b.*|.*(stra(ss|ß)e|str\.|weg|platz|gasse|allee|straat|laan) ?\d+.*"
@@ -39,7 +42,7 @@ _HEADERS = {
 _FIRST = r".*(first|given|fore|middle|christian|nick)name|fname|.*vorname|prenom|nombre|first"
 _LAST = r".*(last|family|sur|maiden)name|lname|.*nachname|familienname|nomdefamille|apellidos?|last"
 _NAME_WORDS = PEOPLE | {"full", "display", "legal", "account", "billing", "shipping", "emergency", "sales", "s", "of"}
-_THINGS = frozenset(["city", "town", "county", "state", "country", "region", "product", "item", "brand", "company", "store", "street", "school"])
+_THINGS = {"city", "town", "county", "state", "country", "region", "product", "item", "brand", "company", "store"}
 _LOCALES = ("en_US", "en_GB", "en_IN", "de_DE", "fr_FR", "es_ES", "it_IT", "nl_NL", "pl_PL")
 
 

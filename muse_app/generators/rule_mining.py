@@ -59,19 +59,19 @@ def _determined(columns: Sequence[TypedColumn], probe: np.ndarray, at: int) -> I
         return
     known = np.flatnonzero(_is_known(column, column.values))
     _, firsts, groups = np.unique(column.values[known], return_index=True, return_inverse=True)
-    for other in np.flatnonzero(likely):
+    for other in np.flatnonzero(likely).tolist():
         values = columns[other].values[known]
         if same(values, values[firsts[groups]]).all():
-            yield int(other)
+            yield other
 
 
 def _not_above(columns: Sequence[TypedColumn], probe: np.ndarray, at: int) -> Iterator[int]:
     own = probe[:, [at]]
     surprise = (np.roll(own, 1, axis=0) < probe).sum(axis=0)
-    for other in np.flatnonzero(~(own < probe).any(axis=0) & (surprise >= LEAST_SURPRISE)):
+    for other in np.flatnonzero(~(own < probe).any(axis=0) & (surprise >= LEAST_SURPRISE)).tolist():
         first, second = columns[at], columns[other]
         if other != at and _comparable(first, second) and not (first.values < second.values).any():
-            yield int(other)
+            yield other
 
 
 def _essential(holds: np.ndarray, complete: np.ndarray) -> Iterator[tuple[int, int]]:

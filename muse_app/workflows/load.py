@@ -1,0 +1,49 @@
+"""Make a generator out of a file of rows that another tool generated."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from muse_app.errors import UserError
+from muse_app.generators.model import Model
+from muse_app.generators.plan import ColumnPlan
+from muse_app.generators.pool import pool_model
+from muse_app.progress import Progress
+from muse_app.tables.reading import ReadOptions
+from muse_app.workflows.train import Screen, check_output, profile_and_save, read_largest_sheet, sheet_choice
+
+FEWEST_ROWS = 1_000
+
+
+class NotConfirmed(UserError):
+    """The user has not said that the rows are synthetic."""
+
+
+def load_pool(
+    path: Path,
+    output: Path,
+    *,
+    synthetic: bool,
+    options: ReadOptions | None = None,
+    progress: Progress | None = None,
+    screen: Screen | None = None,
+) -> Model:
+    """Save the rows of `path` as a generator. `model.sampler().capacity` tells how many candidates it holds."""
+    path, output, progress = Path(path), Path(output), progress or Progress()
+    sheet, sheet_names = read_largest_sheet(path, options, progress.part(0, 0.3))
+    if not synthetic:
+        raise NotConfirmed(
+            f"The rows of {path.name} would be handed out as they are. Confirm that they are synthetic, not real "
+            "records (--synthetic on the command line), or train a generator on them instead."
+        )
+    if len(sheet.frame) < FEWEST_ROWS:
+        raise UserError(
+            f"{path.name} has only {len(sheet.frame):,} rows, and each marked row is chosen from several. "
+            f"Export at least {FEWEST_ROWS:,} rows, and best 20 times as many as you will hand out."
+        )
+    check_output(output, path)
+    warning = screen(sheet) if screen else None
+    plan = ColumnPlan(sheet.frame, progress.part(0.3, 0.5))
+    model = pool_model(plan, path.stem, progress.part(0.5, 0.6))
+    model.notes[:0] = [*([warning] if warning else []), *sheet_choice(sheet, sheet_names), *plan.questions.values()]
+    return profile_and_save(model, output, 0, "cpu", progress.part(0.6, 1))

@@ -1,0 +1,111 @@
+"""Train a generator from a file: first a plan for the user to correct, then the training itself."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from muse_app.atomic import WriteError
+from muse_app.generators.fitting import fit_model
+from muse_app.generators.model import Model
+from muse_app.generators.model_file import refuse_pickle, save_model
+from muse_app.generators.plan import TablePlan
+from muse_app.progress import Progress
+from muse_app.tables.reading import ReadOptions, Sheet, read_sheets
+from muse_app.watermark import profiling
+
+Screen = Callable[[Sheet], str | None]
+"""Looks at a table before it is used. It may raise to refuse the table, or return a sentence for the model's notes."""
+
+REFERENCE_BATCH = 5_000
+
+
+class TrainingPlan(TablePlan):
+    """The plan for one sheet of a file. `sheet_names` lists the sheets that were read."""
+
+    def __init__(self, path: Path, sheet: Sheet, sheet_names: list[str], progress: Progress) -> None:
+        super().__init__(sheet.frame, progress)
+        self.path, self.sheet, self.sheet_names = path, sheet, sheet_names
+
+    @property
+    def notes(self) -> list[str]:
+        return [*sheet_choice(self.sheet, self.sheet_names), *super().notes]
+
+
+def plan_training(path: Path, options: ReadOptions | None = None, progress: Progress | None = None) -> TrainingPlan:
+    """Read the table and propose types and rules. Loads no torch."""
+    progress = progress or Progress()
+    sheet, names = read_largest_sheet(Path(path), options, progress.part(0, 0.5))
+    return TrainingPlan(Path(path), sheet, names, progress.part(0.5, 1))
+
+
+def train(
+    plan: TrainingPlan,
+    output: Path,
+    *,
+    kind: str = "fast",
+    seed: int | None = None,
+    device: str = "auto",
+    progress: Progress | None = None,
+    screen: Screen | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Model:
+    """Train, build the profile and save. `output` changes only if all of that succeeds."""
+    progress = progress or Progress()
+    plan.check()
+    check_output(Path(output), plan.path)
+    warning = screen(plan.sheet) if screen else None
+    model = fit_model(
+        plan,
+        name=plan.path.stem,
+        kind=kind,
+        seed=seed,
+        device=device,
+        settings=settings,
+        progress=progress.part(0, 0.8),
+    )
+    if warning:
+        model.notes.insert(0, warning)
+    return profile_and_save(model, Path(output), seed, device, progress.part(0.8, 1))
+
+
+def read_largest_sheet(path: Path, options: ReadOptions | None, progress: Progress) -> tuple[Sheet, list[str]]:
+    refuse_pickle(path)
+    sheets = read_sheets(path, options, progress)
+    return max(sheets, key=lambda sheet: sheet.frame.size), [sheet.name for sheet in sheets]
+
+
+def sheet_choice(sheet: Sheet, names: list[str]) -> list[str]:
+    return [f"The file has {len(names)} sheets. The largest, “{sheet.name}”, is used."] if len(names) > 1 else []
+
+
+def check_output(output: Path, table: Path) -> None:
+    """Find out before the long work, not after it, that the result cannot be saved."""
+    if output.exists() and table.exists() and output.samefile(table):
+        raise WriteError(f"Saving the generator as {output.name} would replace the table. Choose another name.")
+    if output.is_dir():
+        raise WriteError(f"Could not save {output.name}: that is a folder. Give the name of a file.")
+    try:
+        tempfile.TemporaryFile(dir=output.parent).close()
+    except OSError as error:
+        raise WriteError(
+            f"Could not save {output.name}: the folder {output.parent} is missing or read-only."
+        ) from error
+
+
+def profile_and_save(model: Model, output: Path, seed: int | None, device: str, progress: Progress) -> Model:
+    """Give a new model its profile, and save it. Raises `TooLittleVariety` if its rows cannot carry a mark."""
+    sampler = model.sampler(seed, device, progress=progress)
+    rows = min(profiling.REFERENCE_ROWS, sampler.capacity or profiling.REFERENCE_ROWS)
+    batches = []
+    for done in range(0, rows, REFERENCE_BATCH):
+        progress.update("Drawing trial rows", 0.3 * done / rows)
+        batches.append(sampler.sample(min(REFERENCE_BATCH, rows - done)))
+    model.profile = profiling.build_profile(pd.concat(batches, ignore_index=True), progress.part(0.3, 0.98)).to_bytes()
+    progress.update("Saving the generator", 0.98)
+    save_model(model, output)
+    return model
