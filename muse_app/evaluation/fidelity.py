@@ -62,7 +62,7 @@ def corr(real: pd.DataFrame, synthetic: pd.DataFrame, numeric: Numeric = None, *
     scores = []
     for i, j in combinations(range(len(columns)), 2):
         if columns[i].is_numeric and columns[j].is_numeric:
-            first, second = (_pearson(x, y) for x, y in zip(columns[i].parts, columns[j].parts, strict=True))
+            first, second = (pearson(x, y) for x, y in zip(columns[i].parts, columns[j].parts, strict=True))
             scores.append(1 - abs(first - second) / 2)
         else:
             a, b = binned[i], binned[j]
@@ -142,7 +142,8 @@ def _overlap(first: np.ndarray, second: np.ndarray, levels: int) -> float:
     return 1 - float(np.abs(first_shares - second_shares).sum()) / 2
 
 
-def _pearson(x: np.ndarray, y: np.ndarray) -> float:
+def pearson(x: np.ndarray, y: np.ndarray) -> float:
+    """Over the rows that have both. NaN if either is constant there."""
     known = ~(np.isnan(x) | np.isnan(y))
     x, y = x[known], y[known]
     if len(x) < 2 or np.ptp(x) == 0 or np.ptp(y) == 0:

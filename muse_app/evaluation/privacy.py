@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
@@ -27,20 +29,41 @@ def nearer_to_training(
     the columns: a quantity's difference as a share of its range, and 1 for another category or a blank against a value.
     Time grows with synthetic rows times real rows; 5,000 synthetic rows give a standard error of 0.007.
     """
-    progress = progress or Progress()
     rng, rows = np.random.default_rng(seed), min(len(training), len(held_out))
-    columns = share_columns([at_most(training, rows, rng), at_most(held_out, rows, rng), synthetic], numeric)
-    quantities, categories = _coordinates(columns)
-    step = max(1, _CELLS_PER_STEP // (2 * rows * len(columns)))
+    tables = [at_most(training, rows, rng), at_most(held_out, rows, rng), synthetic]
     nearer = 0.0
-    for start in range(0, len(synthetic), step):
-        progress.update("Looking for rows close to real ones", start / len(synthetic))
-        batch = slice(2 * rows + start, 2 * rows + start + step)
-        distances = cdist(quantities[batch], quantities[: 2 * rows], "cityblock")
-        distances += cdist(categories[batch], categories[: 2 * rows], "hamming") * categories.shape[1]
+    for distances in _distances(tables, numeric, progress or Progress()):
         lead = distances[:, rows:].min(axis=1) - distances[:, :rows].min(axis=1)
         nearer += np.sum(lead > _TIE) + np.sum(np.abs(lead) <= _TIE) / 2
     return float(nearer / len(synthetic))
+
+
+def near_copies(
+    synthetic: pd.DataFrame, training: pd.DataFrame, held_out: pd.DataFrame, progress: Progress | None = None
+) -> float:
+    """An estimate of the share of synthetic rows that are training rows, exactly or slightly changed.
+
+    Cutting the training table to the size of the held-out one hides most copies from `nearer_to_training`. Here all of
+    it counts: a fresh row's nearest real row is a held-out one as often as such rows occur, and a copy's never is.
+    """
+    found = 0.0
+    for distances in _distances([training, held_out, synthetic], None, progress or Progress()):
+        nearest = distances <= distances.min(axis=1, keepdims=True) + _TIE
+        found += np.sum(nearest[:, len(training) :].sum(axis=1) / nearest.sum(axis=1))
+    expected = len(synthetic) * len(held_out) / (len(training) + len(held_out))
+    return max(float(1 - found / expected), 0.0)
+
+
+def _distances(tables: list[pd.DataFrame], numeric: Numeric, progress: Progress) -> Iterator[np.ndarray]:
+    """From the third table's rows, a few at a time, to all the rows of the first two."""
+    quantities, categories = _coordinates(share_columns(tables, numeric))
+    real, synthetic = len(tables[0]) + len(tables[1]), len(tables[2])
+    step = max(1, _CELLS_PER_STEP // (real * max(tables[0].shape[1], 10)))
+    for start in range(0, synthetic, step):
+        progress.update("Looking for rows close to real ones", start / synthetic)
+        batch = slice(real + start, real + start + step)
+        distances = cdist(quantities[batch], quantities[:real], "cityblock")
+        yield distances + cdist(categories[batch], categories[:real], "hamming") * categories.shape[1]
 
 
 def _coordinates(columns: list[SharedColumn]) -> tuple[np.ndarray, np.ndarray]:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
-
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from muse_app.errors import UserError
 from muse_app.evaluation.encoding import Numeric, SharedColumn, is_quantity, share_columns
+from muse_app.evaluation.report import Usefulness
 from muse_app.evaluation.trees import features, fit_trees, predict
 from muse_app.progress import Progress
 
@@ -21,28 +19,6 @@ _TRAINING, _SYNTHETIC, _HELD_OUT = range(3)
 
 class Unpredictable(UserError):
     """The chosen column cannot serve as something to predict."""
-
-
-@dataclass(frozen=True)
-class Usefulness:
-    """Scores on held-out real rows of predictors that learnt from `real` rows, from `synthetic` rows, and `guess`ed."""
-
-    column: str
-    metric: Literal["AUC", "RMSE"]
-    real: float
-    synthetic: float
-    guess: float
-
-    @property
-    def gap(self) -> float:
-        """The paper's MLE gap: how much worse the synthetic rows do, in the metric's own unit."""
-        return self.real - self.synthetic if self.metric == "AUC" else self.synthetic - self.real
-
-    @property
-    def kept(self) -> float | None:
-        """The share of the real rows' gain over guessing that is kept. None where they gain next to nothing."""
-        gain = self.real - self.guess if self.metric == "AUC" else self.guess - self.real
-        return 1 - self.gap / gain if gain > 0.05 * self.guess else None
 
 
 def usefulness(

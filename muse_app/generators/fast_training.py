@@ -10,6 +10,7 @@ import torch
 from torch.nn import functional
 
 from muse_app.generators.devices import shrinking
+from muse_app.generators.holding_out import held_out_count
 from muse_app.generators.network import LossCurve
 from muse_app.progress import Progress
 
@@ -24,7 +25,6 @@ MOST_ROUNDS = 24
 # A round is one pass over the table, or over this many cells of it: a huge table takes little longer than a large one.
 CELLS_PER_ROUND = 1_200_000
 CELLS_PER_PASS = 16_384
-MOST_HELD_OUT = 2_500
 CALIBRATION_CELLS = 500_000
 # Rounds that gain less than this for each column count as stalled.
 LEAST_GAIN = 2e-4
@@ -34,10 +34,9 @@ MOST_STALLS = 3
 def train_network(network: FastNetwork, codes: torch.Tensor, seed: int, progress: Progress) -> LossCurve:
     """Leave in `network` the averaged weights that did best on held-out rows. `codes` are in visiting order."""
     generator = torch.Generator().manual_seed(seed)
-    codes = codes[torch.randperm(len(codes), generator=generator)]
     network.initialise(codes, generator)
     codes = codes.to(network.mixer.device)
-    held = max(1, min(len(codes) // 10, MOST_HELD_OUT))
+    held = held_out_count(len(codes))
     trainer = _Trainer(network, codes[held:], generator)
     curve, best, stalls = LossCurve(), copy.deepcopy(network.state_dict()), 0
     lowest = _mean_loss(network, codes[:held], progress)

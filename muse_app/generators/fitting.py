@@ -13,6 +13,7 @@ from muse_app.generators.columns import INVENTED, MODELLED, Column, TypedColumn
 from muse_app.generators.copies import CopyFilter
 from muse_app.generators.devices import pick_device
 from muse_app.generators.encoding import TableCodec
+from muse_app.generators.holding_out import training_order
 from muse_app.generators.inventing import recipes_for
 from muse_app.generators.kinds import find_kind
 from muse_app.generators.model import Model
@@ -39,10 +40,15 @@ def fit_model(
     chosen_kind, rng = find_kind(kind), np.random.default_rng(seed_sequence(seed))
     plan = table if isinstance(table, TablePlan) else TablePlan(table, progress.part(0, 0.02))
     plan.check()
+    if kind == "private":
+        from muse_app.generators.private.fitting import fit_private
+
+        return fit_private(plan, name, rng, device, settings or {}, progress)
     modelled = [column for column in plan.columns if column.type in MODELLED]
     values = {column.name: column.values for column in modelled}
     codec = TableCodec.fit(modelled, plan.kept_rules, progress.part(0.02, 0.05))
-    codes = codec.encode(values, rng)
+    digests = codec.digests(values)
+    codes = codec.encode(values, rng)[training_order(digests)]
     chosen_device = pick_device(device)
     network: Any = chosen_kind.network_class().build(codec.slots, settings or {})
     losses = network.to(chosen_device.torch).fit(codes, int(rng.integers(2**31)), progress.part(0.05, 0.98))
@@ -53,7 +59,7 @@ def fit_model(
         {key: weight.detach().cpu().numpy() for key, weight in network.state_dict().items()},
         len(codes),
         keeper_for(plan.kept_rules, modelled),
-        CopyFilter.fit(codec.digests(values)),
+        CopyFilter.fit(digests),
         common_pairs(codes, codec.slots, progress),
     )
     return Model(

@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
-from collections.abc import Callable
+import timeit
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from muse_app.errors import UserError
 from muse_app.generators.network import Network
 
+# What `_probe` took on the two cores where the kinds were timed.
+REFERENCE_PROBE_SECONDS = 5.5e-4
+
 
 @dataclass(frozen=True)
 class Kind:
-    """`seconds(rows, columns)` estimates the training time on two CPU cores.
+    """`reference_seconds(rows, columns)` is the training time on the reference machine.
 
-    `batch_rows` is the most that one call to `draw` is asked for on a CPU. Cancel acts between calls.
+    `batch_rows(settings)` is the most that one call to `draw` is asked for on a CPU. Cancel acts between calls.
     """
 
     name: str
@@ -22,12 +30,16 @@ class Kind:
     description: str
     module: str
     class_name: str
-    seconds: Callable[[int, int], float]
-    batch_rows: int = 32_768
+    reference_seconds: Callable[[int, int], float]
+    batch_rows: Callable[[Mapping[str, Any]], int] = lambda settings: 32_768
 
     def network_class(self) -> type[Network]:
         """Imported on demand, because it loads torch."""
         return getattr(importlib.import_module(self.module), self.class_name)
+
+    def seconds(self, rows: int, columns: int) -> float:
+        """A rough training time on this machine's CPU. Finding it takes milliseconds, and loads no torch."""
+        return self.reference_seconds(rows, columns) * _probe() / REFERENCE_PROBE_SECONDS
 
 
 KINDS = {
@@ -41,6 +53,33 @@ KINDS = {
             "FastNetwork",
             lambda rows, columns: 5 + min(rows * columns, 1_500_000) / 10_000,
         ),
+        Kind(
+            "tabsyn",
+            "TabSyn (diffusion)",
+            "The generator of the MUSE paper. Slow to train and to use: full size on a GPU, and smaller without one.",
+            "muse_app.generators.tabsyn.network",
+            "TabSynNetwork",
+            lambda rows, columns: 100 + 5 * columns,
+            lambda settings: max(2**26 // settings["width"] ** 2, 128),
+        ),
+        Kind(
+            "masked",
+            "Masked transformer",
+            "Learns to fill in any column from any others. Slower than Fast, and good at meeting a fixed value.",
+            "muse_app.generators.masked",
+            "MaskedNetwork",
+            lambda rows, columns: 8 + min(rows * columns / 1_500, 60) * (1 + columns / 100),
+            lambda settings: 4_096,
+        ),
+        Kind(
+            "private",
+            "Private (differential privacy)",
+            "Adds noise while it learns, which provably limits what the output can tell about any one row. "
+            "Less faithful, and needs thousands of rows.",
+            "muse_app.generators.private.network",
+            "PrivateNetwork",
+            lambda rows, columns: 8 + columns / 5 + min(rows * columns / 5, max(32_768, 1_024 * columns)) / 1_000,
+        ),
     )
 }
 
@@ -49,3 +88,10 @@ def find_kind(name: str) -> Kind:
     if name not in KINDS:
         raise UserError(f"There is no kind of generator called {name!r}. Choose one of: {', '.join(KINDS)}.")
     return KINDS[name]
+
+
+@functools.cache
+def _probe() -> float:
+    """The best time of a little of what training does. The product is too small for a second thread to join in."""
+    inputs, weights = np.ones((16, 64, 64), np.float32), np.full((64, 64), 0.01, np.float32)
+    return min(timeit.repeat(lambda: np.tanh(inputs @ weights), number=1, repeat=30))

@@ -47,7 +47,10 @@ class Network(Protocol):
         ...
 
     def fit(self, codes: np.ndarray, seed: int, progress: Progress) -> LossCurve:
-        """Train on the module's device, on int64 codes of shape (rows, slots). It holds out rows as it needs."""
+        """Train on the module's device, on int64 codes of shape (rows, slots) in a shuffled order.
+
+        A kind that reports a held-out loss never learns from the first `holding_out.held_out_count` rows.
+        """
         ...
 
     def draw(self, n: int, generator: torch.Generator, allowed: Mapping[int, torch.Tensor]) -> torch.Tensor:

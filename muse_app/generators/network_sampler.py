@@ -86,7 +86,7 @@ class NetworkSampler(Sampler):
         self._network = network.to(device.torch).eval()
         self._generator = torch.Generator(device.torch).manual_seed(int(self._rng.integers(2**63)))
         self._allowed = {at: torch.tensor(mask, device=device.torch) for at, mask in allowed.items()}
-        self._batch = min(kind.batch_rows, CELLS_PER_BATCH // len(source.codec.codecs))
+        self._batch = min(kind.batch_rows(source.settings), CELLS_PER_BATCH // len(source.codec.codecs))
         self._batch *= 1 if device.torch.type == "cpu" else GPU_BATCH_FACTOR
         self.device_name, self.notes = device.name, list(device.notes)
 

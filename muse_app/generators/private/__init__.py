@@ -1,0 +1,1 @@
+"""The differentially private generator, of the family of DP-TBART."""

@@ -1,0 +1,94 @@
+"""TabSyn's denoiser, loss and sampler, all in the EDM formulation (Karras et al., 2022)."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import nn
+
+SIGMA_DATA = 0.5
+SIGMA_MAX, SIGMA_MIN, RHO, CHURN = 80.0, 0.002, 7, 1.0
+LOG_SIGMA_MEAN, LOG_SIGMA_SPREAD = -1.2, 1.2
+# A batch shares this many noise levels, so that the time embedding costs next to nothing.
+LEVELS_PER_BATCH = 64
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Heun steps, and the precision of the denoiser's layers. The latent itself is always float32."""
+
+    steps: int = 50
+    precision: torch.dtype = torch.float32
+
+
+REFERENCE = Sampling()
+QUICK = Sampling(25, torch.float16)
+
+
+class Denoiser(nn.Module):
+    """`width` is 1,024 at full size."""
+
+    frequencies: torch.Tensor
+
+    def __init__(self, latent: int, width: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(latent, width)
+        self.time = _perceptron(width, width, width)
+        self.layers = _perceptron(width, 2 * width, 2 * width, width, latent)
+        self.register_buffer("frequencies", 1e-4 ** (torch.arange(width // 2) / (width // 2)), persistent=False)
+
+    def forward(self, noisy: torch.Tensor, sigma: torch.Tensor, precision: torch.dtype = torch.float32) -> torch.Tensor:
+        """The expected clean latents behind `noisy`. `sigma` broadcasts against it, with a last axis of 1."""
+        spread = (sigma**2 + SIGMA_DATA**2).sqrt()
+        angles = sigma.log() / 4 * self.frequencies
+        time = self.time(torch.cat([angles.sin(), angles.cos()], -1))
+        if precision == torch.float32:
+            learnt = self.layers(self.project(noisy / spread) + time)
+        else:
+            with torch.autocast(noisy.device.type, precision):
+                learnt = self.layers(self.project(noisy / spread) + time.to(precision))
+        return (SIGMA_DATA / spread) ** 2 * noisy + sigma * SIGMA_DATA / spread * learnt.float()
+
+    def loss(self, clean: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
+        levels = math.gcd(len(clean), LEVELS_PER_BATCH)
+        clean = clean.view(levels, -1, clean.shape[1])
+        # One level from each equally likely stretch of the log-normal, which steadies the gradient.
+        rank = torch.arange(levels, device=clean.device) + torch.rand(levels, generator=generator, device=clean.device)
+        normal = math.sqrt(2) * (2 * rank / levels - 1).clamp(-0.99999, 0.99999).erfinv()
+        sigma = (LOG_SIGMA_MEAN + LOG_SIGMA_SPREAD * normal).exp().view(levels, 1, 1)
+        error = self(clean + sigma * _noise_like(clean, generator), sigma) - clean
+        return (error**2 * (sigma**-2 + SIGMA_DATA**-2)).mean()
+
+    def sample(self, rows: int, sampling: Sampling, generator: torch.Generator) -> torch.Tensor:
+        """Each step first adds a little fresh noise, then takes an Euler step and corrects it."""
+        latent = SIGMA_MAX * _noise_like(self.frequencies.new_empty(rows, self.project.in_features), generator)
+        churn = 1 + min(CHURN / sampling.steps, math.sqrt(2) - 1)
+
+        def slope(point: torch.Tensor, sigma: float) -> torch.Tensor:
+            return (point - self(point, point.new_full((1, 1), sigma), sampling.precision)) / sigma
+
+        for sigma, following in itertools.pairwise(_noise_levels(sampling.steps)):
+            latent = latent + sigma * math.sqrt(churn**2 - 1) * _noise_like(latent, generator)
+            stride = following - sigma * churn
+            direction = slope(latent, sigma * churn)
+            if following:
+                direction = (direction + slope(latent + stride * direction, following)) / 2
+            latent = latent + stride * direction
+        return latent
+
+
+def _noise_levels(steps: int) -> list[float]:
+    first, last = SIGMA_MAX ** (1 / RHO), SIGMA_MIN ** (1 / RHO)
+    return [(first + (last - first) * step / (steps - 1)) ** RHO for step in range(steps)] + [0.0]
+
+
+def _noise_like(tensor: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
+    return torch.randn(tensor.shape, generator=generator, device=generator.device).to(tensor.device)
+
+
+def _perceptron(*widths: int) -> nn.Sequential:
+    layers = [layer for pair in itertools.pairwise(widths) for layer in (nn.Linear(*pair), nn.SiLU())]
+    return nn.Sequential(*layers[:-1])

@@ -1,0 +1,137 @@
+import dataclasses
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from muse_app.errors import Cancelled, UserError
+from muse_app.generators.fast import FastNetwork
+from muse_app.generators.fitting import fit_model
+from muse_app.generators.holding_out import held_out_count
+from muse_app.progress import Progress
+from muse_app.workflows import quality
+from muse_app.workflows.quality import assess
+
+
+def customers(rows, seed):
+    rng = np.random.default_rng(seed)
+    age = rng.integers(18, 80, rows)
+    return pd.DataFrame(
+        {
+            "age": age,
+            "pay": np.where(rng.random(rows) < 0.1, np.nan, np.round(age * 100 + rng.normal(0, 500, rows), 2)),
+            "joined": pd.Series(pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 900, rows), "D")),
+            "member": np.where(age + rng.normal(0, 8, rows) > 50, "yes", "no"),
+            "town": rng.choice(["Oslo", "Lyon", "Bern"], rows),
+        }
+    )
+
+
+@pytest.fixture(autouse=True)
+def few_rows(monkeypatch):
+    monkeypatch.setattr(quality, "MOST_ROWS", 1000)
+
+
+@pytest.fixture(scope="module")
+def real():
+    table = customers(1500, 0)
+    table.loc[7, "town"] = "Hamlet"
+    return table
+
+
+@pytest.fixture(scope="module")
+def trained(real):
+    """A model, and the codes that its network was given."""
+    given, fit = [], FastNetwork.fit
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(FastNetwork, "fit", lambda self, codes, *more: given.append(codes) or fit(self, codes, *more))
+        return fit_model(real, seed=0, device="cpu", settings={"width": 32}), given[0]
+
+
+def test_a_model_is_judged_on_the_rows_that_training_held_out(real, trained, tmp_path):
+    model, _ = trained
+    real.to_csv(tmp_path / "real.csv", index=False)
+    report = assess(model, tmp_path / "real.csv", target="member", device="cpu")
+    assert (report.grade, report.held_out_rows, report.real_rows, report.notes) == ("good", 150, 1350, [])
+    assert report.scores.marginal > 0.95
+    assert report.scores.nearer_to_training == pytest.approx(0.5, abs=0.1)
+    assert report.scores.usefulness.synthetic > 0.9
+    assert "“member”" in report.verdict
+    assert [plot.column for plot in report.histograms] == list(real.columns) == report.correlations.columns
+    for plot in report.histograms:
+        assert len(plot.labels) == len(plot.real) == len(plot.synthetic)
+        assert (sum(plot.real), sum(plot.synthetic)) == pytest.approx((1, 1))
+    assert report.correlations.real[0][1] == pytest.approx(real.age.corr(real.pay), abs=0.01)
+    assert "Hamlet" not in json.dumps(dataclasses.asdict(report), allow_nan=False)
+
+
+def test_the_held_out_rows_are_found_again_in_a_sorted_table(real, trained):
+    model, codes = trained
+    layout = quality.Layout.of_model(model)
+    _, unseen, _ = quality._split(model, layout, layout.typed(real.sort_values("pay"), "", Progress()), None)
+    codec = model.source.codec
+    found = codec.encode(layout.values(unseen, codec), np.random.default_rng(0))
+    np.testing.assert_array_equal(found[:, :4], codes[: held_out_count(len(real)), :4])
+
+
+def test_another_table_has_no_held_out_rows(real, trained):
+    report = assess(trained[0], customers(len(real), 5), device="cpu")
+    assert (report.held_out_rows, report.scores.nearer_to_training) == (0, None)
+    assert report.notes == [quality.OTHER_TABLE, quality.NO_HELD_OUT]
+    assert "no sign" not in report.verdict
+
+
+def test_independent_columns_are_poor(real):
+    shuffled = pd.DataFrame({c: real[c].sample(frac=1, random_state=i).array for i, c in enumerate(real.columns)})
+    report = assess(shuffled, real)
+    assert report.grade == "poor"
+    assert abs(report.correlations.synthetic[0][1]) < 0.1
+
+
+def test_copies_and_near_copies_are_called_out(real):
+    assert assess(pd.concat([customers(900, 1), real[:100]]), real).grade == "copies"
+    nudged = real.assign(pay=(real.pay + 0.01).round(2)).dropna()
+    report = assess(nudged, real, held_out=customers(300, 2))
+    assert (report.grade, report.scores.exact_copies) == ("copies", 0)
+
+
+def test_matching_rows_are_no_copies_in_a_table_of_little_variety(real):
+    columns = ["age", "member", "town"]
+    assert assess(customers(1000, 1)[columns], real[columns], held_out=customers(300, 2)[columns]).grade == "good"
+
+
+def test_a_file_in_another_spelling_gives_the_same_figures(real, tmp_path):
+    synthetic = customers(400, 1)
+    synthetic.iloc[:, ::-1].to_csv(tmp_path / "de.csv", index=False, sep=";", decimal=",", date_format="%d.%m.%Y")
+    assert assess(tmp_path / "de.csv", real).scores == assess(synthetic, real).scores
+
+
+def test_marked_rows_stand_beside_equally_many_unmarked_ones(real):
+    alike, skewed = customers(300, 3), customers(900, 3).query("age > 55")
+    costs = [assess(customers(600, 1), real, marked=rows) for rows in (alike, skewed)]
+    assert costs[0].mark.marked.rows == costs[0].mark.unmarked.rows == 300
+    assert "no difference" in costs[0].mark.sentence
+    assert "differ clearly" in costs[1].mark.sentence
+    assert costs[1].histograms[0].marked[0] == 0
+    assert [f.title for f in costs[0].mark.marked.figures()] == [f.title for f in costs[0].scores.figures()]
+
+
+@pytest.mark.parametrize(
+    ("change", "more", "cause"),
+    [
+        (lambda table: table.drop(columns="pay"), {}, "no column “pay”"),
+        (lambda table: table.assign(pay="lots"), {}, "cannot be read as numbers"),
+        (lambda table: table[:10], {}, "only 10 rows"),
+        (lambda table: table, {"target": "height"}, "“height” is not among"),
+    ],
+)
+def test_tables_that_cannot_be_compared_are_refused(real, change, more, cause):
+    with pytest.raises(UserError, match=cause):
+        assess(change(real), real, **more)
+
+
+def test_cancel(real):
+    progress = Progress(lambda stage, fraction: progress.cancel() if fraction > 0.5 else None)
+    with pytest.raises(Cancelled):
+        assess(customers(300, 1), real, progress=progress)
