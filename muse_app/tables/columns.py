@@ -18,6 +18,8 @@ from muse_app.tables.sheet import MAX_CELL_BYTES, UnreadableFile
 
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _BLANK, _NUMBER, _DATE, _TEXT = range(4)
+#: White space, and what old exports and web pages leave around a value unseen.
+_INVISIBLE = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\x1a\u200b\u200e\u200f\ufeff"
 
 
 def text_column(chunks: list[pa.Array], guarded: bool = False) -> pd.Series:
@@ -41,7 +43,7 @@ def categorical(codes: np.ndarray, texts: pa.Array) -> pd.Series:
 def _tidy(texts: pa.Array, guarded: bool) -> pa.Array:
     if (pc.max(pc.binary_length(texts)).as_py() or 0) > MAX_CELL_BYTES:
         raise oversized_cell()
-    texts = pc.utf8_trim_whitespace(texts.fill_null(""))
+    texts = pc.utf8_trim(texts.fill_null(""), _INVISIBLE)
     return unguard(texts) if guarded else texts
 
 

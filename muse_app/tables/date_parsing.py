@@ -22,7 +22,7 @@ SERIAL_OF_1970 = 25_569
 CENTURY_STARTS = (1940, 1910, 1980)
 
 _TIME = rf"""(?P<H>99?):(?P<M>99)(?::(?P<S>99)(?:[.,](?P<f>9{{1,9}}))?)?
-    (?:\s?(?P<p>[AaPp]\.?[Mm]\.?))? (?:\sUhr)?
+    (?:\s?(?P<p>[AaPp]\.?\s?[Mm]\.?|vorm\.|nachm\.))? (?:\sUhr)?
     (?:\s?(?P<zone>{"|".join(ZONES)})? (?:(?P<east>[-+])(?P<zone_hours>99):?(?P<zone_minutes>99)?)?)?"""
 _WEEKDAY = (
     r"(?P<weekday>(?i:(?:mon|tue|wed|thu|fri|sat|sun|die|mit|don|fre|sam|son)[a-z]*|mo|di|mi|do|fr|sa|so)\.?,?\s)"
@@ -116,7 +116,7 @@ def _seconds(dates: Dates, century_start: int) -> np.ndarray:
     month = dates.number("m", MONTH_NUMBERS.get(dates.text("name").casefold(), 1))
     hour = dates.number("H")
     if half := dates.text("p"):
-        hour = np.where(hour > 12, hour, hour % 12 + 12 * (half[0] in "Pp"))
+        hour = np.where(hour > 12, hour, hour % 12 + 12 * (half[0] in "Ppn"))
     clock = clock_seconds(hour, dates.number("M"), dates.number("S")) - 60 * _offsets(dates)
     seconds = day_seconds(year, month, dates.number("d", 1)) + (clock if "Y" in dates.spans else clock % DAY)
     return seconds + np.round(dates.number("f") / 10 ** len(dates.text("f")), 6)

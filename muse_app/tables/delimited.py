@@ -30,7 +30,7 @@ def read_delimited(
     file: TextIO, options: ReadOptions, report: Callable[[], float], max_rows: int | None
 ) -> Sheet | None:
     """`report` tells of the progress, and gives the share of the file that has been read."""
-    text = _next_block(file).removeprefix("\ufeff")
+    text = _next_block(file)
     separator = options.separator
     if hint := re.match(r'"?sep=(.)"?[;,\t]*(\r\n|\r|\n)', text, re.IGNORECASE):
         separator, text = separator or hint[1], text[hint.end() :]
@@ -54,7 +54,10 @@ def read_delimited(
 
 def _next_block(file: TextIO) -> str:
     text = file.read(BLOCK_CHARACTERS) + _next_line(file)
-    return text + _rest_of_quote(file) if '"' in text and text.count('"') % 2 else text
+    if '"' in text and text.count('"') % 2:
+        text += _rest_of_quote(file)
+    # Files joined end to end keep their byte order marks.
+    return text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
 
 
 def _next_line(file: TextIO) -> str:

@@ -30,6 +30,11 @@ _NOT_TABLES = (
     (rb"\{\\rtf", "a text document", _EXPORT),
     (rb"\x7fELF|MZ.\0", "a program", _EXPORT),
 )
+#: An XLS workbook's first record. In a locked one the password record follows it, after at most one other.
+_XLS_START = b"\x09\x08\x10\x00\x00\x06\x05\x00"
+_XLS_PASSWORD = re.compile(rb".{20}(\x86\0\0\0)?\x2f\0", re.DOTALL)
+#: Comments and code fences around JSON.
+JSON_REMARKS = ("//", "#", "```")
 
 
 def detect_format(path: Path) -> Literal["workbook", "parquet", "text"]:
@@ -40,7 +45,7 @@ def detect_format(path: Path) -> Literal["workbook", "parquet", "text"]:
     if re.match(rb"PAR1[\x15\0]|PAR1$", start):
         return "parquet"
     if start.startswith(b"PARE\x15"):
-        raise password_protected()
+        raise _password_protected()
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         _check_zip(path)
         return "workbook"
@@ -59,12 +64,13 @@ def detect_text_format(start: str) -> Literal["json lines", "json list", "delimi
         raise _not_a_table("a web page or XML", "If a spreadsheet opens it, save it from there as XLSX.")
     if len(re.findall(r"[\x00-\x08\x0e-\x19\ufffe]", start)) > len(start) / 50:
         raise _not_a_table("binary data", _EXPORT)
-    if re.match(r'\{\s*["}]', start):
+    lines = (line for line in start.splitlines() if not line.startswith(JSON_REMARKS))
+    if re.match(r'\s*\{\s*["}]', "".join(lines)):
         return "json lines"
     return "json list" if re.match(r'\[\s*(\{\s*["}]|\]\s*$)', start) else "delimited"
 
 
-def password_protected() -> UnreadableFile:
+def _password_protected() -> UnreadableFile:
     return UnreadableFile("The file is password-protected. Open it with its password and save a copy without one.")
 
 
@@ -76,12 +82,10 @@ def _check_zip(path: Path) -> None:
     try:
         with zipfile.ZipFile(path) as archive:
             names = archive.namelist()
-            if any(entry.flag_bits & 1 for entry in archive.infolist()) or "encrypted-package" in names:
-                raise password_protected()
-            kind = b""
-            if "mimetype" in names:
-                with archive.open("mimetype") as part:
-                    kind = part.read(100)
+            locked = any(entry.flag_bits & 1 for entry in archive.infolist())
+            if locked or b"encryption-data" in _start_of(archive, "META-INF/manifest.xml"):
+                raise _password_protected()
+            kind = _start_of(archive, "mimetype")
     except zipfile.BadZipFile:
         raise damaged("workbook or zip archive") from None
     folders = {name.replace("\\", "/").split("/")[0] for name in names}
@@ -101,12 +105,18 @@ def _check_zip(path: Path) -> None:
 def _check_old_office(path: Path) -> None:
     """XLS, DOC and every encrypted Office file share a container, and differ in the names of its parts."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        parts = {
-            name
-            for name in ("EncryptedPackage", "WordDocument", "Workbook")
-            if data.find(name.encode("utf-16-le")) >= 0
-        }
-    if "EncryptedPackage" in parts:
-        raise password_protected()
+        names = ("EncryptedPackage", "WordDocument", "Workbook")
+        parts = {name for name in names if data.find(name.encode("utf-16-le")) >= 0}
+        start = data.find(_XLS_START)
+        locked = start >= 0 and _XLS_PASSWORD.match(data[start : start + 32])
+    if locked or "EncryptedPackage" in parts:
+        raise _password_protected()
     if parts == {"WordDocument"}:
         raise _not_a_table("a Word document", _EXPORT)
+
+
+def _start_of(archive: zipfile.ZipFile, name: str) -> bytes:
+    if name not in archive.namelist():
+        return b""
+    with archive.open(name) as part:
+        return part.read(1 << 16)

@@ -21,7 +21,7 @@ _TOTAL = re.compile(
     r"|razem|итого|average|mean|mittelwert|durchschnitt)\b[^a-z]*(g[eé]n[eé]rale?|result|of .*|rows.*|records.*)?",
     re.IGNORECASE,
 )
-_REMARK = re.compile(r"^[#*(©=-]|: |:$|\S+ \S+ \S+ \S|^end\b|\d+ (rows|records|zeilen)", re.IGNORECASE)
+_REMARK = re.compile(r"^[#*(©=`-]|: |:$|\S+ \S+ \S+ \S|^end\b|\d+ (rows|records|zeilen)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,30 +36,54 @@ class Top:
 def find_top(rows: list[Row]) -> Top:
     """Judge the first rows of a sheet, none of them blank. The header is the row least like those under it."""
     usual = _usual_fill(rows)
-    best: tuple[float, int] | None = None
-    data_rows = 0
+    best: int | None = None
+    best_score = 0.0
     for index, row in enumerate(rows[:MOST_TITLE_ROWS]):
-        if 2 * _fill(row) < usual or _fill(row) == 1 < usual:
+        if _is_sparse(row, usual):
             continue
         score = _unlikeness(row, rows[index + 1 :])
-        has_values = any(sort_of(cell) in ("number", "date") for cell in row)
-        if (score > 0 or (score == 0 and not has_values)) and (best is None or score > best[0]):
-            best = (score, index)
-        # Lines such as "Rows:, 500" above a header look like data, so narrow rows do not end the search at once.
-        data_rows += 0 if score > 0 else 3 if _fill(row) > 2 or (not row[0].endswith(":") and _fill(row) >= usual) else 1
-        if data_rows >= 3 and not row[0].endswith(":"):
+        if best is None:
+            better = score > 0 or (score == 0 and not _has_values(row))
+        else:
+            better = score > best_score and (_fill(row) > _fill(rows[best]) or not _has_values(row))
+        if better:
+            best, best_score = index, score
+        # Lines such as "Rows:, 500" above a header look like data too, and do not end the search.
+        if score <= 0 and not (row[0].endswith(":") or _fill(row) <= 2 < usual):
             break
     if best is not None:
-        return Top(best[1], True, best[0] > 0)
-    if usual > 1 and _fill(rows[0]) == 1 and _is_short_header(rows):
-        return Top(0, True)
+        return Top(best, True, best_score > 0 and (_is_numbered(rows[best]) or not _has_values(rows[best])))
     titles = itertools.takewhile(lambda row: usual > 1 and _is_remark(row, rows[len(rows) // 2 :]), rows[:-1])
     return Top(len(list(titles)), False)
 
 
-def _is_short_header(rows: list[Row]) -> bool:
-    """One name over two columns, as pandas writes a single column with its index."""
-    return len(rows[0]) == 2 and not rows[0][0]
+def _is_sparse(row: Row, usual: int) -> bool:
+    """Too empty for a header, which may lack a name over the row numbers in the first column."""
+    if row[0] == "" and all(row[1:]):
+        return False
+    return 2 * _fill(row) < usual or _fill(row) == 1 < usual
+
+
+def _has_values(row: Row) -> bool:
+    return any(sort_of(cell) in ("number", "date") for cell in row)
+
+
+def is_subheading(row: Row, body: list[Row]) -> bool:
+    """Whether the row under a header is a ruled line, or gives units where every row below has a number."""
+    if not body or row in body:
+        return False
+    if all(re.fullmatch(r"[-=:+]{3,}|", cell) for cell in row):
+        return True
+    if _has_values(row):
+        return False
+    units = 0
+    for place, cell in enumerate(row):
+        sorts = {sort_of(other[place]) for other in body} - {"blank"}
+        if sorts and "text" not in sorts:
+            units += sort_of(cell) == "text"
+        elif cell and cell[0] not in "([":
+            return False
+    return units > (len(row) == 1)
 
 
 def is_footer(row: Row, body: list[Row], after_gap: bool) -> bool:
@@ -119,7 +143,7 @@ def _unlikeness(row: Row, below: list[Row]) -> float:
     # Merged files repeat their header now and then. Data repeats far more often, or in very few columns.
     if len(row) > 2 and 2 * len(others) > len(below):
         below = others
-    numbered = _is_numbered(row) and not any(_is_numbered(other) for other in below[:5])
+    numbered = bool(below) and _is_numbered(row) and not any(_is_numbered(other) for other in below[:5])
     score = 0.0
     for place, cell in enumerate(row):
         if numbered and cell.isdigit():
@@ -144,13 +168,13 @@ def _cell_unlikeness(cell: str, column: list[str]) -> float:
     sort = sort_of(cell)
     if not column:
         return 0.0 if sort == "text" else -0.25
-    if cell.casefold() in {other.casefold() for other in column}:
+    if sort == "text" and cell.casefold() in {other.casefold() for other in column}:
         return -1.0
     sorts = Counter(map(sort_of, column))
     if sort != "text":
         if not sorts[sort]:
             return 0.5 if sorts["text"] == 0 else -0.25
-        return -1.0 if cell.translate(_NINES) in {other.translate(_NINES) for other in column} else -0.25
+        return -1.5 if cell.translate(_NINES) in {other.translate(_NINES) for other in column} else -0.25
     if sorts["text"] <= 0.3 * len(column):
         return 1.0
     coded = sum(map(_is_code, column))

@@ -11,7 +11,7 @@ import pandas as pd
 
 from muse_app.tables.cells import distinct
 from muse_app.tables.columns import MixedColumn, categorical
-from muse_app.tables.header import Row, Top, find_top, is_footer, sort_of
+from muse_app.tables.header import Row, Top, find_top, is_footer, is_subheading, sort_of
 from muse_app.tables.sheet import ReadOptions, Sheet, UnreadableFile
 from muse_app.tables.values import readings
 
@@ -97,7 +97,10 @@ class _Grid:
         if not top.certain:
             self.notes.append(f"Row {header + 1} was taken for the column names, though it could be data.")
         self.kept[header] = False
-        if top.certain:
+        under = first[first > header]
+        if len(under) > 2 and is_subheading(self.rows(under[:1])[0], self.rows(under[1:30])):
+            self._strike(under[:1], "of units or ruling under the header")
+        if top.certain or len(self.columns) > 2:
             repeats = np.concatenate([self._rows_equal(row) for row in self.rows([header, *titles[:10]])])
             self._strike(np.unique(repeats[self.kept[repeats]]), "repeating the header")
         return header
@@ -137,8 +140,6 @@ class _Grid:
         for column, cell in zip(self.columns.values(), row, strict=True):
             cells = column if found is None else column.take(found)
             same = (cells == cell).to_numpy()
-            if found is None and cell:  # Files joined end to end keep their byte order marks.
-                same = same | cells.isin([f"\ufeff{cell}", f'\ufeff"{cell}"']).to_numpy()
             found = np.flatnonzero(same) if found is None else found[same]
             if not len(found):
                 break

@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 
 from muse_app.progress import Progress
 from muse_app.tables.columns import CODED_TEXT, MixedColumn, text_column
+from muse_app.tables.formats import JSON_REMARKS
 from muse_app.tables.layout import unique_names
 from muse_app.tables.number_parsing import EXACT_DIGITS
 from muse_app.tables.sheet import (
@@ -115,7 +116,7 @@ def read_json(
 
 def _lines(file: TextIO) -> Iterator[tuple[int, dict[str, Any]]]:
     for number, line in enumerate(file, 1):
-        if line := line.strip("\ufeff\x1a\x1e \t\r\n,"):
+        if (line := line.strip("\ufeff\x1a\x1e \t\r\n,")) and not line.startswith(JSON_REMARKS):
             yield number, _record(_decoded(line, number), f"Line {number:,}")
 
 

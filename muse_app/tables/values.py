@@ -77,11 +77,19 @@ def readings(column: pd.Series) -> list[Reading]:
     elif pa.types.is_boolean(values.type):
         candidates = [_Candidate(Style("boolean"), values.cast(pa.float64()).to_numpy())]
     else:
-        shapes = shapes_of(pc.utf8_trim_whitespace(values.cast(pa.string())), counts)
+        shapes = shapes_of(_plain(values.cast(pa.string())), counts)
         counts = _without_blanks(counts, shapes)
         marks = ".," if pa.types.is_string(values.type) and any(set(".,") & set(s.text) for s in shapes) else "."
         candidates = list(_candidates(len(values), shapes, counts, marks))
     return _ranked(candidates, counts, codes)
+
+
+def _plain(texts: pa.Array) -> pa.Array:
+    """Trimmed, with the full-width digits of East Asian keyboards made ordinary."""
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        wide = pc.match_substring_regex(texts, "[０-９]")
+        texts = pc.replace_with_mask(texts, wide, pc.utf8_normalize(texts.filter(wide), "NFKC"))
+    return pc.utf8_trim_whitespace(texts)
 
 
 def _without_blanks(counts: np.ndarray, shapes: list[Shape]) -> np.ndarray:

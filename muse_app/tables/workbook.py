@@ -15,7 +15,6 @@ import python_calamine as calamine
 
 from muse_app.progress import Progress
 from muse_app.tables.columns import MixedColumn
-from muse_app.tables.formats import password_protected
 from muse_app.tables.layout import lay_out
 from muse_app.tables.sheet import (
     MAX_UNPACKED_BYTES,
@@ -48,8 +47,6 @@ def read_workbook(path: Path, options: ReadOptions, progress: Progress, max_rows
             _read_sheet(book, name, options, progress.part(index / len(names), (index + 1) / len(names)), max_rows)
             for index, name in enumerate(names)
         ]
-    except calamine.PasswordError:
-        raise password_protected() from None
     except calamine.CalamineError:
         raise damaged("workbook") from None
     return [sheet for sheet in sheets if sheet]
@@ -58,7 +55,7 @@ def read_workbook(path: Path, options: ReadOptions, progress: Progress, max_rows
 def _read_sheet(
     book: calamine.CalamineWorkbook, name: str, options: ReadOptions, progress: Progress, max_rows: int | None
 ) -> Sheet | None:
-    cells = _patiently(lambda: book.get_sheet_by_name(name), progress)
+    cells = _patiently(lambda: book.get_sheet_by_name(name, load_merged_cells=False), progress)
     if cells.end is None:
         return None
     height = cells.end[0] + 1

@@ -197,7 +197,8 @@ def _styles(formats: list[str]) -> str:
     numbers = {code: number for number, code in enumerate(dict.fromkeys(formats), first_custom)}
     codes = "".join(f'<numFmt numFmtId="{number}" formatCode={quoteattr(code)}/>' for code, number in numbers.items())
     cells = "".join(
-        f'<xf numFmtId="{number}" fontId="{bold}" fillId="0" borderId="0" xfId="0" applyNumberFormat="1" applyFont="1"/>'
+        f'<xf numFmtId="{number}" fontId="{bold}" fillId="0" borderId="0" xfId="0" '
+        'applyNumberFormat="1" applyFont="1"/>'
         for number, bold in [(0, 0), (text, 1), (text, 0), *((numbers[code], 0) for code in formats)]
     )
     font = '<sz val="11"/><name val="Calibri"/>'
