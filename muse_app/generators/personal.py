@@ -43,7 +43,7 @@ _FIRST = r".*(first|given|fore|middle|christian|nick)name|fname|.*vorname|prenom
 _LAST = r".*(last|family|sur|maiden)name|lname|.*nachname|familienname|nomdefamille|apellidos?|last"
 _NAME_WORDS = PEOPLE | {"full", "display", "legal", "account", "billing", "shipping", "emergency", "sales", "s", "of"}
 _THINGS = {"city", "town", "county", "state", "country", "region", "product", "item", "brand", "company", "store"}
-_LOCALES = ("en_US", "en_GB", "en_IN", "de_DE", "fr_FR", "es_ES", "it_IT", "nl_NL", "pl_PL")
+_LOCALES = ("en_US", "en_GB", "en_IN", "de_DE", "fr_FR", "es_ES", "it_IT", "nl_NL", "pl_PL", "pt_BR", "tr_TR", "ru_RU")
 
 
 def recognise(cells: Cells) -> str | None:

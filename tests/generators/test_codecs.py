@@ -1,0 +1,69 @@
+import dataclasses
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import ks_2samp
+
+from muse_app.generators.codecs import CategoryCodec, NumberCodec, codec_from_json
+
+RNG = np.random.default_rng(0)
+COLUMNS = {
+    "skewed": RNG.lognormal(5, 1.5, 5000).round(2),
+    "mostly zero": np.where(RNG.random(5000) < 0.9, 0, RNG.integers(1, 10**5, 5000)),
+    "round amounts": RNG.integers(-3000, 3000, 5000) * 500,
+    "few values": RNG.integers(1, 6, 5000),
+    "all digits": RNG.normal(size=5000),
+    "tiny": RNG.random(5000) * 1e-20,
+    "huge": RNG.random(5000) * 1e25,
+    "two humps": np.concatenate([RNG.integers(0, 999, 2500), RNG.integers(10**6, 2 * 10**6, 2500)]),
+}
+
+
+def round_trip(codec, values):
+    rng = np.random.default_rng(1)
+    codec = codec_from_json(json.loads(json.dumps(dataclasses.asdict(codec))))
+    return codec.decode(codec.encode(values, rng), rng)
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_numbers_keep_their_distribution_and_rank_within_the_fifth_extremes(name):
+    values = COLUMNS[name].astype(float)
+    decoded = round_trip(NumberCodec.fit(values), values)
+    assert ks_2samp(values, decoded, method="asymp").statistic < 0.01
+    assert pd.Series(values).rank().corr(pd.Series(decoded).rank()) > 0.999
+    assert np.sort(values)[4] <= decoded.min() <= decoded.max() <= np.sort(values)[-5]
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_no_stored_number_is_a_rare_value(name):
+    values = COLUMNS[name].astype(float)
+    codec = NumberCodec.fit(values)
+    distinct, counts = np.unique(np.rint(values * 10.0**codec.decimals), return_counts=True)
+    stored = [end for pieces in codec.bins for piece in pieces for end in piece[:2]]
+    assert not np.isin(stored, distinct[counts < 5]).any()
+
+
+def test_precision_and_round_amounts_are_kept():
+    cents, amounts = COLUMNS["skewed"], COLUMNS["round amounts"].astype(float)
+    decoded = round_trip(NumberCodec.fit(cents), cents)
+    assert (decoded == decoded.round(2)).all()
+    assert (round_trip(NumberCodec.fit(amounts), amounts) % 500 == 0).all()
+
+
+def test_a_few_numbers_among_blanks_are_not_kept():
+    values = np.array([np.nan] * 90 + [3.0, 71, 908, 15])
+    assert np.isnan(round_trip(NumberCodec.fit(values), values)).all()
+
+
+def test_a_stray_beside_common_values_becomes_one_of_them():
+    values = np.array([0.0] * 50 + [10.0] * 50 + [7, 99999])
+    assert set(round_trip(NumberCodec.fit(values), values)) == {0, 10}
+
+
+def test_categories_beyond_the_codes_all_come_back():
+    texts = pd.Series(np.arange(12_000) % 600).astype(str)
+    codec = CategoryCodec.fit(texts)
+    assert codec.slot.size == 256
+    assert len(set(round_trip(codec, codec.positions(texts)))) == 600
