@@ -36,5 +36,7 @@ def digest_numbers(values: np.ndarray) -> np.ndarray:
 def digest_texts(texts: Iterable[str]) -> np.ndarray:
     """Digests of canonical texts; the empty text is the blank."""
     blank = BLANK.to_bytes(8, "little")
-    parts = (hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest() if text else blank for text in texts)
+    parts = (
+        hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest() if text else blank for text in texts
+    )
     return np.frombuffer(b"".join(parts), "<i8").astype(np.int64)

@@ -11,17 +11,13 @@ import pandas as pd
 from muse_app.library.library import Library
 from muse_app.library.records import CheckRecord, Release
 from muse_app.tables.writing import save_table
+from muse_app.workflows.check_result import VERDICT_WORDS
+from muse_app.workflows.files import printable
 
 COLUMNS = (
     "Time (UTC)", "Event", "File", "Result", "Recipients", "Key", "Key fingerprint", "Generator", "Purpose", "Rows",
     "z-score", "Threshold", "SHA-256",
 )  # fmt: skip
-_VERDICTS = {
-    "found": "Mark found",
-    "not_found": "No mark found",
-    "cannot_tell": "Cannot tell",
-    "unreadable": "Unreadable",
-}
 _NUMBER_COLUMNS = {"Rows": "Int64", "z-score": "float64", "Threshold": "float64"}
 
 
@@ -70,8 +66,7 @@ def _entry(record: Release | CheckRecord, key_names: dict[str | None, str]) -> E
         "SHA-256": record.sha256,
         **(_release_values(record) if isinstance(record, Release) else _check_values(record)),
     }
-    # A file's name need not be valid Unicode, but what is shown and exported must be.
-    return Entry(record, {name: (values.get(name) or "").encode(errors="replace").decode() for name in COLUMNS})
+    return Entry(record, {name: printable(values.get(name) or "") for name in COLUMNS})
 
 
 def _release_values(release: Release) -> dict[str, str | None]:
@@ -88,7 +83,7 @@ def _release_values(release: Release) -> dict[str, str | None]:
 def _check_values(check: CheckRecord) -> dict[str, str | None]:
     return {
         "Event": "Check",
-        "Result": _VERDICTS.get(check.verdict, check.verdict),
+        "Result": VERDICT_WORDS.get(check.verdict, check.verdict),
         "Recipients": "; ".join(check.recipients),
         "z-score": None if check.z is None else f"{check.z:.2f}",
         "Threshold": None if check.threshold is None else f"{check.threshold:.2f}",

@@ -1,0 +1,122 @@
+"""How many candidates a row needs, found by marking a table's first rows and checking excerpts of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from muse_app.progress import Progress
+from muse_app.watermark import statistics
+from muse_app.watermark.columns import Table, row_count, take_rows
+from muse_app.watermark.evidence import ExcessEvidence, RareEvidence, UsualTokens, rare_test_count
+from muse_app.watermark.examination import test_count
+from muse_app.watermark.paper import PaperCells, equation_6
+from muse_app.watermark.selection import Mark
+
+DEFAULT_EXCERPT_ROWS = 50
+_RARE_CHOICES = (8, 10, 12, 16, 20, 24, 32)
+_PAPER_CHOICES = (2, 3, 4, 6, 8)
+_EXCERPT_SIZES = sorted(step * 10**power for power in range(5) for step in (10, 15, 20, 30, 50, 75))
+_EXCERPTS = 100
+_SAFETY = 2.8  # standard deviations: 2.33 leaves 1% of excerpts out, and the rest covers the estimate's own error
+
+
+@dataclass(frozen=True)
+class Demand:
+    """What later checks must manage: to find 99% of excerpts while paying for this many pairs and names."""
+
+    excerpt_rows: int = DEFAULT_EXCERPT_ROWS
+    false_alarm: float = statistics.DEFAULT_FALSE_ALARM
+    pairs: int = 20
+    recipients: int = 1_000
+
+
+@dataclass(frozen=True)
+class Strength:
+    """`excerpt_rows` is the size that is recognised, which may exceed the demand; None if the whole table is not."""
+
+    candidates: int
+    excerpt_rows: int | None
+
+
+def calibrate(
+    mark: Mark,
+    peek: Callable[[int], Table],
+    rows: int,
+    demand: Demand,
+    rng: np.random.Generator,
+    progress: Progress,
+    candidates: int | None = None,
+    most_candidates: int | None = None,
+) -> tuple[Strength, np.ndarray]:
+    """The fewest candidates that meet the demand, and the winners among the first `rows` groups of that many.
+
+    `peek(n)` gives the next n candidates without using them up. Where no allowed number meets the demand, the excerpt
+    grows until one does. A given `candidates` is used as it is.
+    """
+    excerpt = min(demand.excerpt_rows, rows)
+    choices = [candidates] if candidates else _choices(mark, excerpt, demand, most_candidates)
+    while True:
+        count = choices.pop(0)
+        table = peek(rows * count)
+        winners = mark.select(table, count, rng, progress)
+        trial = _Trial(mark, take_rows(table, winners), demand, rng, progress)
+        while True:
+            reach = trial.reach(excerpt)
+            if reach >= 1:
+                return Strength(count, excerpt), winners
+            stronger = [each for each in choices if reach * _gain(mark, each) / _gain(mark, count) >= 1]
+            if stronger:
+                choices = stronger
+                break
+            if excerpt == rows:
+                return Strength(count, None), winners
+            excerpt = min(next((size for size in _EXCERPT_SIZES if size > excerpt), rows), rows)
+
+
+def fewest_candidates(mark: Mark, demand: Demand) -> int:
+    return _choices(mark, demand.excerpt_rows, demand, None)[0]
+
+
+def _choices(mark: Mark, excerpt: int, demand: Demand, most: int | None) -> list[int]:
+    if mark.scheme.name == "rare":
+        first, rest = 8 if mark.recipient is None else 12, _RARE_CHOICES
+    else:
+        first, rest = equation_6(excerpt, demand.false_alarm) or 2, _PAPER_CHOICES
+    return [first, *(each for each in rest if first < each <= (most or each))]
+
+
+def _gain(mark: Mark, candidates: int) -> float:
+    """The winner's mean score, in standard deviations."""
+    if mark.scheme.name == "jv" and mark.recipient is None:
+        return 1 - 2.0 ** (1 - candidates)
+    return statistics.best_of(candidates)[0]
+
+
+class _Trial:
+    """Checks random excerpts of marked rows with the main test of their scheme."""
+
+    def __init__(self, mark: Mark, table: Table, demand: Demand, rng: np.random.Generator, progress: Progress) -> None:
+        self._mark, self._demand, self._rng, self._progress = mark, demand, rng, progress
+        self._rows, variant = row_count(table), mark.scheme.variant
+        if variant == "rare":
+            self._distinct = RareEvidence(mark.profile, table).row_tokens
+        else:
+            tokens = PaperCells.of(table).tokens(variant, mark.key, mark.profile.id)
+            usual = UsualTokens.of(mark.profile, variant, mark.key)
+            self._distinct = lambda rows: ExcessEvidence(variant, tokens[rows], usual).distinct
+
+    def reach(self, excerpt: int) -> float:
+        """The z that 99% of excerpts pass, over its threshold, in the layer that does worst."""
+        demand, layers, z_scores = self._demand, self._mark.layers, []
+        for _ in range(1 if excerpt == self._rows else _EXCERPTS):
+            self._progress.stop_if_cancelled()
+            distinct = self._distinct(self._rng.choice(self._rows, excerpt, replace=False))
+            z_scores.append([distinct.z(layer) for layer in layers])
+        passed = np.mean(z_scores, axis=0) - _SAFETY * np.std(z_scores, axis=0)
+        tests = [demand.pairs * test_count(excerpt), demand.recipients * rare_test_count(excerpt)]
+        return min(
+            float(z) / statistics.threshold(demand.false_alarm, count) for z, count in zip(passed, tests, strict=False)
+        )

@@ -1,0 +1,195 @@
+"""How a profile sees one column, and the canonical cells that follow from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from muse_app.tables.values import fold, readings
+from muse_app.watermark.hashing import BLANK, digest_numbers, digest_texts, mix
+
+Kind = Literal["number", "date", "text"]
+
+SIGNIFICANT_DIGITS = 6  # what a spreadsheet's display, and so its CSV, can be trusted to keep
+LOG_BINS = 32
+DAY = 86_400
+_CENTURY = 36_525 * DAY
+_POWERS = np.array([float(f"1e{exponent}") for exponent in range(309)])
+_COMPARED_CELLS = 5_000
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of a profile. Booleans and digit codes are numbers, so that their spelling does not count.
+
+    Values are sorted into *levels*, whose `shares` in unmarked output are the column's signature. For numbers and dates
+    the levels are: below `edges[0]`, between each two edges, above the last. For text: each of `known`, then any other
+    text. The last level is always the blank.
+    """
+
+    name: str
+    kind: Kind
+    precision: int = 0  # numbers: decimal places, negative for tens, hundreds...; dates: seconds per step
+    low: float = 0.0
+    high: float = 0.0
+    edges: tuple[float, ...] = ()
+    known: tuple[int, ...] = ()  # digests of the commonest texts, sorted
+    shares: tuple[float, ...] = ()
+    coarse_edges: tuple[float, ...] = ()
+
+    def canonical(self, values: np.ndarray) -> np.ndarray:
+        """Numbers or dates with all that a spreadsheet may change taken away."""
+        if self.kind == "date":
+            # Folding into one century makes two-digit years harmless.
+            start = np.floor((self.low + self.high - _CENTURY) / 2 / DAY) * DAY
+            return np.floor((start + np.mod(np.rint(values) - start, _CENTURY)) / self.precision) * self.precision
+        scale = _POWERS[abs(self.precision)]
+        steps = np.rint(values * scale if self.precision >= 0 else values / scale)
+        steps[np.isinf(steps)] = np.nan
+        long = np.flatnonzero(np.abs(steps) >= _POWERS[SIGNIFICANT_DIGITS])
+        unit = _POWERS[np.searchsorted(_POWERS, np.abs(steps[long]), side="right") - SIGNIFICANT_DIGITS]
+        steps[long] = np.rint(steps[long] / unit) * unit
+        return steps / scale if self.precision >= 0 else steps * scale
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column of a table in canonical form: float64 numbers or dates with NaN for blank, or int64 digests of text."""
+
+    column: Column
+    values: np.ndarray
+
+    def __getitem__(self, rows: slice | np.ndarray) -> Cells:
+        return Cells(self.column, self.values[rows])
+
+    @cached_property
+    def fine(self) -> np.ndarray:
+        """Digests of the exact values."""
+        return self.values if self.column.kind == "text" else digest_numbers(self.values)
+
+    @cached_property
+    def coarse(self) -> np.ndarray:
+        """Digests of wide bins, which outlast noise and rounding. Text has no bins."""
+        if self.column.kind == "text":
+            return self.values
+        edges = self.column.coarse_edges
+        return mix(np.arange(len(edges) + 2, dtype=np.int64))[self._bins(edges)]
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        if self.column.kind != "text":
+            return self._bins(self.column.edges)
+        count = len(self.column.known)
+        levels = pd.Index(np.array([*self.column.known, BLANK], np.int64)).get_indexer(self.values)
+        return np.where(levels < 0, count, np.where(levels == count, count + 1, levels)).astype(np.int16)
+
+    @property
+    def ranks(self) -> np.ndarray:
+        """The paper's equation 4: each value's place between the column's ends. A blank ranks lowest."""
+        column = self.column
+        if column.kind == "text":
+            return np.where(self.values == BLANK, 0.0, self.levels / max(len(column.known) - 1, 1))
+        return np.nan_to_num((self.values - column.low) / ((column.high - column.low) or 1.0))
+
+    @property
+    def log_bins(self) -> np.ndarray:
+        """Digests of the paper's log-domain bins (appendix E.2), for numbers; other kinds keep their exact values."""
+        if self.column.kind != "number":
+            return self.fine
+        ends = np.array([self.column.low, self.column.high])
+        logs = np.linspace(*(np.sign(ends) * np.log1p(np.abs(ends))), LOG_BINS + 1)[1:-1]
+        # Rounded to float32, so that a last-bit difference between maths libraries moves no value across an edge.
+        edges = (np.sign(logs) * np.expm1(np.abs(logs))).astype(np.float32).astype(np.float64)
+        return mix(self._bins(tuple(edges)).astype(np.int64))
+
+    @property
+    def shares(self) -> np.ndarray:
+        """The share of the cells at each level."""
+        return np.bincount(self.levels, minlength=level_count(self.column)) / max(len(self.values), 1)
+
+    @property
+    def distance(self) -> float:
+        """From 0, when these cells are spread as the column's are, to 1, when they have nothing in common."""
+        return float(np.abs(self.shares - self.column.shares).sum() / 2)
+
+    def _bins(self, edges: tuple[float, ...]) -> np.ndarray:
+        bins = np.zeros(len(self.values), np.int16)
+        for edge in edges:
+            bins += self.values > edge
+        bins[np.isnan(self.values)] = len(edges) + 1
+        return bins
+
+
+Table = list[Cells | None]
+"""A table's cells in the order of a profile's columns; None where the table lacks the column."""
+
+
+def level_count(column: Column) -> int:
+    return len(column.known if column.kind == "text" else column.edges) + 2
+
+
+def row_count(table: Table) -> int:
+    return next((len(cells.values) for cells in table if cells is not None), 0)
+
+
+def take_rows(table: Table, rows: slice | np.ndarray) -> Table:
+    return [None if cells is None else cells[rows] for cells in table]
+
+
+def spread(count: int, most: int) -> np.ndarray:
+    """At most `most` of `count` row numbers, evenly spaced."""
+    size = min(count, most)
+    return np.arange(size, dtype=np.int64) * count // max(size, 1)
+
+
+def correlations(columns: list[np.ndarray]) -> np.ndarray:
+    """Rank correlations between float columns. A blank or constant column is unrelated to all the others."""
+    ranks = pd.DataFrame(np.column_stack(columns)).rank(pct=True)
+    centred = (ranks - ranks.mean()).fillna(0).to_numpy()
+    unit = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
+    matrix = unit.T @ unit
+    np.fill_diagonal(matrix, 1)
+    return matrix
+
+
+class Source:
+    """A column as it came from a file or a generator, parsed once however many profile columns it is tried as."""
+
+    def __init__(self, series: pd.Series) -> None:
+        self._series = series
+
+    @cached_property
+    def digests(self) -> np.ndarray:
+        codes, distinct = pd.factorize(self._series)
+        texts = (f"{value:.15g}" if isinstance(value, float) else str(value) for value in distinct)
+        return np.append(digest_texts(fold(texts)), BLANK)[codes]
+
+    @cached_property
+    def _readings(self) -> list[tuple[Kind, float, np.ndarray]]:
+        found = readings(self._series)
+        return [("date" if each.style.kind == "date" else "number", each.share, each.values) for each in found]
+
+    def likeliest(self) -> tuple[Kind, np.ndarray]:
+        """The kind that reads every cell, and the values under it."""
+        complete = ((kind, values) for kind, share, values in self._readings if share == 1)
+        return next(complete, None) or ("text", self.digests)
+
+    def likeliest_numbers(self) -> np.ndarray:
+        """The cells as numbers or dates; all blank for text."""
+        return self._readings[0][2] if self._readings else np.full(len(self._series), np.nan)
+
+    def read_as(self, column: Column) -> Cells | None:
+        """The cells under the reading that fits the column's signature best, or None if they are not of its kind."""
+        if column.kind == "text":
+            return Cells(column, self.digests)
+        if column.kind == "number" and self._series.dtype == np.float64:
+            return Cells(column, column.canonical(self._series.to_numpy()))
+        options = [values for kind, _, values in self._readings if kind == column.kind]
+        if len(options) > 1:
+            rows = spread(len(self._series), _COMPARED_CELLS)
+            options.sort(key=lambda values: Cells(column, column.canonical(values[rows])).distance)
+        return Cells(column, column.canonical(options[0])) if options else None

@@ -1,0 +1,99 @@
+"""Every test that one table gets under one profile, and whose copy it is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from muse_app.progress import Progress
+from muse_app.watermark.columns import Table, row_count, spread, take_rows
+from muse_app.watermark.evidence import ExcessEvidence, RareEvidence, RareScores, UsualTokens, rare_test_count
+from muse_app.watermark.keying import Layer
+from muse_app.watermark.paper import PaperCells
+from muse_app.watermark.profile import Profile
+from muse_app.watermark.schemes import PAPER_VARIANTS
+
+_PAPER_CELLS = 300_000  # JV and PC have few distinct tokens, and more rows add little
+_SCREENED_TOKENS = 60_000_000  # over all recipients
+_LEAST_SCREENED_ROWS = 200
+_SHORTLIST = 6
+_PROMISING_Z = 3.5
+
+
+def test_count(rows: int) -> float:
+    """What one key's examination of `rows` rows costs in the union bound."""
+    return rare_test_count(rows) + len(PAPER_VARIANTS) * ExcessEvidence.tests
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One key's z in every test, by variant and then by test."""
+
+    z_scores: dict[str, dict[str, float]]
+    rare: RareScores
+
+    @property
+    def best(self) -> tuple[float, str, str]:
+        """The highest z, with its variant and test."""
+        return max((z, variant, test) for variant, tests in self.z_scores.items() for test, z in tests.items())
+
+
+class Examination:
+    """Reads the evidence once, without a key, and then scores it under any number of keys."""
+
+    def __init__(self, profile: Profile, table: Table, progress: Progress | None = None) -> None:
+        self.profile, self._table = profile, table
+        self._progress = progress or Progress()
+        self.rare = RareEvidence(profile, table, self._progress)
+        self._unkeyed: dict[str, ExcessEvidence] = {}
+
+    def score(self, key: bytes) -> Scores:
+        rare = self.rare.score(self.layer(key, "rare"))
+        paper = {variant: self.excess(variant, key).z_scores(self.layer(key, variant)) for variant in PAPER_VARIANTS}
+        return Scores({"rare": rare.z_scores, **paper}, rare)
+
+    def layer(self, key: bytes, variant: str, recipient: str | None = None) -> Layer:
+        return Layer(key, self.profile.id, variant, recipient)
+
+    def excess(self, variant: str, key: bytes) -> ExcessEvidence:
+        if variant in self._unkeyed:
+            return self._unkeyed[variant]
+        tokens = self._paper_cells.tokens(variant, key, self.profile.id)
+        evidence = ExcessEvidence(variant, tokens, UsualTokens.of(self.profile, variant, key))
+        if variant != "jv-keyed":
+            self._unkeyed[variant] = evidence
+        return evidence
+
+    def trace(self, key: bytes, variant: str, names: Sequence[str], rows: np.ndarray) -> tuple[dict[str, float], float]:
+        """The best z of each recipient worth a full test, and the number of tests to pay for.
+
+        Every name is paid for in full. Screening on a sample of `rows` only decides which of those fixed tests are
+        run, and a test that is not run accuses nobody.
+        """
+        evidence = self.rare if variant == "rare" else self.excess(variant, key)
+        tests = len(names) * evidence.tests
+        if variant == "rare" and len(names) > _SHORTLIST:
+            names = self._shortlist(key, names, rows)
+        z_scores = {}
+        for name in names:
+            self._progress.stop_if_cancelled()
+            z_scores[name] = max(evidence.z_scores(self.layer(key, variant, name)).values())
+        return z_scores, tests
+
+    def _shortlist(self, key: bytes, names: Sequence[str], rows: np.ndarray) -> list[str]:
+        affordable = max(_SCREENED_TOKENS // (len(names) * len(self.profile.orders)), _LEAST_SCREENED_ROWS)
+        sample = self.rare.row_tokens(rows[spread(len(rows), min(affordable, 20_000))])
+        z_scores = {}
+        for name in names:
+            self._progress.stop_if_cancelled()
+            z_scores[name] = sample.z(self.layer(key, "rare", name))
+        ranked = sorted(names, key=lambda name: -z_scores[name])
+        return [name for place, name in enumerate(ranked) if place < _SHORTLIST or z_scores[name] > _PROMISING_Z]
+
+    @cached_property
+    def _paper_cells(self) -> PaperCells:
+        rows = spread(row_count(self._table), _PAPER_CELLS // len(self._table))
+        return PaperCells.of(take_rows(self._table, rows))

@@ -1,0 +1,86 @@
+"""Choosing the column orders of one token family from reference rows."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from muse_app.watermark.hashing import extend
+from muse_app.watermark.tokens import Family, Order, slots
+
+_LONGEST_ORDER = 32
+_WEIGHED_COLUMNS = 12  # per step, so that a wide table takes no longer
+_WEIGHED_ROWS = 4_000
+_FILTER_SLOTS_PER_PREFIX = 16
+_LOSSES, _LOST_SHARE = 1_000, 0.4
+_WORST_SERVED = (1.0, 0.1)  # in turn: any loss, then one of the worst tenth
+_JITTER = 0.2
+
+
+def orders_for(family: Family, digests: list[np.ndarray], costs: np.ndarray, cutoff: int) -> Iterator[Order]:
+    """Endless orders whose tokens are short, and of which some outlast almost any loss of columns.
+
+    Every other one is built for an imagined loss that the earlier ones serve badly, so no column is leant on too much. `costs` is
+    the evidence, in bits, that ordinary edits take from a token for each column in it. A prefix is common when `cutoff`
+    or more reference rows hold it.
+    """
+    rng, width = np.random.default_rng(0), len(digests)
+    entropies = np.array([_entropy(cells[:_WEIGHED_ROWS]) for cells in digests])
+    losses = rng.random((_LOSSES, width)).argsort(axis=1) < round(_LOST_SHARE * width)
+    served = np.zeros(_LOSSES)
+    for among in itertools.cycle(_WORST_SERVED):
+        loss = int(rng.choice(np.flatnonzero(served <= np.quantile(served, among))))
+        appeal = np.exp(rng.normal(0, _JITTER, width)) / costs * np.where(losses[loss], 0.1, 1)
+        order, unfinished = _one_order(family, digests, entropies, appeal, cutoff)
+        first_lost = np.column_stack([losses[:, order.columns], np.ones(_LOSSES, bool)]).argmax(axis=1)
+        served += 1 - unfinished[first_lost]
+        yield order
+
+
+def _one_order(
+    family: Family, digests: list[np.ndarray], entropies: np.ndarray, appeal: np.ndarray, cutoff: int
+) -> tuple[Order, np.ndarray]:
+    """Greedily add the column that tells most about the rows still common. Also their share before each, and at last."""
+    total = len(digests[0])
+    rows, prefixes = np.arange(total), np.zeros(total, np.int64)
+    left = [index for index in np.argsort(-entropies * appeal, kind="stable").tolist() if entropies[index] > 0]
+    columns: list[int] = []
+    unfinished, common = [1.0], [np.zeros(0, np.int64)]
+    while left and len(rows) > total / 200 and len(columns) < _LONGEST_ORDER:
+        some = _whole_groups(prefixes)
+        known = _entropy(prefixes[some])
+        gains = {
+            index: _entropy(extend(prefixes[some], digests[index][rows[some]])) - known
+            for index in left[:_WEIGHED_COLUMNS]
+        }
+        best = max(gains, key=lambda index: gains[index] * appeal[index])
+        left.remove(best)
+        columns.append(best)
+        prefixes = extend(prefixes, digests[best][rows])
+        codes, distinct = pd.factorize(prefixes)
+        frequent = np.bincount(codes) >= cutoff
+        common.append(distinct[frequent])
+        rows, prefixes = rows[frequent[codes]], prefixes[frequent[codes]]
+        unfinished.append(len(rows) / total)
+    return Order(family, tuple(columns), _filter_of(np.concatenate(common))), np.array(unfinished)
+
+
+def _whole_groups(prefixes: np.ndarray) -> np.ndarray:
+    """A sample of rows. Once groups of equal prefixes are small it takes them whole, or splitting them would not show."""
+    if len(np.unique(prefixes[:_WEIGHED_ROWS])) < _WEIGHED_ROWS / 20:
+        return np.arange(min(len(prefixes), _WEIGHED_ROWS))
+    return np.flatnonzero(slots(prefixes, 1024) < 1024 * _WEIGHED_ROWS / len(prefixes))
+
+
+def _filter_of(prefixes: np.ndarray) -> np.ndarray:
+    entries = np.zeros(1 << max(len(prefixes) * _FILTER_SLOTS_PER_PREFIX, 64).bit_length(), bool)
+    entries[slots(prefixes, len(entries))] = True
+    return entries
+
+
+def _entropy(digests: np.ndarray) -> float:
+    shares = np.unique_counts(digests).counts / len(digests)
+    return float(-(shares * np.log2(shares)).sum())

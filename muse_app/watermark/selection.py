@@ -1,0 +1,115 @@
+"""Marking: of each group of candidate rows, keep the one that the key scores best. No cell is ever edited."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from muse_app.progress import Progress
+from muse_app.watermark.columns import Table, level_count, row_count
+from muse_app.watermark.keying import Layer
+from muse_app.watermark.paper import PaperCells
+from muse_app.watermark.profile import Profile
+from muse_app.watermark.schemes import Scheme
+from muse_app.watermark.statistics import best_of
+from muse_app.watermark.tokens import NO_TOKEN, occurrence_numbers
+from muse_app.watermark.waves import WAVE_SHARE
+
+_LEAST_BALANCED_ROWS = 1_000  # in fewer, sampling noise dwarfs the key's drift
+_BALANCING_SWEEPS = 2
+_BALANCING_PRIOR_ROWS = 10  # keeps a level with a handful of rows from being pushed hard
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One key's mark on one generator's rows: the owner's layer, and a recipient's on top if there is one."""
+
+    profile: Profile
+    key: bytes = field(repr=False)
+    scheme: Scheme = Scheme()
+    recipient: str | None = None
+
+    @property
+    def layers(self) -> list[Layer]:
+        names = [None] if self.recipient is None else [None, self.recipient]
+        return [Layer(self.key, self.profile.id, self.scheme.variant, name) for name in names]
+
+    @property
+    def repeat_limit(self) -> int | None:
+        if self.scheme.masked:
+            return 1
+        return self.profile.repeat_limit if self.scheme.name == "rare" else None
+
+    def select(
+        self, table: Table, candidates: int, rng: np.random.Generator, progress: Progress | None = None
+    ) -> np.ndarray:
+        """The row to keep from each run of `candidates` rows of a block. Masking and balancing see this block only."""
+        progress = progress or Progress()
+        if self.scheme.name != "rare":
+            return _winners(self._paper_scores(table, rng), candidates)
+        scores = self._rare_scores(table, rng, progress)
+        # With every repeat masked the scores are independent of the rows, and there is no drift to take out.
+        if not self.scheme.masked and len(scores) >= _LEAST_BALANCED_ROWS * candidates > _LEAST_BALANCED_ROWS:
+            _balance(scores, table, candidates, progress)
+        return _winners(scores, candidates)
+
+    def _rare_scores(self, table: Table, rng: np.random.Generator, progress: Progress) -> np.ndarray:
+        """Standard normal scores. A row with no token that counts gets a fresh draw, so it is not held back."""
+        rows, layers = row_count(table), self.layers
+        sums, counts = np.zeros(rows, np.float32), np.zeros(rows, np.float32)
+        for lane, order in enumerate(self.profile.orders):
+            progress.stop_if_cancelled()
+            tokens = order.tokens(table)
+            counted = (tokens != NO_TOKEN) & self._unmasked(tokens, rng)
+            counts += counted
+            for layer in layers:
+                sums += layer.normals(tokens, lane) * counted
+        fresh = rng.standard_normal(rows, np.float32)
+        scores = np.where(counts > 0, sums / np.sqrt(np.maximum(counts, 1) * len(layers)), fresh)
+        # Every row shares every wave, so there is no masking them.
+        if (waves := self.profile.waves) and not self.scheme.masked:
+            values = np.sum([waves.values(layer) for layer in layers], axis=0) / math.sqrt(len(layers))
+            return math.sqrt(1 - WAVE_SHARE) * scores + math.sqrt(WAVE_SHARE) * waves.row_scores(table, values)
+        return scores
+
+    def _paper_scores(self, table: Table, rng: np.random.Generator) -> np.ndarray:
+        """Sums of fair signs, with ties broken at random. A masked token gets a fresh coin."""
+        scores = rng.random(row_count(table))
+        for tokens in PaperCells.of(table).tokens(self.scheme.variant, self.key, self.profile.id).T:
+            counted = self._unmasked(tokens, rng)
+            for layer in self.layers:
+                scores += np.where(counted, layer.signs(tokens, 0), rng.choice([-1.0, 1.0], len(tokens)))
+        return scores
+
+    def _unmasked(self, tokens: np.ndarray, rng: np.random.Generator) -> np.ndarray | bool:
+        """Which candidates hold their token within its repeat limit, discarded candidates included.
+
+        Counting starts at a random row each time, so that every part of the block keeps the same share of evidence.
+        """
+        if self.repeat_limit is None:
+            return True
+        start = int(rng.integers(len(tokens)))
+        return np.roll(occurrence_numbers(np.roll(tokens, -start)), start) < self.repeat_limit
+
+
+def _winners(scores: np.ndarray, candidates: int) -> np.ndarray:
+    groups = scores.reshape(-1, candidates)
+    return groups.argmax(axis=1) + np.arange(len(groups)) * candidates
+
+
+def _balance(scores: np.ndarray, table: Table, candidates: int, progress: Progress) -> None:
+    """Shift the scores, in place, until each column is spread among the winners as it is among all the candidates.
+
+    Adding d to the scores of one level multiplies its share of the winners by about exp(d times the winners' mean score).
+    """
+    gain, _ = best_of(candidates)
+    columns = [cells for cells in table if cells is not None]
+    wanted = [cells.shares * len(scores) / candidates for cells in columns]
+    for _ in range(_BALANCING_SWEEPS):
+        for cells, target in zip(columns, wanted, strict=True):
+            progress.stop_if_cancelled()
+            got = np.bincount(cells.levels[_winners(scores, candidates)], minlength=level_count(cells.column))
+            shifts = np.log((target + _BALANCING_PRIOR_ROWS) / (got + _BALANCING_PRIOR_ROWS)) / gain
+            scores += shifts.astype(np.float32)[cells.levels]

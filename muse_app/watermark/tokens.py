@@ -1,0 +1,86 @@
+"""Rare tokens: in each column order, a row's shortest run of cells that unmarked output seldom holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from muse_app.watermark.columns import Table, row_count
+from muse_app.watermark.hashing import Int64s, extend
+
+Family = Literal["fine", "coarse"]
+NO_TOKEN = 0
+ROW_BITS = 24  # `sorted_occurrences` packs a row number into this many bits
+_CHUNK = 32_768
+
+
+@dataclass(frozen=True)
+class Order:
+    """A sequence of columns, and which of its prefixes are common.
+
+    `common` is a one-hash Bloom filter whose length is a power of two. A false hit only makes a token a cell longer.
+    """
+
+    family: Family
+    columns: tuple[int, ...]
+    common: np.ndarray
+
+    def tokens(self, table: Table) -> np.ndarray:
+        """Each row's token, or NO_TOKEN. The order ends early at a column that the table lacks."""
+        digests = []
+        for index in self.columns:
+            if table[index] is None:
+                break
+            digests.append(getattr(table[index], self.family))
+        tokens = np.zeros(row_count(table), np.int64)
+        for start in range(0, len(tokens) if digests else 0, _CHUNK):
+            span = slice(start, start + _CHUNK)
+            tokens[span] = shortest_rare_prefix([cells[span] for cells in digests], self.common, np)
+        return tokens
+
+
+def slots(prefixes: Int64s, size: int) -> Int64s:
+    """Where prefixes lie in a filter of `size` entries."""
+    return (prefixes >> 40) & (size - 1)
+
+
+def shortest_rare_prefix(digests: list[Int64s], common: Any, xp: Any) -> Int64s:
+    """The tokens of rows given as one array of digests per column. `xp` is numpy or torch; the bits are the same."""
+    prefixes = digests[0]
+    tokens = xp.zeros_like(prefixes)
+    rows = xp.arange(len(prefixes), device=prefixes.device)
+    for depth, cells in enumerate(digests):
+        if depth:
+            prefixes = extend(prefixes, cells[rows])
+        going_on = xp.where(common[slots(prefixes, len(common))])[0]
+        if len(going_on) < len(rows):
+            tokens[rows] = prefixes  # those that go on are overwritten later
+            rows, prefixes = rows[going_on], prefixes[going_on]
+        if not len(rows):
+            break
+    tokens[rows] = NO_TOKEN
+    return tokens
+
+
+def sorted_occurrences(tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Row numbers with equal tokens side by side, in row order, and a flag on each token's first occurrence.
+
+    One plain sort of token and row packed together is several times faster than an argsort. Tokens that agree in their
+    top 40 bits count as one, which can only drop evidence and never counts a token twice.
+    """
+    packed = np.sort((tokens >> ROW_BITS << ROW_BITS) | np.arange(len(tokens)))
+    identity = packed >> ROW_BITS
+    first = np.ones(len(tokens), bool)
+    first[1:] = identity[1:] != identity[:-1]
+    return packed & ((1 << ROW_BITS) - 1), first
+
+
+def occurrence_numbers(tokens: np.ndarray) -> np.ndarray:
+    """For each row, how many earlier rows hold the same token."""
+    rows, first = sorted_occurrences(tokens)
+    places = np.arange(len(tokens))
+    numbers = np.empty(len(tokens), np.int64)
+    numbers[rows] = places - np.maximum.accumulate(np.where(first, places, 0))
+    return numbers
