@@ -52,6 +52,24 @@ def fit_model(
     chosen_device = pick_device(device)
     network: Any = chosen_kind.network_class().build(codec.slots, settings or {})
     losses = network.to(chosen_device.torch).fit(codes, int(rng.integers(2**31)), progress.part(0.05, 0.98))
+    model = assemble_model(plan, name, kind, codec, codes, digests, network, progress)
+    model.losses = losses
+    model.notes += chosen_device.notes
+    return model
+
+
+def assemble_model(
+    plan: TablePlan,
+    name: str,
+    kind: str,
+    codec: TableCodec,
+    codes: np.ndarray,
+    digests: np.ndarray,
+    network: Any,
+    progress: Progress,
+) -> Model:
+    """Give a trained or imported network the rules, the copy filter and the invented columns of its table."""
+    modelled = [column for column in plan.columns if column.type in MODELLED]
     source = TrainedSource(
         kind,
         codec,
@@ -70,8 +88,7 @@ def fit_model(
         source,
         recipes_for([column for column in plan.columns if column.type in INVENTED], progress),
         plan.kept_rules,
-        losses,
-        [*plan.notes, *_emptied(modelled, codec), *chosen_device.notes],
+        notes=[*plan.notes, *_emptied(modelled, codec)],
     )
 
 
