@@ -1,0 +1,60 @@
+"""What the tabs share. They talk to each other only through it."""
+
+from __future__ import annotations
+
+import importlib.util
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSettings, Signal
+
+if TYPE_CHECKING:
+    from muse_app.generators.model import Model
+    from muse_app.gui.tasks import Runner
+    from muse_app.library.library import Library
+
+MOST_RECENT_FILES = 8
+
+
+class Context(QObject):
+    """Emit `keys_changed` after changing a key, its backup or its recipients, and `history_changed` after a record."""
+
+    keys_changed = Signal()
+    history_changed = Signal()
+    model_changed = Signal()
+    recent_changed = Signal()
+    #: "Generator", "Keys", "Generate" or "Check".
+    go_to = Signal(str)
+    #: Paths. The window shows the Check tab and hands them to it.
+    check_requested = Signal(list)
+    #: A table that was just generated, for the Generator tab's quality report.
+    quality_requested = Signal(object)
+
+    def __init__(self, library: Library, can_generate: bool | None = None) -> None:
+        super().__init__()
+        self.library = library
+        self.settings = QSettings(str(library.home / "settings.ini"), QSettings.Format.IniFormat, self)
+        self.can_generate = importlib.util.find_spec("torch") is not None if can_generate is None else can_generate
+        self.model: Model | None = None
+        self.model_path: Path | None = None
+        #: The runners whose work the user would lose by closing the window.
+        self.running: set[Runner] = set()
+
+    def set_model(self, model: Model, path: Path) -> None:
+        self.model, self.model_path = model, path
+        self.add_recent(path)
+        self.model_changed.emit()
+
+    def recent_files(self) -> list[Path]:
+        """Newest first."""
+        names = self.settings.value("recent_files", [], list)
+        return [Path(name) for name in names] if isinstance(names, list) else []
+
+    def add_recent(self, path: Path) -> None:
+        paths = dict.fromkeys([path.absolute(), *self.recent_files()])
+        self.settings.setValue("recent_files", [str(each) for each in paths][:MOST_RECENT_FILES])
+        self.recent_changed.emit()
+
+    def clear_recent(self) -> None:
+        self.settings.remove("recent_files")
+        self.recent_changed.emit()

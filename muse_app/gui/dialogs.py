@@ -1,0 +1,77 @@
+"""File dialogs that remember their folder, and questions. Tests stub `pick` and `ask`, so call them through here."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal
+
+from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from muse_app.gui.context import Context
+
+Mode = Literal["file", "files", "folder", "save"]
+
+
+def table_filter() -> str:
+    from muse_app.tables.reading import TABLE_SUFFIXES  # Late, because it loads pandas.
+
+    return f"Tables ({' '.join(f'*{suffix}' for suffix in sorted(TABLE_SUFFIXES))});;All files (*)"
+
+
+def open_file(parent: QWidget, context: Context, title: str, filters: str) -> Path | None:
+    return next(iter(_choose(parent, context, "file", title, filters)), None)
+
+
+def open_files(parent: QWidget, context: Context, title: str, filters: str) -> list[Path]:
+    return _choose(parent, context, "files", title, filters)
+
+
+def open_folder(parent: QWidget, context: Context, title: str) -> Path | None:
+    return next(iter(_choose(parent, context, "folder", title, "")), None)
+
+
+def save_file(parent: QWidget, context: Context, title: str, filters: str, name: str) -> Path | None:
+    """`name` is the suggestion. A name typed with no suffix gets that of the chosen filter."""
+    return next(iter(_choose(parent, context, "save", title, filters, name)), None)
+
+
+def _choose(parent: QWidget, context: Context, mode: Mode, title: str, filters: str, name: str = "") -> list[Path]:
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    folders = [Path(str(context.settings.value("folder", documents))), Path(documents)]
+    folder = next((each for each in folders if each.is_dir()), Path.home())
+    paths = pick(parent, mode, title, filters, folder, name)
+    if paths:
+        context.settings.setValue("folder", str(paths[0].parent))
+    return paths
+
+
+def pick(parent: QWidget, mode: Mode, title: str, filters: str, folder: Path, name: str) -> list[Path]:
+    """Show a file dialog. Empty if the user cancels."""
+    dialog, modes = QFileDialog(parent, title, str(folder), filters), QFileDialog.FileMode
+    wanted = {"file": modes.ExistingFile, "files": modes.ExistingFiles, "folder": modes.Directory}
+    dialog.setFileMode(wanted.get(mode, modes.AnyFile))
+    if mode == "save":
+        # The dialog adds the suffix itself, so that its question about replacing a file is about the right one.
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(Path(name).suffix)
+        dialog.filterSelected.connect(lambda text: dialog.setDefaultSuffix(_first_suffix(text)))
+        dialog.selectFile(name)
+    paths = [Path(each) for each in dialog.selectedFiles()] if dialog.exec() else []
+    dialog.deleteLater()
+    return paths
+
+
+def _first_suffix(name_filter: str) -> str:
+    return name_filter.partition("*.")[2].replace(")", " ").partition(" ")[0]
+
+
+def ask(parent: QWidget, title: str, text: str, yes: str, no: str = "Cancel") -> bool:
+    """A question in plain text whose buttons say what they do. Enter and Escape both decline."""
+    box = QMessageBox(QMessageBox.Icon.Question, title, text, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    agree = box.addButton(yes, QMessageBox.ButtonRole.AcceptRole)
+    box.setDefaultButton(box.addButton(no, QMessageBox.ButtonRole.RejectRole))
+    box.exec()
+    box.deleteLater()
+    return box.clickedButton() is agree

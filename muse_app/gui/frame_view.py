@@ -1,0 +1,74 @@
+"""A DataFrame on screen. Only the cells in view are ever turned into text."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QTableView
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+SHOWN_CHARACTERS = 200
+MEASURED_ROWS = 8
+MEASURED_COLUMNS = 40
+WIDEST_COLUMN = 260
+
+
+class FrameModel(QAbstractTableModel):
+    def __init__(self, frame: pd.DataFrame, row_numbers: np.ndarray | None = None) -> None:
+        super().__init__()
+        self.frame, self._row_numbers = frame, row_numbers
+        self._rows, self._columns = frame.shape
+        self._arrays: dict[int, Any] = {}
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else self._rows
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else self._columns
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        return self.text(index.row(), index.column()) if role == Qt.ItemDataRole.DisplayRole else None
+
+    def text(self, row: int, column: int) -> str:
+        if column not in self._arrays:
+            self._arrays[column] = self.frame.iloc[:, column].array
+        cell = self._arrays[column][row : row + 1]
+        return "" if cell.isna()[0] else str(cell[0])[:SHOWN_CHARACTERS]
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role != Qt.ItemDataRole.DisplayRole:
+            return None
+        if orientation == Qt.Orientation.Horizontal:
+            return str(self.frame.columns[section])[:SHOWN_CHARACTERS]
+        return str(section + 1 if self._row_numbers is None else self._row_numbers[section])
+
+
+class FrameView(QTableView):
+    def __init__(self, name: str) -> None:
+        """`name` is what a screen reader calls it."""
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setWordWrap(False)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.frame_model: FrameModel | None = None
+
+    def show_frame(self, frame: pd.DataFrame, row_numbers: np.ndarray | None = None) -> None:
+        model = FrameModel(frame, row_numbers)
+        self.setModel(model)
+        self.frame_model = model
+        for place, name in enumerate(frame.columns[:MEASURED_COLUMNS]):
+            texts = [str(name), *(model.text(row, place) for row in range(min(len(frame), MEASURED_ROWS)))]
+            self.setColumnWidth(place, min(max(map(self.fontMetrics().horizontalAdvance, texts)) + 28, WIDEST_COLUMN))
+
+    def clear(self) -> None:
+        self.setModel(None)
+        self.frame_model = None

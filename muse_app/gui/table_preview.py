@@ -1,0 +1,135 @@
+"""The first rows of a file, with overrides for how it is read."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
+
+from muse_app.errors import UserError
+from muse_app.gui.context import Context
+from muse_app.gui.frame_view import FrameView
+from muse_app.gui.tasks import Runner
+from muse_app.gui.widgets import Banner, column, label, row, tooltip
+from muse_app.progress import Progress
+
+if TYPE_CHECKING:
+    from muse_app.tables.sheet import ReadOptions, Sheet
+
+PREVIEW_ROWS = 200
+AUTOMATIC = "Automatic"
+SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Vertical bar", " ": "Space"}
+ENCODINGS = {
+    "utf-8": "Unicode (UTF-8)",
+    "utf-16": "Unicode (UTF-16)",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp932": "Japanese",
+    "gb18030": "Chinese, simplified",
+    "cp950": "Chinese, traditional",
+    "cp949": "Korean",
+    "mac_roman": "Western, old Mac",
+    "cp850": "Western, DOS",
+}
+
+
+class TablePreview(QWidget):
+    """`options_changed` tells that the user changed an override. With none, the largest sheet is shown."""
+
+    options_changed = Signal()
+
+    def __init__(self, context: Context, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._path: Path | None = None
+        self.runner = Runner(context, self)
+        self.sheet = _choice("Sheet", {}, "Which sheet of the workbook to use.")
+        self.separator = _choice("Separator", SEPARATORS, "Change this if the columns are split in the wrong places.")
+        self.encoding = _choice("Alphabet", ENCODINGS, "Change this if accents or other letters look wrong.")
+        self.header_row = QSpinBox(minimum=-1, maximum=10_000, value=-1, specialValueText=AUTOMATIC)
+        self.header_row.setAccessibleName("Row of the column names")
+        self.header_row.setToolTip(tooltip("The number of the row that holds the column names, or 0 if none does."))
+        self.header_row.setKeyboardTracking(False)
+        self.message, self.view = Banner(), FrameView("The first rows of the file")
+        fields = (self.sheet, self.separator, self.encoding, self.header_row)
+        self._labels = {field: label(field.accessibleName(), wrap=False) for field in fields}
+        line = row(*(part for field, words in self._labels.items() for part in (words, field)), None)
+        self.setLayout(column(line, self.message, self.view))
+        for box in (self.sheet, self.separator, self.encoding):
+            box.activated.connect(self._overridden)
+        self.header_row.valueChanged.connect(self._overridden)
+
+    def show_file(self, path: Path, options: ReadOptions | None = None) -> None:
+        self._path = path
+        self.view.clear()
+        while self.sheet.count() > 1:
+            self.sheet.removeItem(1)
+        for box, name in ((self.sheet, "sheet"), (self.separator, "separator"), (self.encoding, "encoding")):
+            value = getattr(options, name, None)
+            if value is not None and box.findData(value) < 0:
+                box.addItem(value, value)
+            box.setCurrentIndex(0 if value is None else box.findData(value))
+        self.header_row.blockSignals(True)
+        self.header_row.setValue(-1 if options is None or options.header_row is None else options.header_row)
+        self.header_row.blockSignals(False)
+        self._read()
+
+    def options(self) -> ReadOptions:
+        """Only what the user overrode."""
+        from muse_app.tables.sheet import ReadOptions  # Late, because it loads pandas.
+
+        return ReadOptions(
+            encoding=self.encoding.currentData(),
+            separator=self.separator.currentData(),
+            header_row=None if self.header_row.value() < 0 else self.header_row.value(),
+            sheet=self.sheet.currentData(),
+        )
+
+    def _overridden(self) -> None:
+        self._read()
+        self.options_changed.emit()
+
+    def _read(self) -> None:
+        if (path := self._path) is None:
+            return
+        options = self.options()
+
+        def work(progress: Progress) -> list[Sheet]:
+            from muse_app.tables.reading import read_sheets
+
+            return read_sheets(path, options, progress, max_rows=PREVIEW_ROWS)
+
+        self.runner.run(work, self._show_sheets, self._show_error)
+
+    def _show_sheets(self, sheets: list[Sheet]) -> None:
+        for sheet in sheets:
+            if sheet.name and self.sheet.findData(sheet.name) < 0:
+                self.sheet.addItem(sheet.name, sheet.name)
+        shown = max(sheets, key=lambda sheet: sheet.frame.size)
+        is_text = shown.options.encoding is not None
+        for field, used in ((self.sheet, bool(shown.name)), (self.separator, is_text), (self.encoding, is_text)):
+            field.setVisible(used)
+            self._labels[field].setVisible(used)
+        self.message.show_message(" ".join(shown.notes))
+        self.view.show_frame(shown.frame, shown.row_numbers)
+
+    def _show_error(self, error: UserError) -> None:
+        self.view.clear()
+        self.message.show_error(error)
+
+
+def _choice(name: str, titles: dict[str, str], tip: str) -> QComboBox:
+    box = QComboBox(accessibleName=name, toolTip=tooltip(tip))
+    box.setMinimumContentsLength(12)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.addItem(AUTOMATIC, None)
+    for value, title in titles.items():
+        box.addItem(title, value)
+    return box

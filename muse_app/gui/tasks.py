@@ -1,0 +1,213 @@
+"""Long work off the GUI thread. The worker touches no Qt object: the GUI thread fetches its news on a timer."""
+
+from __future__ import annotations
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
+
+from muse_app.errors import Cancelled, UserError
+from muse_app.gui import crash
+from muse_app.gui.context import Context
+from muse_app.gui.widgets import ElidedLabel, button, label
+from muse_app.keys.errors import PassphraseNeeded
+from muse_app.progress import Progress
+
+Work = Callable[[Progress], Any]
+OnError = Callable[[UserError], object]
+
+POLL_MILLISECONDS = 20
+DELIVERY_SECONDS = 0.03
+#: Work that waits on a keychain's prompt cannot notice Cancel. After this long it is left to itself.
+PATIENCE_SECONDS = 1.8
+
+
+@dataclass(frozen=True)
+class _Call:
+    work: Work
+    on_done: Callable[[Any], object]
+    on_error: OnError
+    on_item: Callable[[Any], object] | None
+
+
+class _Job(threading.Thread):
+    def __init__(self, call: _Call) -> None:
+        super().__init__(daemon=True)
+        self.call = call
+        self.news: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        self.state = ("", 0.0)
+        self.progress = Progress(self._note)
+        self.cancelled_at: float | None = None
+
+    def _note(self, stage: str, fraction: float) -> None:
+        self.state = (stage, fraction)
+
+    def run(self) -> None:
+        try:
+            result = self.call.work(self.progress)
+            if isinstance(result, Iterator):
+                items, result = result, []
+                for item in items:
+                    result.append(item)
+                    self.news.put(("item", item))
+                    self.progress.stop_if_cancelled()
+            self.news.put(("done", result))
+        except BaseException as error:
+            self.news.put(("error", error))
+
+
+class Runner(QObject):
+    """Runs one piece of work at a time, and shows nothing. Every callback comes on the GUI thread."""
+
+    busy_changed = Signal(bool)
+    progressed = Signal(str, float)
+    cancelled = Signal()
+
+    def __init__(self, context: Context, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._context, self._widget = context, parent
+        self._job: _Job | None = None
+        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._poll)
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    def run(
+        self,
+        work: Work,
+        on_done: Callable[[Any], object],
+        on_error: OnError,
+        on_item: Callable[[Any], object] | None = None,
+    ) -> None:
+        """Earlier work is cancelled and its result dropped.
+
+        If `work` returns an iterator, `on_item` gets each item as it comes and `on_done` the list of them all.
+        `on_error` gets every `UserError`; any other error goes to the crash dialog.
+        """
+        if self._job:
+            self._job.progress.cancel()
+        self._job = _Job(_Call(work, on_done, on_error, on_item))
+        self._job.start()
+        self._timer.start()
+        self.busy_changed.emit(True)
+
+    def cancel(self) -> None:
+        """Work that finishes before it notices still delivers its result, since its file is there."""
+        if self._job and self._job.cancelled_at is None:
+            self._job.cancelled_at = time.monotonic()
+            self._job.progress.cancel()
+
+    def abandon(self, wait: bool = False) -> None:
+        """Cancel, and call nothing back. With `wait`, give the work a moment to clear up after itself."""
+        if job := self._job:
+            job.progress.cancel()
+            self._finish()
+            if wait:
+                job.join(PATIENCE_SECONDS)
+
+    def _finish(self) -> None:
+        self._job = None
+        self._timer.stop()
+        self.busy_changed.emit(False)
+
+    def _poll(self) -> None:
+        job, until = self._job, time.monotonic() + DELIVERY_SECONDS
+        while job and job is self._job and not job.news.empty() and time.monotonic() < until:
+            self._deliver(job.call, *job.news.get())
+        if job is None or job is not self._job:
+            return
+        if job.cancelled_at is None:
+            self.progressed.emit(*job.state)
+        elif time.monotonic() - job.cancelled_at > PATIENCE_SECONDS:
+            self._deliver(job.call, "error", Cancelled())
+
+    def _deliver(self, call: _Call, kind: str, value: Any) -> None:
+        if kind == "item":
+            if call.on_item:
+                call.on_item(value)
+            return
+        self._finish()
+        if kind == "done":
+            call.on_done(value)
+        elif isinstance(value, Cancelled):
+            self.cancelled.emit()
+        elif isinstance(value, PassphraseNeeded) and self._ask_passphrase(value):
+            self.run(call.work, call.on_done, call.on_error, call.on_item)
+        elif isinstance(value, UserError):
+            call.on_error(value)
+        else:
+            crash.report(value, self._widget)
+
+    def _ask_passphrase(self, error: PassphraseNeeded) -> bool:
+        from muse_app.gui import passphrase  # Late, because its dialog runs work through this module.
+
+        return passphrase.ask_passphrase(self._widget, self._context.library, error)
+
+
+class TaskBar(QWidget):
+    """A `Runner` with its stage, progress, time left and Cancel. Hidden while nothing runs."""
+
+    busy_changed = Signal(bool)
+    cancelled = Signal()
+
+    def __init__(self, context: Context, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._context, self._started = context, 0.0
+        self._runner = Runner(context, self)
+        self.run, self.abandon = self._runner.run, self._runner.abandon
+        self.stage, self.time_left = ElidedLabel(), label(wrap=False, role="muted")
+        self.bar = QProgressBar(textVisible=False, accessibleName="Progress", maximumHeight=10)
+        self.cancel_button = button("Cancel", self.cancel, "Stop this work. No partial file is left behind.")
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        for widget, stretch in ((self.stage, 2), (self.bar, 3), (self.time_left, 0), (self.cancel_button, 0)):
+            row.addWidget(widget, stretch)
+        self.time_left.setMinimumWidth(self.fontMetrics().horizontalAdvance("about 55 seconds left "))
+        self._runner.busy_changed.connect(self._show_busy)
+        self._runner.progressed.connect(self._show_progress)
+        self._runner.cancelled.connect(self.cancelled)
+        self.hide()
+
+    @property
+    def busy(self) -> bool:
+        return self._runner.busy
+
+    def cancel(self) -> None:
+        self.stage.setText("Stopping…")
+        self.cancel_button.setEnabled(False)
+        self._runner.cancel()
+
+    def _show_busy(self, busy: bool) -> None:
+        (self._context.running.add if busy else self._context.running.discard)(self._runner)
+        self._started = time.monotonic()
+        self._show_progress("", 0)
+        self.cancel_button.setEnabled(True)
+        self.setVisible(busy)
+        self.busy_changed.emit(busy)
+
+    def _show_progress(self, stage: str, fraction: float) -> None:
+        self.stage.setText(stage or "Starting…")
+        self.bar.setMaximum(1000 if fraction else 0)
+        self.bar.setValue(round(1000 * fraction))
+        spent = time.monotonic() - self._started
+        known = spent > 1 and fraction > 0.02
+        self.time_left.setText(f"{rough_time(spent * (1 - fraction) / fraction)} left" if known else "")
+
+
+def rough_time(seconds: float) -> str:
+    """A duration, no more exact than an estimate deserves."""
+    if seconds < 7.5:
+        return "a few seconds"
+    if seconds < 57.5:
+        return f"about {5 * round(seconds / 5)} seconds"
+    if seconds < 90:
+        return "about a minute"
+    return f"about {round(seconds / 60)} minutes" if seconds < 5400 else f"about {round(seconds / 3600)} hours"
