@@ -43,11 +43,12 @@ class CannotOpenWindow(UserError):
     """A system library or a screen is missing."""
 
 
-def require_window_support() -> None:
-    """Raise `CannotOpenWindow`, with the exact install line, unless Qt can start."""
+def require_window_support(offscreen: bool = False) -> None:
+    """Raise `CannotOpenWindow`, with the exact install line, unless Qt can start. A PDF is drawn `offscreen`."""
     if sys.platform != "linux":
         return
     platform = os.environ.get("QT_QPA_PLATFORM") or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+    platform = "offscreen" if offscreen else platform
     x11 = platform.startswith("xcb")
     needed = ALWAYS_NEEDED | (NEEDED_FOR_X11 if x11 else {})
     missing = {library: packages for library, packages in needed.items() if not _loads(library)}

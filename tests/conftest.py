@@ -1,11 +1,15 @@
-"""Keeps every test, and every process that a test starts, away from the user's own keychain and app folder."""
+"""Keeps every test and its processes away from the user's own keychain and app folder, and offers a toy generator."""
 
 import os
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from muse_app.keys import keychain, sealing
 from muse_app.library.library import Library
+from muse_app.watermark.profiling import build_profile
+from muse_app.workflows.external import external_model
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -41,3 +45,44 @@ def isolated_test(isolated_session, tmp_path_factory):
 def library(isolated_test):
     """The test's own library, which `Library()` and child processes see too: a key file that is quick to unlock."""
     return Library()
+
+
+class Toy:
+    """A quick stand-in for a trained generator: related columns of every kind, with enough variety for a mark."""
+
+    def __init__(self, seed=0):
+        self.rng = np.random.default_rng(seed)
+
+    def sample(self, n):
+        rng = self.rng
+        age = rng.integers(18, 80, n)
+        region = rng.choice(["North", "South", "East", "West", "Zürich"], n, p=[0.3, 0.3, 0.2, 0.1, 0.1])
+        return pd.DataFrame(
+            {
+                "age": age,
+                "region": region,
+                "trade": rng.choice([f"Trade {letter}" for letter in "ABCDEFGHJKLM"], n),
+                "postcode": np.char.zfill((1000 + 731 * rng.integers(0, 40, n)).astype(str), 5),
+                "member": np.where(rng.random(n) < age / 100, "TRUE", "FALSE"),
+                "income": np.round(rng.lognormal(7, 0.6, n) * (1 + age / 50), 2),
+                "visits": np.where(rng.random(n) < 0.1, np.nan, rng.poisson(3 + 3 * (region == "North"))),
+                "joined": np.datetime64("2015-01-01") + rng.integers(0, 3000, n).astype("timedelta64[D]"),
+            }
+        )
+
+
+@pytest.fixture
+def toy():
+    return Toy(seed=1)
+
+
+@pytest.fixture(scope="session")
+def toy_profile():
+    return build_profile(Toy().sample(20_000))
+
+
+@pytest.fixture
+def toy_model(toy, toy_profile, library):
+    """`toy` as a model for `workflows.generate`, with its profile in `library`."""
+    library.add_profile(toy_profile.id, "Toy", toy_profile.to_bytes())
+    return external_model(library, toy)

@@ -16,7 +16,8 @@ from muse_app.watermark.paper import PaperCells, equation_6
 from muse_app.watermark.selection import Mark
 
 DEFAULT_EXCERPT_ROWS = 50
-_RARE_CHOICES = (8, 10, 12, 16, 20, 24, 32)
+FEWEST_CANDIDATES = 8
+_RARE_CHOICES = (10, 12, 16, 20, 24, 32)
 _PAPER_CHOICES = (2, 3, 4, 6, 8)
 _EXCERPT_SIZES = sorted(step * 10**power for power in range(5) for step in (10, 15, 20, 30, 50, 75))
 _EXCERPTS = 100
@@ -81,10 +82,9 @@ def fewest_candidates(mark: Mark, demand: Demand) -> int:
 
 
 def _choices(mark: Mark, excerpt: int, demand: Demand, most: int | None) -> list[int]:
-    if mark.scheme.name == "rare":
-        first, rest = 8 if mark.recipient is None else 12, _RARE_CHOICES
-    else:
-        first, rest = equation_6(excerpt, demand.false_alarm) or 2, _PAPER_CHOICES
+    rare = mark.scheme.name == "rare"
+    first = FEWEST_CANDIDATES if rare else equation_6(excerpt, demand.false_alarm) or 2
+    rest = _RARE_CHOICES if rare else _PAPER_CHOICES
     return [first, *(each for each in rest if first < each <= (most or each))]
 
 

@@ -58,7 +58,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Cells:
-    """One column of a table in canonical form: float64 numbers or dates with NaN for blank, or int64 digests of text."""
+    """One column in canonical form: float64 numbers or dates with NaN for blank, or int64 digests of text."""
 
     column: Column
     values: np.ndarray
@@ -101,7 +101,8 @@ class Cells:
         if self.column.kind != "number":
             return self.fine
         ends = np.array([self.column.low, self.column.high])
-        logs = np.linspace(*(np.sign(ends) * np.log1p(np.abs(ends))), LOG_BINS + 1)[1:-1]
+        low, high = np.sign(ends) * np.log1p(np.abs(ends))
+        logs = np.linspace(low, high, LOG_BINS + 1)[1:-1]
         # Rounded to float32, so that a last-bit difference between maths libraries moves no value across an edge.
         edges = (np.sign(logs) * np.expm1(np.abs(logs))).astype(np.float32).astype(np.float64)
         return mix(self._bins(tuple(edges)).astype(np.int64))

@@ -91,7 +91,7 @@ def _cuts(values: np.ndarray, bins: int) -> np.ndarray:
 
 
 def _signature_edges(values: np.ndarray) -> tuple[float, ...]:
-    """Quantile cuts, and one just outside each end, so that values beyond the column's range get levels of their own."""
+    """Quantile cuts, and one just outside each end, so that values beyond the range get levels of their own."""
     filled = values[~np.isnan(values)]
     margin = (np.ptp(filled) or 1.0) / 64
     return (float(filled.min() - margin), *_cuts(filled, _SIGNATURE_BINS).tolist(), float(filled.max() + margin))

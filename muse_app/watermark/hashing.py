@@ -1,6 +1,6 @@
 """Unkeyed 64-bit digests. Part of the mark's format: no bit may change.
 
-`mix` and `extend` use only wrapping int64 operators that numpy and torch share, so they give the same bits on any device.
+`mix` and `extend` use only wrapping int64 operators that numpy and torch share, so every device gives the same bits.
 """
 
 import hashlib

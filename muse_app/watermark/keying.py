@@ -13,7 +13,7 @@ _CHUNK = 16_384  # tokens per AES call: the buffers stay in the processor's cach
 
 
 def normalise_recipient(name: str) -> str:
-    """The spelling that keys a recipient's layer: case, accents on Latin letters, spaces and punctuation do not count."""
+    """The spelling that keys a recipient's layer: case, accents, spaces and punctuation do not count."""
     letters = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", name).casefold())
     kept = (c for c in letters if unicodedata.category(c)[0] in "LNM" and not "\u0300" <= c <= "\u036f")
     return "".join(kept)

@@ -166,7 +166,7 @@ class _SwapSearch:
 
 
 def _misfit(cells: Cells, rows: int) -> float:
-    """How unlike the column's signature the cells are, in nats per row; _UNFIT if they are not plausibly that column."""
+    """How unlike the signature the cells are, in nats per row; _UNFIT if they are not plausibly that column."""
     shares, expected = cells.shares, np.array(cells.column.shares)
     foreign = shares[:-1][expected[:-1] == 0].sum()
     chance = 0.4 * np.sqrt(np.count_nonzero(expected) / rows)

@@ -107,5 +107,5 @@ class Profile:
 
 
 def _column(entry: dict) -> Column:
-    sequences = {name: tuple(value) for name, value in entry.items() if isinstance(value, list)}
+    sequences: dict = {name: tuple(value) for name, value in entry.items() if isinstance(value, list)}
     return Column(**(entry | sequences))

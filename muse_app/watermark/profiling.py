@@ -1,4 +1,4 @@
-"""Building a profile from unmarked rows, without the key. All of this may change: a stored profile holds its results."""
+"""Building a profile from unmarked rows, without the key. This may change freely: a profile stores its results."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ def build_profile(reference: pd.DataFrame, progress: Progress | None = None) -> 
     progress = progress or Progress()
     if reference.empty or not reference.columns.astype(str).is_unique:
         raise UserError("A generator's rows need at least one column, and no two columns with the same name.")
-    table = []
+    table: list[Cells] = []
     for name, series in reference.items():
         progress.update(_STAGE, 0.1 * len(table) / reference.shape[1])
         table.append(describe(str(name), series))

@@ -28,7 +28,7 @@ class Mark:
 
     profile: Profile
     key: bytes = field(repr=False)
-    scheme: Scheme = Scheme()
+    scheme: Scheme = field(default_factory=Scheme)
     recipient: str | None = None
 
     @property
@@ -102,7 +102,7 @@ def _winners(scores: np.ndarray, candidates: int) -> np.ndarray:
 def _balance(scores: np.ndarray, table: Table, candidates: int, progress: Progress) -> None:
     """Shift the scores, in place, until each column is spread among the winners as it is among all the candidates.
 
-    Adding d to the scores of one level multiplies its share of the winners by about exp(d times the winners' mean score).
+    Adding d to the scores of one level multiplies its share of the winners by about exp(d * their mean score).
     """
     gain, _ = best_of(candidates)
     columns = [cells for cells in table if cells is not None]

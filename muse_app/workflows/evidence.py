@@ -20,7 +20,7 @@ from muse_app import atomic
 from muse_app.tables.writing import save_table
 from muse_app.version import VERSION
 from muse_app.workflows.check_result import VERDICT_WORDS, CheckResult, odds_words
-from muse_app.workflows.files import printable
+from muse_app.workflows.files import printable, refuse_to_replace
 
 REPORT_FORMAT_VERSION = 1
 RESULT_COLUMNS = (
@@ -144,6 +144,7 @@ def what_it_does_not_prove(result: CheckResult) -> list[str]:
 
 
 def save_json(result: CheckResult, destination: Path) -> None:
+    refuse_to_replace(destination, [result.path])
     with atomic.draft(destination) as path:
         path.write_text(json.dumps(evidence(result), indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
@@ -168,6 +169,7 @@ def result_row(result: CheckResult) -> dict[str, Any]:
 
 def export_results(results: Sequence[CheckResult], destination: Path) -> None:
     """To CSV or XLSX, by the suffix."""
+    refuse_to_replace(destination, [result.path for result in results])
     frame = pd.DataFrame(map(result_row, results), columns=list(RESULT_COLUMNS))
     save_table(frame.astype({"z-score": "float64", "Threshold": "float64"}), destination)
 

@@ -32,6 +32,12 @@ def files_to_check(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
+def refuse_to_replace(destination: Path, checked: Iterable[Path]) -> None:
+    """A checked file is evidence, and no report or table of results may take its place."""
+    if destination.exists() and any(path.exists() and path.samefile(destination) for path in checked):
+        raise UserError(f"{destination.name} is one of the files being checked. Choose another name.")
+
+
 def _is_table(path: Path) -> bool:
     """Excel's lock files and macOS's resource forks bear a table's suffix, but hold none."""
     return path.suffix.lower() in TABLE_SUFFIXES and not path.name.startswith(("~$", "._")) and not path.is_dir()

@@ -20,7 +20,7 @@ from muse_app.library.records import KeyInfo, Release, now
 from muse_app.progress import Progress
 from muse_app.tables.reading import ReadOptions, read_sheets
 from muse_app.tables.writing import check_capacity, output_format, table_writer
-from muse_app.watermark.calibration import DEFAULT_EXCERPT_ROWS, Demand, Strength, fewest_candidates
+from muse_app.watermark.calibration import DEFAULT_EXCERPT_ROWS, FEWEST_CANDIDATES, Demand, Strength, fewest_candidates
 from muse_app.watermark.detection import Claimant, Detection, detect
 from muse_app.watermark.profile import Profile
 from muse_app.watermark.schemes import Scheme
@@ -31,6 +31,7 @@ from muse_app.workflows.marking import MarkedRows, unmarked_blocks
 MOST_ROWS = 20_000_000
 MOST_CANDIDATES = 64
 READ_BACK_ROWS = 100_000
+_USUAL_FOR_RECIPIENT = 16
 
 
 class WeakMark(UserError):
@@ -45,8 +46,8 @@ class WeakMark(UserError):
 class Request:
     """What to make. With no `key` the table is unmarked.
 
-    `excerpt_rows` is the smallest excerpt that must be recognised, and raises `WeakMark` if none can be. Left at None it
-    is 50 where the table allows, and otherwise as small as can be had. `candidates` overrides the app's own choice.
+    `excerpt_rows` is the smallest excerpt that must be recognised, and raises `WeakMark` if none can be. Left at None
+    it is 50 where the table allows, and otherwise as small as can be had. `candidates` overrides the app's own choice.
     """
 
     rows: int
@@ -142,6 +143,15 @@ def generate_copies(
         seed = None if request.seed is None else request.seed + number
         step = progress.part(number / len(names), (number + 1) / len(names))
         yield generate(library, model, replace(request, recipient=name, output=path, seed=seed), step)
+
+
+def pool_yield(model: Model) -> str:
+    """How many marked rows a pool can give, in a sentence."""
+    rows = model.sampler().capacity or 0
+    return (
+        f"This pool of {rows:,} rows can give a marked table of up to {rows // FEWEST_CANDIDATES:,} rows, or of about "
+        f"{rows // _USUAL_FOR_RECIPIENT:,} for a named recipient."
+    )
 
 
 def copy_path(output: Path, recipient: str) -> Path:

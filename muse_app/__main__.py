@@ -1,0 +1,5 @@
+import sys
+
+from muse_app.cli import main
+
+sys.exit(main())
