@@ -53,41 +53,64 @@ def train_steps(
     progress: Progress,
     stage: str,
 ) -> LossCurve:
-    """Train on the first of `rows`, and leave in `module` the weights of the round that did best on the second."""
+    """Leave in `module` the moving average of its weights, from the round in which that did best on held-out rows."""
     training, held_out = rows
-    matrices, vectors = ([p for p in module.parameters() if (p.ndim > 1) == wanted] for wanted in (True, False))
-    groups = [{"params": matrices, "weight_decay": plan.weight_decay}, {"params": vectors, "weight_decay": 0.0}]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
-
-    def step(batch: int) -> torch.Tensor:
-        chosen = torch.randint(len(training), (batch,), generator=generator, device=training.device)
-        optimiser.zero_grad()
-        value = loss(training[chosen], generator)
-        value.backward()
-        nn.utils.clip_grad_norm_(module.parameters(), 1.0)
-        optimiser.step()
-        return value.detach()
-
-    curve, best, batch = LossCurve(), copy.deepcopy(module.state_dict()), plan.batch
-    lowest, stalled, round_steps = math.inf, 0, math.ceil(plan.steps / ROUNDS)
-    for round_number in range(ROUNDS):
-        losses = []
-        for done in range(round_steps):
-            share = (round_number + (done + 0.5) / round_steps) / ROUNDS
-            progress.update(stage, share)
-            for group in optimiser.param_groups:
-                group["lr"] = plan.rate * min(share / WARM_UP, 1 - share)
-            value, batch = shrinking(step, batch)
-            losses.append(value)
-        curve.training.append(torch.stack(losses).mean().item())
-        curve.held_out.append(shrinking(partial(_held_out_loss, loss, held_out, progress), batch)[0])
+    trainer = _Trainer(module, loss, training, plan, generator)
+    curve, best, lowest, stalled = LossCurve(), copy.deepcopy(module.state_dict()), math.inf, 0
+    for number in range(ROUNDS):
+        curve.training.append(trainer.run_round(number, lambda share: progress.update(stage, share)))
+        trainer.swap_with_average()
+        curve.held_out.append(shrinking(partial(_held_out_loss, loss, held_out, progress), trainer.batch)[0])
         stalled += 1
         if curve.held_out[-1] < lowest:
             lowest, best, stalled = curve.held_out[-1], copy.deepcopy(module.state_dict()), 0
+        trainer.swap_with_average()
         if stalled == PATIENCE:
             break
     module.load_state_dict(best)
     return curve
+
+
+class _Trainer:
+    """AdamW with a learning rate that rises briefly and then falls to nothing."""
+
+    def __init__(
+        self, module: nn.Module, loss: Loss, rows: torch.Tensor, plan: Plan, generator: torch.Generator
+    ) -> None:
+        self._loss, self._rows, self._plan, self._generator = loss, rows, plan, generator
+        self.batch, self._steps = plan.batch, math.ceil(plan.steps / ROUNDS)
+        self._weights = list(module.parameters())
+        self._averages = [weight.detach().clone() for weight in self._weights]
+        matrices, vectors = ([w for w in self._weights if (w.ndim > 1) == wanted] for wanted in (True, False))
+        groups = [{"params": matrices, "weight_decay": plan.weight_decay}, {"params": vectors, "weight_decay": 0.0}]
+        self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+
+    def run_round(self, number: int, report: Callable[[float], None]) -> float:
+        """Returns the mean loss."""
+        losses = []
+        for done in range(self._steps):
+            share = (number + (done + 0.5) / self._steps) / ROUNDS
+            report(share)
+            for group in self._optimiser.param_groups:
+                group["lr"] = self._plan.rate * min(share / WARM_UP, 1 - share)
+            loss, self.batch = shrinking(self._step, self.batch)
+            losses.append(loss)
+        return torch.stack(losses).mean().item()
+
+    def swap_with_average(self) -> None:
+        for at, weight in enumerate(self._weights):
+            weight.data, self._averages[at] = self._averages[at], weight.data
+
+    def _step(self, batch: int) -> torch.Tensor:
+        chosen = torch.randint(len(self._rows), (batch,), generator=self._generator, device=self._rows.device)
+        self._optimiser.zero_grad()
+        loss = self._loss(self._rows[chosen], self._generator)
+        loss.backward()
+        nn.utils.clip_grad_norm_(self._weights, 1.0)
+        self._optimiser.step()
+        for average, weight in zip(self._averages, self._weights, strict=True):
+            average.lerp_(weight.detach(), 2 / (self._steps + 2))
+        return loss.detach()
 
 
 @torch.no_grad()

@@ -1,0 +1,121 @@
+"""What every trainable kind must do. Training is cut short, on a table that needs little of it."""
+
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from muse_app.errors import Cancelled
+from muse_app.generators import masked, step_training
+from muse_app.generators.fitting import fit_model
+from muse_app.generators.holding_out import held_out_count
+from muse_app.generators.kinds import KINDS
+from muse_app.generators.model_file import load_model, save_model
+from muse_app.generators.network import Slot
+from muse_app.generators.private import network as private
+from muse_app.generators.step_training import Plan
+from muse_app.generators.tabsyn import network as tabsyn
+from muse_app.generators.tabsyn.training import Preset
+from muse_app.progress import Progress
+
+OURS = ["tabsyn", "masked", "private"]
+
+
+def shorten(patch, steps):
+    patch.setattr(tabsyn, "SMALL", Preset(32, Plan(steps, 128, 2e-2), Plan(2 * steps, 256, 1e-2), 100_000))
+    patch.setattr(masked, "MOST_STEPS", steps * 2)
+    patch.setattr(masked, "CELLS_PER_STEP", 512)
+    patch.setattr(private, "STEPS", steps)
+
+
+@pytest.fixture(scope="module")
+def table():
+    rng, rows = np.random.default_rng(0), 3000
+    senior = rng.random(rows) < 0.3
+    return pd.DataFrame(
+        {
+            "grade": np.where(senior, "senior", "junior"),
+            "pay": np.where(senior, rng.integers(6000, 9000, rows), rng.integers(2000, 5000, rows)),
+            "car": np.where(rng.random(rows) < np.where(senior, 0.9, 0.1), "yes", "no"),
+            "site": rng.choice(["north", "south", ""], rows),
+        }
+    )
+
+
+@pytest.fixture(scope="module", params=OURS)
+def model(request, table, tmp_path_factory):
+    path = tmp_path_factory.mktemp("kinds") / "model.muse"
+    with pytest.MonkeyPatch.context() as patch:
+        shorten(patch, 120)
+        # The private kind takes no seed for its noise, so the test seeds the system's entropy.
+        entropy, default_rng = random.Random(0), np.random.default_rng
+        patch.setattr(private.secrets, "randbits", entropy.getrandbits)
+        patch.setattr(np.random, "default_rng", lambda seed=0: default_rng(seed))
+        save_model(fit_model(table, kind=request.param, seed=0, device="cpu"), path)
+    return load_model(path)
+
+
+def test_relations_and_shares_are_learnt(model):
+    rows = model.sampler(0, "cpu").sample(1500)
+    senior = rows.grade == "senior"
+    assert senior.mean() == pytest.approx(0.3, abs=0.08)
+    assert rows.site.isna().mean() == pytest.approx(1 / 3, abs=0.08)
+    # Independent columns would agree in 58% of rows, and show no difference in cars.
+    assert ((rows.pay > 5500) == senior).mean() > 0.85
+    assert rows.car[senior].mean() - rows.car[~senior].mean() > 0.55
+
+
+def test_a_condition_steers_the_other_columns(model):
+    rows = model.sampler(0, "cpu", {"grade": "senior"}).sample(300)
+    assert (rows.grade == "senior").all()
+    assert (rows.pay > 5500).mean() > 0.75
+
+
+def test_the_same_seed_draws_the_same_rows(model):
+    first, again, other = (model.sampler(seed, "cpu").sample(20) for seed in (1, 1, 2))
+    assert first.equals(again)
+    assert not first.equals(other)
+
+
+@pytest.mark.parametrize("kind", OURS)
+def test_cancel(kind, table):
+    progress = Progress(lambda stage, fraction: progress.cancel() if stage.startswith("Learning") else None)
+    with pytest.raises(Cancelled):
+        fit_model(table, kind=kind, device="cpu", progress=progress)
+
+
+@pytest.mark.parametrize("kind", ["tabsyn", "masked"])
+@pytest.mark.parametrize("slots", [[Slot(3)], [Slot(21, 20)], [Slot(1), Slot(40, 40)]], ids=str)
+def test_tables_of_one_sort_of_column(kind, slots, monkeypatch):
+    shorten(monkeypatch, 2)
+    monkeypatch.setattr(step_training, "ROUNDS", 2)
+    codes = np.random.default_rng(0).integers(0, [slot.size for slot in slots], (50, len(slots)))
+    network = KINDS[kind].network_class().build(slots, {"width": 16})
+    assert np.isfinite(network.fit(codes, 0, Progress()).held_out).all()
+    drawn = network.draw(7, torch.Generator(), {})
+    assert drawn.shape == (7, len(slots))
+    assert (drawn < torch.tensor([slot.size for slot in slots])).all()
+
+
+@pytest.mark.parametrize("kind", ["fast", "masked"])
+def test_no_link_is_learnt_from_the_held_out_rows(kind, monkeypatch):
+    """The quality report relies on this. Here only the held-out rows say that code 2 goes with code 2."""
+    shorten(monkeypatch, 30)
+    codes = np.random.default_rng(0).integers(0, 2, (1000, 2))
+    codes[: held_out_count(len(codes))] = 2
+    network = KINDS[kind].network_class().build([Slot(3), Slot(3)], {"width": 16})
+    network.fit(codes, 0, Progress())
+    rows = network.draw(20_000, torch.Generator().manual_seed(0), {})
+    assert (rows[rows[:, 0] == 2, 1] == 2).float().mean() < 0.6
+
+
+def test_estimates_grow_with_the_table_and_load_no_torch():
+    assert all(0 < kind.seconds(1_000, 5) < kind.seconds(50_000, 50) for kind in KINDS.values())
+    script = (
+        "import sys; from muse_app.generators.kinds import KINDS; KINDS['tabsyn'].seconds(9, 9); print(*sys.modules)"
+    )
+    assert "torch" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
