@@ -23,9 +23,9 @@ _JITTER = 0.2
 def orders_for(family: Family, digests: list[np.ndarray], costs: np.ndarray, cutoff: int) -> Iterator[Order]:
     """Endless orders whose tokens are short, and of which some outlast almost any loss of columns.
 
-    Every other one is built for an imagined loss that the earlier ones serve badly, so no column is leant on too much. `costs` is
-    the evidence, in bits, that ordinary edits take from a token for each column in it. A prefix is common when `cutoff`
-    or more reference rows hold it.
+    Every other one is built for an imagined loss that the earlier ones serve badly, so no column is leant on too much.
+    `costs` is the evidence, in bits, that ordinary edits take from a token for each column in it. A prefix is common
+    when `cutoff` or more reference rows hold it.
     """
     rng, width = np.random.default_rng(0), len(digests)
     entropies = np.array([_entropy(cells[:_WEIGHED_ROWS]) for cells in digests])
@@ -43,7 +43,7 @@ def orders_for(family: Family, digests: list[np.ndarray], costs: np.ndarray, cut
 def _one_order(
     family: Family, digests: list[np.ndarray], entropies: np.ndarray, appeal: np.ndarray, cutoff: int
 ) -> tuple[Order, np.ndarray]:
-    """Greedily add the column that tells most about the rows still common. Also their share before each, and at last."""
+    """Greedily add the column that tells most about the rows still common. Also their share after each step."""
     total = len(digests[0])
     rows, prefixes = np.arange(total), np.zeros(total, np.int64)
     left = [index for index in np.argsort(-entropies * appeal, kind="stable").tolist() if entropies[index] > 0]
@@ -69,7 +69,7 @@ def _one_order(
 
 
 def _whole_groups(prefixes: np.ndarray) -> np.ndarray:
-    """A sample of rows. Once groups of equal prefixes are small it takes them whole, or splitting them would not show."""
+    """A sample of rows. Small groups of equal prefixes are taken whole, or splitting them would not show."""
     if len(np.unique(prefixes[:_WEIGHED_ROWS])) < _WEIGHED_ROWS / 20:
         return np.arange(min(len(prefixes), _WEIGHED_ROWS))
     return np.flatnonzero(slots(prefixes, 1024) < 1024 * _WEIGHED_ROWS / len(prefixes))

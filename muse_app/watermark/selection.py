@@ -8,18 +8,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from muse_app.progress import Progress
-from muse_app.watermark.columns import Table, level_count, row_count
+from muse_app.watermark.balancing import LEAST_BALANCED_ROWS, balance, winners
+from muse_app.watermark.columns import Table, row_count
 from muse_app.watermark.keying import Layer
 from muse_app.watermark.paper import PaperCells
 from muse_app.watermark.profile import Profile
 from muse_app.watermark.schemes import Scheme
-from muse_app.watermark.statistics import best_of
 from muse_app.watermark.tokens import NO_TOKEN, occurrence_numbers
 from muse_app.watermark.waves import WAVE_SHARE
-
-_LEAST_BALANCED_ROWS = 1_000  # in fewer, sampling noise dwarfs the key's drift
-_BALANCING_SWEEPS = 2
-_BALANCING_PRIOR_ROWS = 10  # keeps a level with a handful of rows from being pushed hard
 
 
 @dataclass(frozen=True)
@@ -48,12 +44,15 @@ class Mark:
         """The row to keep from each run of `candidates` rows of a block. Masking and balancing see this block only."""
         progress = progress or Progress()
         if self.scheme.name != "rare":
-            return _winners(self._paper_scores(table, rng), candidates)
+            return winners(self._paper_scores(table, rng), candidates)
         scores = self._rare_scores(table, rng, progress)
         # With every repeat masked the scores are independent of the rows, and there is no drift to take out.
-        if not self.scheme.masked and len(scores) >= _LEAST_BALANCED_ROWS * candidates > _LEAST_BALANCED_ROWS:
-            _balance(scores, table, candidates, progress)
-        return _winners(scores, candidates)
+        if not self.scheme.masked and len(scores) >= LEAST_BALANCED_ROWS * candidates:
+            present = {index: cells for index, cells in enumerate(table) if cells is not None}
+            # Waves are smooth, so they show faintly in a few columns taken together.
+            crossed = [present[index] for index in self.profile.waves.columns] if self.profile.waves else []
+            balance(scores, list(present.values()), crossed, candidates, rng, progress)
+        return winners(scores, candidates)
 
     def _rare_scores(self, table: Table, rng: np.random.Generator, progress: Progress) -> np.ndarray:
         """Standard normal scores. A row with no token that counts gets a fresh draw, so it is not held back."""
@@ -92,24 +91,3 @@ class Mark:
             return True
         start = int(rng.integers(len(tokens)))
         return np.roll(occurrence_numbers(np.roll(tokens, -start)), start) < self.repeat_limit
-
-
-def _winners(scores: np.ndarray, candidates: int) -> np.ndarray:
-    groups = scores.reshape(-1, candidates)
-    return groups.argmax(axis=1) + np.arange(len(groups)) * candidates
-
-
-def _balance(scores: np.ndarray, table: Table, candidates: int, progress: Progress) -> None:
-    """Shift the scores, in place, until each column is spread among the winners as it is among all the candidates.
-
-    Adding d to the scores of one level multiplies its share of the winners by about exp(d * their mean score).
-    """
-    gain, _ = best_of(candidates)
-    columns = [cells for cells in table if cells is not None]
-    wanted = [cells.shares * len(scores) / candidates for cells in columns]
-    for _ in range(_BALANCING_SWEEPS):
-        for cells, target in zip(columns, wanted, strict=True):
-            progress.stop_if_cancelled()
-            got = np.bincount(cells.levels[_winners(scores, candidates)], minlength=level_count(cells.column))
-            shifts = np.log((target + _BALANCING_PRIOR_ROWS) / (got + _BALANCING_PRIOR_ROWS)) / gain
-            scores += shifts.astype(np.float32)[cells.levels]

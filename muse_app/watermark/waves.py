@@ -16,11 +16,11 @@ from muse_app.watermark.columns import Cells, Table, row_count, take_rows
 from muse_app.watermark.describing import NOISE
 from muse_app.watermark.keying import Layer
 
-WAVE_SHARE = 0.1  # of the variance of a row's score
-WAVE_COUNT = 384
+WAVE_SHARE = 0.16  # of the variance of a row's score
+WAVE_COUNT = 512
 _LANE = -1
-_KEPT_UNDER_NOISE = 0.5
-_TRIED_PER_WAVE = 4
+_KEPT_UNDER_NOISE = 0.45
+_TRIED_PER_WAVE = 3
 _TRIAL_ROWS = 20_000
 _LEAST_SPREAD = 0.25  # of a column's logarithm: a latitude or a year has less, and noise drowns it
 _TEXT_COLUMNS, _TEXT_LEVELS = 3, 32
@@ -91,7 +91,7 @@ def choose_waves(table: list[Cells]) -> Waves | None:
 
 
 def _random_wave(numbers: int, texts: int, rng: np.random.Generator) -> np.ndarray:
-    slopes = rng.standard_normal(numbers) * (rng.permutation(numbers) < rng.integers(3, 7))
+    slopes = rng.standard_normal(numbers) * (rng.permutation(numbers) < rng.integers(4, 9))
     slopes *= np.sqrt(-2 * np.log(_KEPT_UNDER_NOISE)) / NOISE / np.linalg.norm(slopes)
     shifts = rng.uniform(-np.pi, np.pi, (texts, _TEXT_LEVELS)) * (rng.random((texts, 1)) < 0.7)
     return np.append(slopes, shifts)
