@@ -22,10 +22,7 @@ T = TypeVar("T", bound=Hashable)
 def distinct(column: pd.Series) -> tuple[np.ndarray, pa.Array]:
     """Each cell's index into the distinct values (-1 for a missing one), and those values."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = column.cat.codes.to_numpy(), column.cat.categories
-        used = np.bincount(codes.astype(np.intp) + 1, minlength=len(values) + 1)[1:] > 0
-        if not used.all():
-            codes, values = np.append(np.cumsum(used) - 1, -1)[codes], values[used]
+        codes, values = _without_unused(column.array.codes, column.cat.categories)
     else:
         codes, values = pd.factorize(column)
     if values.dtype == object:
@@ -34,6 +31,23 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, pa.Array]:
     if isinstance(array, pa.ChunkedArray):
         array = array.combine_chunks()
     return codes, array.cast(pa.string()) if pa.types.is_large_string(array.type) else array
+
+
+def _without_unused(codes: np.ndarray, values: pd.Index) -> tuple[np.ndarray, pd.Index]:
+    """Most categories show in the first rows. A few left over are looked for singly, which beats counting all."""
+    used = np.zeros(len(values) + 1, bool)
+    used[codes[:20_000]] = used[-1] = True
+    unseen = np.flatnonzero(~used).tolist()
+    if len(unseen) > 20:
+        used[codes] = True
+    else:
+        used[unseen] = [(codes == code).any() for code in unseen]
+    unused = np.flatnonzero(~used).tolist()
+    if len(unused) > 20:
+        return np.append(np.cumsum(used[:-1]) - 1, -1).astype(codes.dtype)[codes], values[used[:-1]]
+    for code in reversed(unused):
+        codes = codes - (codes > code)
+    return codes, values[used[:-1]]
 
 
 @dataclass(frozen=True)

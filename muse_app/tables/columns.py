@@ -30,7 +30,7 @@ def text_column(chunks: list[pa.Array], guarded: bool = False) -> pd.Series:
     whole = pa.chunked_array(chunks).combine_chunks()
     texts = _tidy(pa.concat_arrays([whole.dictionary, pa.array([""] * bool(whole.null_count), pa.string())]), guarded)
     merged = texts.dictionary_encode()
-    codes = whole.indices.fill_null(len(whole.dictionary)).to_numpy()
+    codes = (whole.indices.fill_null(len(whole.dictionary)) if whole.null_count else whole.indices).to_numpy()
     if len(merged.dictionary) < len(texts):
         codes = merged.indices.to_numpy()[codes]
     return categorical(codes, merged.dictionary)
@@ -59,11 +59,14 @@ class MixedColumn:
     They are kept as text, in which titles and headers can be found, with a note of each one's type.
     """
 
-    def __init__(self, blanks: int = 0) -> None:
+    def __init__(self, blanks: int = 0, padding: int = 0) -> None:
+        self._padding = padding
         self._texts = [pa.repeat("", blanks).dictionary_encode()]
         self._kinds = [np.full(blanks, _BLANK, np.int8)]
 
     def extend(self, cells: Sequence[Any]) -> None:
+        if self._padding:
+            cells = [f"{cell:0{self._padding}.0f}" if type(cell) is float and cell % 1 == 0 else cell for cell in cells]
         types = set(map(type, cells))
         if types == {str}:
             texts, kinds = pa.array(cells, pa.string()), np.full(len(cells), _TEXT, np.int8)

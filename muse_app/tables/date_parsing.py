@@ -217,7 +217,7 @@ def _split(numbers: np.ndarray, order: str, year_digits: int) -> list[np.ndarray
 
 def _recent(seconds: np.ndarray) -> bool:
     """Whether most of the dates lie between 1900 and 2100. Digits that only happen to fit a calendar do not."""
-    return 2 * np.count_nonzero((seconds > -2.21e9) & (seconds < 4.11e9)) > np.count_nonzero(~np.isnan(seconds))
+    return bool(2 * ((seconds > -2.21e9) & (seconds < 4.11e9)).sum() > (~np.isnan(seconds)).sum())
 
 
 def read_serials(numbers: np.ndarray) -> Iterator[tuple[Style, np.ndarray]]:

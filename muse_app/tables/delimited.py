@@ -117,34 +117,42 @@ class _Blocks:
     def _parse(self, text: str) -> tuple[list[pa.Array], dict[int, str]] | None:
         """The regular rows as columns and the others by position, or None if the text ends within quotes."""
         separator = self.dialect.separator
-        ending = ("" if text.endswith(("\n", "\r")) else "\n") + _END + separator * (self.width - 1) + "\n"
+        text += ("" if text.endswith(("\n", "\r")) else "\n") + _END + separator * (self.width - 1)
         if self.dialect.spaced:
             plain = io.StringIO()
-            csv.writer(plain, delimiter=separator).writerows(self.dialect.rows(text + f"\n{_END}"))
-            text, ending = (
-                plain.getvalue().replace(f"\r\n\r\n{_END}", f"\r\n{_END}").removesuffix("\r\n"),
-                separator * (self.width - 1),
-            )
-        data = (text + ending).encode()
+            csv.writer(plain, delimiter=separator).writerows(self.dialect.rows(text))
+            text = plain.getvalue()
         odd_rows: dict[int, str] = {}
 
         def set_aside(row: pyarrow.csv.InvalidRow) -> str:
             odd_rows[row.number - 1] = row.text
             return "skip"
 
+        # Arrow's own memory, so that its threads never need Python's lock to let go of it.
+        data = pa.array([text + "\n" * (not self.dialect.spaced)])[0].as_buffer()
+        try:
+            table = self._table(data, None)
+        except pa.ArrowInvalid:
+            table = self._table(data, set_aside)
+        if not len(table) or table[0][-1].as_py() != _END:
+            return None
+        return [column.combine_chunks()[:-1] for column in table.columns], odd_rows
+
+    def _table(self, data: pa.Buffer, on_odd_row: Callable[[pyarrow.csv.InvalidRow], str] | None) -> pa.Table:
+        """On all cores, unless odd rows are expected: only one thread can tell their numbers."""
         names = [str(place) for place in range(self.width)]
-        table = pyarrow.csv.read_csv(
+        size = len(data) + 1 if on_odd_row else len(data) // min(pa.cpu_count(), 8) + 1
+        return pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=not on_odd_row, block_size=size),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+                delimiter=self.dialect.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_odd_row,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict(zip(names, self.types, strict=True)), check_utf8=False),
         )
-        if not len(table) or table[0][-1].as_py() != _END:
-            return None
-        columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
-        return [column[:-1] for column in columns], odd_rows
 
     def _merge(self, columns: list[pa.Array], odd_rows: dict[int, str]) -> list[pa.Array]:
         """Put the rows of another width back in their places, filled up with blanks."""

@@ -76,7 +76,7 @@ class _Grid:
             self.kept[self._rows_equal([""] * len(columns))] = False
 
     def rows(self, positions: Sequence[int] | np.ndarray, width: int | None = None) -> list[Row]:
-        cells = [column.take(positions).tolist() for column in list(self.columns.values())[:width]]
+        cells = [_take(column, np.asarray(positions)).tolist() for column in list(self.columns.values())[:width]]
         return [list(row) for row in zip(*cells, strict=True)]
 
     def take_top(self, header_row: int | None) -> int | None:
@@ -138,7 +138,7 @@ class _Grid:
     def _rows_equal(self, row: Row) -> np.ndarray:
         found = None
         for column, cell in zip(self.columns.values(), row, strict=True):
-            cells = column if found is None else column.take(found)
+            cells = column if found is None else _take(column, found)
             same = (cells == cell).to_numpy()
             found = np.flatnonzero(same) if found is None else found[same]
             if not len(found):
@@ -156,10 +156,16 @@ def name_rows(numbers: Sequence[int] | np.ndarray) -> str:
     return f"row{'s' * (len(numbers) > 1)} {listed}" + (f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else "")
 
 
+def _take(column: pd.Series, rows: np.ndarray) -> pd.Series:
+    """Slice first, since taking from text that lies in chunks copies all of it."""
+    first = rows.min(initial=len(column))
+    return column.iloc[first : rows.max(initial=0) + 1].take(rows - first)
+
+
 def _at(column: pd.Series, rows: np.ndarray) -> pd.Series:
     """The cells at `rows`, with no category left over from the header."""
     unbroken = rows[-1] - rows[0] + 1 == len(rows)
-    cells = column.iloc[rows[0] : rows[-1] + 1] if unbroken else column.take(rows)
+    cells = column.iloc[rows[0] : rows[-1] + 1] if unbroken else _take(column, rows)
     if isinstance(column.dtype, pd.CategoricalDtype):
         return categorical(*distinct(cells))
     return cells.reset_index(drop=True)

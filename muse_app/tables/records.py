@@ -142,7 +142,7 @@ def _record(value: Any, where: str) -> dict[str, Any]:
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in record.items():
         if isinstance(value, dict):
             flat |= {f"{name}.{inner}": cell for inner, cell in _flat(value).items()}

@@ -26,6 +26,7 @@ from muse_app.tables.sheet import (
     damaged,
     too_large,
 )
+from muse_app.tables.xlsx_padding import column_number, padded_columns
 
 BATCH_CELLS = 200_000
 T = TypeVar("T")
@@ -44,7 +45,9 @@ def read_workbook(path: Path, options: ReadOptions, progress: Progress, max_rows
                 raise UnreadableFile(f"The workbook has no sheet called {options.sheet}. It has: {', '.join(names)}.")
             names = [options.sheet]
         sheets = [
-            _read_sheet(book, name, options, progress.part(index / len(names), (index + 1) / len(names)), max_rows)
+            _read_sheet(
+                path, book, name, options, progress.part(index / len(names), (index + 1) / len(names)), max_rows
+            )
             for index, name in enumerate(names)
         ]
     except calamine.CalamineError:
@@ -53,17 +56,25 @@ def read_workbook(path: Path, options: ReadOptions, progress: Progress, max_rows
 
 
 def _read_sheet(
-    book: calamine.CalamineWorkbook, name: str, options: ReadOptions, progress: Progress, max_rows: int | None
+    path: Path,
+    book: calamine.CalamineWorkbook,
+    name: str,
+    options: ReadOptions,
+    progress: Progress,
+    max_rows: int | None,
 ) -> Sheet | None:
     cells = _patiently(lambda: book.get_sheet_by_name(name, load_merged_cells=False), progress)
     if cells.end is None:
         return None
-    height = cells.end[0] + 1
+    height, width = cells.end[0] + 1, cells.end[1] + 1
+    padding = padded_columns(path, name)
     rows = itertools.islice(cells.iter_rows(), max_rows)
     columns: list[MixedColumn] = []
     done = 0
     while batch := list(itertools.islice(rows, BATCH_CELLS // cells.width + 1)):
-        columns = columns or [MixedColumn() for _ in batch[0]]
+        columns = columns or [
+            MixedColumn(padding=padding.get(place, 0)) for place in range(width - len(batch[0]), width)
+        ]
         for column, part in zip(columns, zip(*batch, strict=True), strict=True):
             column.extend(part)
         done += len(batch)
@@ -120,4 +131,4 @@ def _area(cells: Iterator[tuple[bytes, bytes]]) -> int:
     last_column, height = b"", 0
     for column, row in cells:
         last_column, height = max(last_column, column, key=lambda name: (len(name), name)), max(height, int(row))
-    return height * sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last_column)))
+    return height * column_number(last_column.decode())

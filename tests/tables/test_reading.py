@@ -108,6 +108,16 @@ def test_every_sheet_with_data_is_read(tmp_path):
         read_sheets(path, ReadOptions(sheet="Other"))
 
 
+def test_zeros_that_only_a_number_format_shows_are_kept(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book") as book:
+        book.add_worksheet()
+        sheet = book.add_worksheet()
+        sheet.write_row("C2", ["n", "postcode"])
+        sheet.write_column("C3", [7, 8])
+        sheet.write_column("D3", [1067, 80331], book.add_format({"num_format": "00000"}))
+    assert read_sheets(tmp_path / "book")[0].frame.to_dict("list") == {"n": [7, 8], "postcode": ["01067", "80331"]}
+
+
 def test_a_far_off_cell_is_refused_unless_it_is_only_formatted(tmp_path):
     for name, value in (("formatted", None), ("filled", "x")):
         with xlsxwriter.Workbook(tmp_path / name, {"constant_memory": True}) as book:

@@ -17,7 +17,25 @@ from muse_app.tables.writing import check_capacity, output_format, save_table, t
 
 FORMATS = ["csv", "xlsx", "parquet"]
 ROWS = 60
-TEXTS = ["=1+1", "'=1+1", "+49 30", "-5", "-", "@x", "a,b;c", 'say "hi"', "two\nlines", "<b>&", "Zoë 東京", "NA", "007", "12345678901234567", "_x0041_", "bell\x07", "a\r\nb"]  # fmt: skip
+TEXTS = [
+    "=1+1",
+    "'=1+1",
+    "+49 30",
+    "-5",
+    "-",
+    "@x",
+    "a,b;c",
+    'say "hi"',
+    "two\nlines",
+    "<b>&",
+    "Zoë 東京",
+    "NA",
+    "007",
+    "12345678901234567",
+    "_x0041_",
+    "bell\x07",
+    "a\r\nb",
+]
 #: Each pattern with the seconds that it tells apart.
 PATTERNS = {
     "%Y-%m-%d": 86400, "%d.%m.%y": 86400, "%-m/%-d/%Y": 86400, "%d%m%Y": 86400, "%Y%m%d": 86400, "%-d. %B %Y": 86400,
@@ -137,7 +155,16 @@ def test_parquet_is_typed(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 def test_libreoffice_shows_an_xlsx_as_it_was_styled(tmp_path):
-    shown = {"sum": "($1,234.50)", "rate": "12.5%", "zip": "01067", "day": "31. März 2024", "at": "1/31/2024 1:05 PM", "time": "09:05", "long": "123456789012", "text": "=1+1"}  # fmt: skip
+    shown = {
+        "sum": "($1,234.50)",
+        "rate": "12.5%",
+        "zip": "01067",
+        "day": "31. März 2024",
+        "at": "1/31/2024 1:05 PM",
+        "time": "09:05",
+        "long": "123456789012",
+        "text": "=1+1",
+    }
     found = {name: readings(pd.Series([text])) for name, text in shown.items()}
     frame = pd.DataFrame({name: each[0].values if each else [shown[name]] for name, each in found.items()})
     save_table(frame, tmp_path / "t.xlsx", {name: each[0].style for name, each in found.items() if each})
