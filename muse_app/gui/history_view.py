@@ -1,0 +1,162 @@
+"""Every release and check, to search and to export."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QAbstractTableModel, Qt, QTimer
+from PySide6.QtWidgets import QDialog, QLineEdit, QPushButton, QTableView, QWidget
+
+from muse_app.gui import dialogs
+from muse_app.gui.context import Context
+from muse_app.gui.frame_view import ROOT, Index
+from muse_app.gui.tasks import Runner, TaskBar
+from muse_app.gui.widgets import Banner, button, column, label, row, tooltip
+from muse_app.progress import Progress
+
+if TYPE_CHECKING:
+    from muse_app.workflows.history import Entry
+
+SPREADSHEET_FILTER = "Excel workbook (*.xlsx);;CSV file (*.csv)"
+_TYPING_PAUSE_MILLISECONDS = 120
+_MEASURED_ROWS, _WIDEST_COLUMN = 20, 230
+
+
+def history_button(context: Context, parent: QWidget) -> QPushButton:
+    def show() -> None:
+        dialog = HistoryDialog(context, parent)
+        dialog.exec()
+        dialog.deleteLater()
+
+    return button("History…", show, "Every table that was made and every file that was checked.")
+
+
+def list_view(name: str) -> QTableView:
+    """A read-only table of whole rows. `name` is what a screen reader calls it."""
+    view = QTableView(accessibleName=name, alternatingRowColors=True, showGrid=False, wordWrap=False)
+    view.setTabKeyNavigation(False)
+    view.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
+    view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+    view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+    view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+    view.verticalHeader().hide()
+    view.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    view.horizontalHeader().setHighlightSections(False)
+    view.horizontalHeader().setStretchLastSection(True)
+    return view
+
+
+class _Entries(QAbstractTableModel):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.entries: list[Entry] = []
+        self.columns: list[str] = []
+
+    def show(self, entries: list[Entry]) -> None:
+        self.beginResetModel()
+        self.entries, self.columns = entries, list(entries[0].cells) if entries else self.columns
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.entries)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
+            return None
+        text = self.entries[index.row()].cells[self.columns[index.column()]]
+        return text if role == Qt.ItemDataRole.DisplayRole else tooltip(text)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        wanted = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return self.columns[section] if wanted else None
+
+
+class HistoryDialog(QDialog):
+    """Loading, searching and exporting all run off the GUI thread, and only the rows in view are drawn."""
+
+    def __init__(self, context: Context, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("History")
+        self.resize(1180, 600)
+        self._context = context
+        self._all: list[Entry] | None = None
+        self._loader, self._searcher = Runner(context, self), Runner(context, self)
+        self.tasks, self.message, self.count = TaskBar(context), Banner(), label("Loading…", "muted")
+        self.search = QLineEdit(accessibleName="Search the history", clearButtonEnabled=True)
+        self.search.setPlaceholderText("Search by file, recipient, key, date or SHA-256")
+        self.model, self.view = _Entries(self), list_view("History, newest first")
+        self.view.setModel(self.model)
+        self.export_button = button("Export…", self._export, "Save the entries shown as an Excel or CSV file.")
+        self.export_button.setEnabled(False)
+        close = button("Close", self.reject)
+        for each in (self.export_button, close):
+            each.setAutoDefault(False)
+        last_line = row(self.count, self.export_button, close)
+        last_line.setStretchFactor(self.count, 1)
+        layout = column(self.search, self.view, self.message, self.tasks, last_line)
+        layout.setContentsMargins(16, 16, 16, 12)
+        self.setLayout(layout)
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(self._narrow)
+        self.search.textChanged.connect(self._typed)
+        context.history_changed.connect(self._load)
+        self._load()
+
+    def done(self, result: int) -> None:
+        self._pause.stop()
+        for work in (self._loader, self._searcher, self.tasks):
+            work.abandon()
+        super().done(result)
+
+    def _load(self) -> None:
+        library = self._context.library
+
+        def work(progress: Progress) -> list[Entry]:
+            from muse_app.workflows.history import history
+
+            return history(library)
+
+        self._loader.run(work, self._loaded, self.message.show_error)
+
+    def _loaded(self, entries: list[Entry]) -> None:
+        self._all = entries
+        self._narrow()
+
+    def _typed(self) -> None:
+        self.export_button.setEnabled(False)
+        self._pause.start()
+
+    def _narrow(self) -> None:
+        if (entries := self._all) is not None:
+            from muse_app.workflows.history import matching
+
+            search = self.search.text()
+            self._searcher.run(lambda _: matching(entries, search), self._show, self.message.show_error)
+
+    def _show(self, entries: list[Entry]) -> None:
+        measured, total = bool(self.model.columns), len(self._all or ())
+        self.model.show(entries)
+        self.export_button.setEnabled(bool(entries))
+        if not total:
+            self.count.setText("Nothing yet. Each table that is made and each file that is checked is listed here.")
+        else:
+            self.count.setText(f"Showing {len(entries):,} of {total:,}, newest first.")
+        for place, name in enumerate(() if measured else self.model.columns):
+            texts = [name, *(entry.cells[name] for entry in entries[:_MEASURED_ROWS])]
+            width = max(map(self.fontMetrics().horizontalAdvance, texts)) + 20
+            self.view.setColumnWidth(place, min(width, _WIDEST_COLUMN))
+
+    def _export(self) -> None:
+        from muse_app.workflows.history import export_history
+
+        entries = self.model.entries
+        if path := dialogs.save_file(self, self._context, "Export the history", SPREADSHEET_FILTER, "history.xlsx"):
+            self.message.clear()
+            self.tasks.run(
+                lambda _: export_history(entries, path),
+                lambda _: self.message.show_message(f"Saved {path}.", "success"),
+                self.message.show_error,
+            )

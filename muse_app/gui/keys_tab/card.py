@@ -1,0 +1,76 @@
+"""All that there is to know about one key, except its secret."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QStringListModel
+from PySide6.QtWidgets import QFormLayout, QListView, QWidget
+
+from muse_app.gui.widgets import Action, Banner, ElidedLabel, button, column, label, panel, row, tooltip
+from muse_app.library.backups import BackupStatus, backup_status, count
+from muse_app.library.library import Library
+from muse_app.library.records import KeyInfo
+
+
+@dataclass(frozen=True)
+class KeyFacts:
+    key: KeyInfo
+    kept: str
+    backup: BackupStatus
+    recipients: list[str]
+    releases: str
+
+    @classmethod
+    def of(cls, library: Library, key: KeyInfo) -> KeyFacts:
+        releases = library.releases(key)
+        made = f"{count(len(releases), 'table')}, the latest on {releases[-1].time[:10]}" if releases else "None yet"
+        return cls(key, library.where_kept(key), backup_status(library, key), library.recipients(key), made)
+
+
+class KeyCard(QWidget):
+    def __init__(self, export: Action, delete: Action) -> None:
+        super().__init__()
+        self.name, self.backup = ElidedLabel("title"), Banner()
+        self.fingerprint, self.created, self.kept, self.releases = label(), label(), label(), label()
+        self.fingerprint.setToolTip(
+            tooltip("Identifies the key without giving it away. It is the same on every computer, and safe to print.")
+        )
+        self.recipient_count = label()
+        self.recipient_names = QStringListModel(self)
+        self.recipients = QListView(accessibleName="Recipients of this key", uniformItemSizes=True)
+        self.recipients.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        self.recipients.setModel(self.recipient_names)
+        self.export_button = button(
+            "Back up or export a kit…",
+            export,
+            "Save one encrypted file that restores this key, or lets someone check files on another computer.",
+            primary=True,
+        )
+        self.delete_button = button("Delete…", delete, "Remove this key from this computer. MUSE asks first.")
+        facts = QFormLayout(horizontalSpacing=24, verticalSpacing=10)
+        for words, widget in (
+            ("Fingerprint", self.fingerprint),
+            ("Created", self.created),
+            ("Kept in", self.kept),
+            ("Tables marked", self.releases),
+            ("Recipients", self.recipient_count),
+        ):
+            facts.addRow(label(words, "muted", wrap=False), widget)
+        actions = row(self.export_button, None, self.delete_button)
+        lines = column(self.name, self.backup, actions, facts, self.recipients, None)
+        lines.setStretchFactor(self.recipients, 100)
+        lines.setSpacing(14)
+        self.setLayout(column(panel(lines, margin=20, card=True)))
+
+    def show_key(self, facts: KeyFacts) -> None:
+        self.name.setText(facts.key.name)
+        self.backup.show_message(facts.backup.sentence, "success" if facts.backup.state == "current" else "warning")
+        self.fingerprint.setText(facts.key.fingerprint)
+        self.created.setText(facts.key.created[:10])
+        self.kept.setText(facts.kept)
+        self.releases.setText(facts.releases)
+        number = f"{len(facts.recipients):,}, whose copies a check can tell apart"
+        self.recipient_count.setText(number if facts.recipients else "None yet. Each is added when their copy is made.")
+        self.recipient_names.setStringList(sorted(facts.recipients, key=str.casefold))
+        self.recipients.setVisible(bool(facts.recipients))

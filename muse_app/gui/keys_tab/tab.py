@@ -1,0 +1,144 @@
+"""The keys on this computer: create, back up, import and delete."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QListWidget, QPushButton, QStackedWidget, QWidget
+
+from muse_app.gui import dialogs
+from muse_app.gui.context import Context
+from muse_app.gui.history_view import history_button
+from muse_app.gui.keys_tab import actions
+from muse_app.gui.keys_tab.card import KeyCard, KeyFacts
+from muse_app.gui.tasks import Runner, TaskBar
+from muse_app.gui.widgets import Action, Banner, DropTarget, EmptyState, button, column, panel, row
+from muse_app.library.records import KeyInfo
+from muse_app.progress import Progress
+from muse_app.workflows.kits import deletion_warning
+
+_BACKUP_WORDS = {"missing": "! No backup", "out of date": "! Backup out of date", "current": "✓ Backed up"}
+_FOR_MAKERS = (
+    "A key is the secret that puts your mark into a table, and the only way to find that mark again. Create one, or "
+    "import a kit to restore a key or to use a colleague's."
+)
+_FOR_CHECKERS = (
+    "To check files you need the key that marked them. Ask the team that makes the tables for a checking kit and its "
+    "passphrase, then import the kit or drop it here."
+)
+
+
+class KeysTab(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._facts: list[KeyFacts] = []
+        self._chosen: KeyInfo | None = None
+        self.loader, self.tasks, self.message = Runner(context, self), TaskBar(context), Banner()
+        self.new_button, self.import_button = self._buttons(lead=False)
+        self.history_button = history_button(context, self)
+        self.list = QListWidget(accessibleName="Keys", spacing=2)
+        self.list.setFixedWidth(300)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setStyleSheet("QListWidget::item { padding: 8px; }")
+        self.list.currentRowChanged.connect(self._choose)
+        self.card = KeyCard(self._export, self._prepare_deletion)
+        first_steps = self._buttons(lead=True)[:: 1 if context.can_generate else -1]
+        self.empty = EmptyState("No keys yet", _FOR_MAKERS if context.can_generate else _FOR_CHECKERS, *first_steps)
+        self._keys_page, self._pages = panel(row(self.list, self.card)), QStackedWidget()
+        for page in (QWidget(), self.empty, self._keys_page):
+            self._pages.addWidget(page)
+        tools = row(self.new_button, self.import_button, None, self.history_button)
+        layout = column(tools, self.tasks, self.message, self._pages)
+        layout.setContentsMargins(16, 12, 16, 12)
+        self.setLayout(layout)
+        self.tasks.busy_changed.connect(self.card.setDisabled)
+        DropTarget(self, self._import_dropped)
+        context.keys_changed.connect(self._reload_if_shown)
+        context.history_changed.connect(self._reload_if_shown)
+
+    def new_key(self) -> None:
+        if key := actions.create_key(self, self._context):
+            self._chosen = key
+            self.message.show_message(f"The key “{key.name}” is ready.", "success", self._next_step())
+
+    def import_kit(self, path: Path | None = None) -> None:
+        if imported := actions.import_kit(self, self._context, path):
+            self._chosen = imported.key
+            self.message.show_message(imported.sentence, "success", ("Check a file", lambda: self._go_to("Check")))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """The command line, or another running copy, may have changed the keys meanwhile."""
+        self._reload_if_shown()
+
+    def _buttons(self, lead: bool) -> tuple[QPushButton, QPushButton]:
+        makes = self._context.can_generate
+        importing = "Add a key from a checking kit, or restore one from its backup. Both are the same kind of file."
+        return (
+            button("New key…", self.new_key, "Create a secret key to mark tables with.", lead and makes),
+            button("Import or restore a kit…", self.import_kit, importing, lead and not makes),
+        )
+
+    def _next_step(self) -> tuple[str, Action] | None:
+        if not self._context.can_generate:
+            return None
+        if self._context.model is None:
+            return "Next: choose a generator", lambda: self._go_to("Generator")
+        return "Next: generate a table", lambda: self._go_to("Generate")
+
+    def _go_to(self, tab: str) -> None:
+        self.message.clear()
+        self._context.go_to.emit(tab)
+
+    def _import_dropped(self, paths: list[Path]) -> None:
+        # Later, because the program that the files came from waits until the drop has been handled.
+        QTimer.singleShot(0, self, lambda: self.import_kit(paths[0]))
+
+    def _reload_if_shown(self) -> None:
+        library = self._context.library
+        if self.isVisible():
+            self.loader.run(
+                lambda _: [KeyFacts.of(library, key) for key in library.keys()], self._show, self.message.show_error
+            )
+
+    def _show(self, facts: list[KeyFacts]) -> None:
+        fingerprints = [each.key.fingerprint for each in facts]
+        wanted = self._chosen.fingerprint if self._chosen else None
+        self.list.setCurrentRow(-1)
+        self.list.clear()
+        self._facts = facts
+        self.list.addItems([f"{each.key.name}\n{_BACKUP_WORDS[each.backup.state]}" for each in facts])
+        self.list.setCurrentRow(fingerprints.index(wanted) if wanted in fingerprints else 0)
+        self._pages.setCurrentWidget(self._keys_page if facts else self.empty)
+        for each in (self.new_button, self.import_button):
+            each.setVisible(bool(facts))
+
+    def _choose(self, place: int) -> None:
+        if place >= 0:
+            self._chosen = self._facts[place].key
+            self.card.show_key(self._facts[place])
+
+    def _export(self) -> None:
+        if self._chosen and (path := actions.export_kit(self, self._context, self._chosen)):
+            self.message.show_message(f"Saved {path}. Keep a copy somewhere other than this computer.", "success")
+
+    def _prepare_deletion(self) -> None:
+        library, key = self._context.library, self._chosen
+        if key:
+            self.tasks.run(
+                lambda _: deletion_warning(library, key), lambda text: self._delete(key, text), self.message.show_error
+            )
+
+    def _delete(self, key: KeyInfo, warning: str) -> None:
+        def work(progress: Progress) -> None:
+            progress.update("Deleting the key", 0)
+            self._context.library.delete_key(key)
+
+        def done(_: None) -> None:
+            self.message.show_message(f"The key “{key.name}” was deleted. Its history is kept.")
+            self._context.keys_changed.emit()
+
+        if dialogs.ask(self, "Delete this key?", warning, "Delete the key", "Keep it"):
+            self.tasks.run(work, done, self.message.show_error)
