@@ -46,7 +46,7 @@ def read_delimited(
         text = _next_block(file)
     separator = grid.dialect.separator
     detected = dataclasses.replace(options, separator=None if separator == NO_SEPARATOR else separator)
-    sheet = lay_out(list(grid.columns(report)), detected, whole=not text)
+    sheet = lay_out(list(grid.columns(report)), detected, report, whole=not text)
     if sheet:
         sheet.notes.extend(grid.notes(sheet, cut=not text and not last.endswith(("\n", "\r"))))
     return sheet

@@ -6,6 +6,7 @@ import contextlib
 import csv
 import io
 import itertools
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -46,17 +47,16 @@ def detect_encoding(path: Path, progress: Progress) -> str:
     with path.open("rb") as file:
         while (evidence := file.read(_EVIDENCE_BYTES)) and evidence.isascii() and b"\0" not in evidence:
             progress.update(STAGE, 0)
-        wide = b"\0" in evidence
+        wide = evidence.count(0) > len(evidence) / 50
         evidence += b"" if wide else file.readline(_EVIDENCE_BYTES)
-    likely = (
-        ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
-        if wide and evidence.count(0) > len(evidence) / 50
-        else ["utf_8", "cp1252"]
+    likely = ["utf_32", "utf_16", "utf_16_le"] if wide else ["utf_8", "cp1252"]
+    # To the library a table full of signs such as £ and ½ is garbled prose, so our order counts and not its score.
+    matches = charset_normalizer.from_bytes(
+        evidence, cp_isolation=likely, threshold=math.inf, preemptive_behaviour=False
     )
-    best = charset_normalizer.from_bytes(evidence, cp_isolation=likely, threshold=1, preemptive_behaviour=False).best()
-    if best is None:
+    if not matches:
         raise _undecodable()
-    return best.encoding.replace("_", "-")
+    return min((match.encoding for match in matches), key=likely.index).replace("_", "-")
 
 
 def _undecodable() -> UnreadableFile:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,12 +21,18 @@ JUDGED_ROWS = 200
 JUDGED_COLUMNS = 100
 MOST_FOOTER_ROWS = 20
 
+T = TypeVar("T")
+
 
 def lay_out(
-    columns: list[pd.Series], options: ReadOptions, whole: bool, typed: Sequence[MixedColumn] = ()
+    columns: list[pd.Series],
+    options: ReadOptions,
+    report: Callable[[], object],
+    whole: bool,
+    typed: Sequence[MixedColumn] = (),
 ) -> Sheet | None:
     """The table in a grid whose first row is row 1, or None if it has no data. Only a `whole` grid has a footer."""
-    grid = _Grid({place: column for place, column in enumerate(columns) if (column != "").any()})
+    grid = _Grid({place: column for place, column in _each(enumerate(columns), report) if (column != "").any()}, report)
     if not grid.columns:
         return None
     header = grid.take_top(options.header_row)
@@ -35,7 +42,7 @@ def lay_out(
     if not len(rows):
         return None
     names = dict(zip(grid.columns, grid.rows([header])[0], strict=True)) if header is not None else {}
-    body = {place: _at(column, rows) for place, column in grid.columns.items()}
+    body = {place: _at(column, rows) for place, column in _each(grid.columns.items(), report)}
     body = {place: column for place, column in body.items() if names.get(place) or (column != "").any()}
     first = next(iter(body))
     if names and len(body) > 1 and _is_index(names[first], body[first]):
@@ -43,7 +50,7 @@ def lay_out(
         grid.notes.append("The first column only numbers the rows and was left out.")
     if unnamed := sum(not names[place] for place in body if names):
         grid.notes.append(f"{unnamed} of the columns had no name in the header.")
-    cells = [typed[place].typed(column, rows) if typed else column for place, column in body.items()]
+    cells = [typed[place].typed(column, rows) if typed else column for place, column in _each(body.items(), report)]
     frame = pd.DataFrame(
         dict(zip(unique_names([names.get(place, "") for place in body]), cells, strict=True)), copy=False
     )
@@ -68,7 +75,8 @@ def unique_names(names: Sequence[str]) -> list[str]:
 class _Grid:
     """Columns of text, from which rows are struck one kind at a time, each kind with a note."""
 
-    def __init__(self, columns: dict[int, pd.Series]) -> None:
+    def __init__(self, columns: dict[int, pd.Series], report: Callable[[], object]) -> None:
+        self._report = report
         self.columns = columns
         self.notes: list[str] = []
         self.kept = np.ones(len(next(iter(columns.values()), ())), bool)
@@ -76,7 +84,10 @@ class _Grid:
             self.kept[self._rows_equal([""] * len(columns))] = False
 
     def rows(self, positions: Sequence[int] | np.ndarray, width: int | None = None) -> list[Row]:
-        cells = [_take(column, np.asarray(positions)).tolist() for column in list(self.columns.values())[:width]]
+        cells = [
+            _take(column, np.asarray(positions)).tolist()
+            for column in _each(list(self.columns.values())[:width], self._report)
+        ]
         return [list(row) for row in zip(*cells, strict=True)]
 
     def take_top(self, header_row: int | None) -> int | None:
@@ -137,7 +148,7 @@ class _Grid:
 
     def _rows_equal(self, row: Row) -> np.ndarray:
         found = None
-        for column, cell in zip(self.columns.values(), row, strict=True):
+        for column, cell in _each(zip(self.columns.values(), row, strict=True), self._report):
             cells = column if found is None else _take(column, found)
             same = (cells == cell).to_numpy()
             found = np.flatnonzero(same) if found is None else found[same]
@@ -154,6 +165,13 @@ class _Grid:
 def name_rows(numbers: Sequence[int] | np.ndarray) -> str:
     listed = ", ".join(map(str, numbers[:5]))
     return f"row{'s' * (len(numbers) > 1)} {listed}" + (f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else "")
+
+
+def _each(columns: Iterable[T], report: Callable[[], object]) -> Iterator[T]:
+    """Report between columns, so that Cancel acts on a very long or very wide table too."""
+    for column in columns:
+        report()
+        yield column
 
 
 def _take(column: pd.Series, rows: np.ndarray) -> pd.Series:

@@ -80,7 +80,11 @@ def _read_sheet(
         done += len(batch)
         progress.update(STAGE, done / height)
     chosen = ReadOptions(header_row=options.header_row, sheet=name)
-    return lay_out([column.as_text() for column in columns], chosen, done >= height, columns)
+    texts = []
+    for column in columns:
+        progress.stop_if_cancelled()
+        texts.append(column.as_text())
+    return lay_out(texts, chosen, progress.stop_if_cancelled, done >= height, columns)
 
 
 def _patiently(work: Callable[[], T], progress: Progress) -> T:

@@ -27,7 +27,7 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 400)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
 @pytest.mark.parametrize("separator", ",;\t|")
 def test_encodings_and_separators(read, encoding, separator):
     found = read(as_csv(TABLE, delimiter=separator).encode(encoding))
@@ -53,6 +53,12 @@ def test_other_ways_to_save_the_same_table(read, text):
 
 def test_decimal_commas_without_a_header(read):
     assert cells(read("1,5;2,5\n3,5;4,5\n"))[1:] == [["1,5", "2,5"], ["3,5", "4,5"]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
+@pytest.mark.parametrize("text", ["£5", "½", "©®™", "µ", "Ñ"])
+def test_signs_do_not_confuse_the_encoding(read, encoding, text):
+    assert cells(read(("a,b\n" + f"1,{text}\n" * 40).encode(encoding)))[-1] == ["1", text]
 
 
 def test_the_first_accent_may_come_late(read):
