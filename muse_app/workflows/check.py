@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -51,6 +52,15 @@ class CheckSettings:
         if "reading" in changed:
             changed["reading"] = {name: value for name, value in mine["reading"].items() if value is not None}
         return changed
+
+
+def generator_columns(library: Library) -> dict[str, tuple[str, list[str]]]:
+    """By profile id, each generator's name and the columns that `CheckSettings.columns` can match by hand."""
+    generators = {}
+    for stored in library.profiles():
+        with contextlib.suppress(UserError):  # A check names the profiles that it cannot read.
+            generators[stored.id] = (stored.name, list(Profile.from_bytes(stored.data).column_names))
+    return generators
 
 
 class Checker:
