@@ -21,12 +21,12 @@ class _Axes:
         self._painter, self._x, self._y = painter, x, y
         self.box = area.adjusted(30, 16, -14, -28)
         painter.setFont(font(SMALL))
-        for value in _ticks(y):
+        for value in round_ticks(y):
             height = self.at(x[0], value).y()
             painter.setPen(QPen(RULE, 0.5))
             painter.drawLine(QPointF(self.box.left(), height), QPointF(self.box.right(), height))
             self._text(QRectF(area.left() - 10, height - 7, 36, 14), f"{value:,.0f}", Qt.AlignmentFlag.AlignRight)
-        for value in _ticks(x):
+        for value in round_ticks(x):
             self._text(QRectF(self.at(value, 0).x() - 40, self.box.bottom() + 1, 80, 14), f"{value:,.0f}")
         self._text(QRectF(self.box.left(), area.bottom() - 14, self.box.width(), 14), x_name)
         self._text(QRectF(area.left(), area.top(), 80, 12), y_name, Qt.AlignmentFlag.AlignLeft)
@@ -90,7 +90,7 @@ def trace_ranges(trace: Trace, stretches: Sequence[tuple[int, int]], threshold: 
     return (min(rows), max(rows)), (min(-3, *trace.z_scores), 1.15 * max(threshold, *trace.z_scores))
 
 
-def _ticks(span: Range) -> list[int]:
+def round_ticks(span: Range) -> list[int]:
     """At most six round whole numbers."""
     low, high = span
     unit = 10 ** max(math.floor(math.log10((high - low) / 5)), 0)

@@ -17,6 +17,7 @@ from muse_app.gui.report.gauge import draw_gauge, faded
 from muse_app.gui.report.paper import BODY, INKS, SMALL, TITLE, Paper, font
 from muse_app.workflows.check_result import CheckResult
 from muse_app.workflows.evidence import evidence
+from muse_app.workflows.files import refuse_to_replace
 
 MOST_PAGES = 2
 _ROOMS = (Room(12, 900), Room(8, 600), Room(5, 400), Room(3, 300), Room(2, 200), Room(1, 120), Room(1, 60))
@@ -25,6 +26,7 @@ _PLOT_HEIGHT, _PADDING = 150, 12
 
 def write_pdf(result: CheckResult, destination: Path) -> None:
     """Works with no display. Where an application is running, any thread may call it."""
+    refuse_to_replace(destination, [result.path])
     _start_qt()
     report = evidence(result)
     for room in _ROOMS:

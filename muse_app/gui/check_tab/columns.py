@@ -1,0 +1,115 @@
+"""Which column of the file stands for which column of the generator, and the means to correct that."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QStringListModel, Qt
+from PySide6.QtGui import QStandardItem, QStandardItemModel, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QHeaderView, QWidget
+
+from muse_app.gui.check_tab.panes import CheckAgain
+from muse_app.gui.context import Context
+from muse_app.gui.history_view import list_view
+from muse_app.gui.tasks import Runner
+from muse_app.gui.widgets import button, column, label, row
+from muse_app.workflows.check import generator_columns
+from muse_app.workflows.check_result import CheckResult
+
+AUTOMATIC, LEAVE_OUT, FIRST_COLUMN = 0, 1, 2
+_HEADERS = ("The generator's column", "The file's column", "Matched", "Correct it")
+_HOW = {"name": "by its name", "content": "by its content", "hand": "by hand"}
+_HINT = "Missing columns only weaken the mark. The match never uses the key, and the report lists each correction."
+
+
+class _Choice(QComboBox):
+    """Scrolling the table must not change the match that happens to pass under the pointer."""
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class ColumnsPane(QWidget):
+    def __init__(self, context: Context, check_again: CheckAgain) -> None:
+        super().__init__()
+        self._context, self._check_again = context, check_again
+        self._result: CheckResult | None = None
+        self._generators: dict[str, tuple[str, list[str]]] = {}
+        self._by_hand: dict[str, str | None] = {}
+        self.choices: dict[str, QComboBox] = {}
+        self.loader = Runner(context, self)
+        self.generator = QComboBox(accessibleName="Generator", minimumContentsLength=16)
+        self.generator.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.generator.activated.connect(self._list_columns)
+        self.model, self._options = QStandardItemModel(self), QStringListModel(self)
+        self.view = list_view("The match of columns")
+        self.view.setModel(self.model)
+        self.view.setSelectionMode(self.view.SelectionMode.NoSelection)
+        self.view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.again_button = button(
+            "Check again",
+            lambda: check_again({"columns": self._by_hand}),
+            "Check with these corrections.",
+            primary=True,
+        )
+        self.hint = label(_HINT, "muted")
+        line = row(label("Generator", wrap=False), self.generator, self.hint, self.again_button)
+        line.setStretchFactor(self.hint, 1)
+        self.setLayout(column(self.view, line))
+
+    def show_result(self, result: CheckResult) -> None:
+        library = self._context.library
+        self._result, self._by_hand = result, dict(result.settings.get("columns", {}))
+        self.model.clear()
+        self.again_button.setEnabled(False)
+        self.loader.run(lambda _: generator_columns(library), self._loaded, lambda error: self.hint.setText(str(error)))
+
+    def _loaded(self, generators: dict[str, tuple[str, list[str]]]) -> None:
+        assert self._result
+        self._generators = generators
+        self._options.setStringList(["(let MUSE match it)", "(leave it out)", *self._result.file_columns])
+        self.generator.clear()
+        for profile_id, (name, _) in generators.items():
+            self.generator.addItem(name, profile_id)
+        self.generator.setCurrentIndex(max(self.generator.findData(self._result.profile_id), 0))
+        self.hint.setText(_HINT if generators else "There is no generator to match with. Import a checking kit.")
+        self._list_columns()
+
+    def _list_columns(self) -> None:
+        assert self._result
+        profile_id = self.generator.currentData()
+        names = self._generators[profile_id][1] if profile_id else []
+        matched = {each.column: each for each in self._result.columns if profile_id == self._result.profile_id}
+        self.model.clear()
+        self.model.setHorizontalHeaderLabels(_HEADERS)
+        self.choices = {}
+        previous: QWidget = self.view
+        for place, name in enumerate(names):
+            pairing = matched.get(name)
+            absent = ("—", "left out by hand" if pairing and pairing.how == "hand" else "not found")
+            cells = (pairing.source, _HOW[pairing.how]) if pairing and pairing.source is not None else absent
+            self.model.appendRow([QStandardItem(text) for text in (name, *cells, "")])
+            self.choices[name] = self._choice(name)
+            self.view.setIndexWidget(self.model.index(place, len(_HEADERS) - 1), self.choices[name])
+            self.setTabOrder(previous, self.choices[name])
+            previous = self.choices[name]
+
+    def _choice(self, name: str) -> QComboBox:
+        assert self._result
+        box, sources = _Choice(accessibleName=f"The file's column for {name}"), self._result.file_columns
+        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        box.setModel(self._options)
+        if name in self._by_hand:
+            source = self._by_hand[name]
+            box.setCurrentIndex(FIRST_COLUMN + sources.index(source) if source in sources else LEAVE_OUT)
+        box.currentIndexChanged.connect(lambda index: self._correct(name, index))
+        return box
+
+    def _correct(self, name: str, index: int) -> None:
+        assert self._result
+        if index == AUTOMATIC:
+            self._by_hand.pop(name, None)
+        elif index == LEAVE_OUT:
+            self._by_hand[name] = None
+        elif index >= FIRST_COLUMN:
+            self._by_hand[name] = self._result.file_columns[index - FIRST_COLUMN]
+        self.again_button.setEnabled(self._by_hand != self._result.settings.get("columns", {}))

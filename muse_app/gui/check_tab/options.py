@@ -1,0 +1,68 @@
+"""The choices that apply to every file of a check."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QComboBox
+
+from muse_app.gui.widgets import Folded, label, panel, row, tooltip
+from muse_app.library.records import KeyInfo
+
+if TYPE_CHECKING:
+    from muse_app.workflows.check import CheckSettings
+
+_RATES = {
+    1e-9: "Once in a billion checks",
+    1e-6: "Once in a million checks (recommended)",
+    1e-4: "Once in 10,000 checks",
+    1e-3: "Once in 1,000 checks",
+    1e-2: "Once in 100 checks",
+}
+_DEFAULT_RATE = list(_RATES).index(1e-6)
+
+
+class Options(QObject):
+    """Neither choice is remembered: a check made next week must not inherit today's looser rate."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.key = QComboBox(accessibleName="Key to try", minimumContentsLength=14)
+        self.key.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.key.setToolTip(tooltip("Every key on this computer is tried, unless you pick one."))
+        self.rate = QComboBox(accessibleName="False-alarm rate")
+        for rate, words in _RATES.items():
+            self.rate.addItem(words, rate)
+        self.rate.setCurrentIndex(_DEFAULT_RATE)
+        hint = label("How often an innocent file may be accused. A looser rate finds weaker marks.", "muted")
+        line = row(label("False alarms", wrap=False), self.rate, hint)
+        line.setStretchFactor(hint, 1)
+        self.advanced = Folded(panel(line, margin=8, card=True))
+        self.key.activated.connect(self.changed)
+        self.rate.activated.connect(self.changed)
+        self.rate.currentIndexChanged.connect(
+            lambda index: self.advanced.toggle.setText("Advanced" if index == _DEFAULT_RATE else "Advanced (changed)")
+        )
+
+    def show_keys(self, keys: list[KeyInfo]) -> None:
+        chosen = self.key.currentData()
+        self.key.clear()
+        self.key.addItem("All keys", None)
+        for key in keys:
+            self.key.addItem(key.name, key.name)
+        self.key.setCurrentIndex(max(self.key.findData(chosen), 0))
+
+    def chosen(self) -> dict[str, Any]:
+        """In the form of `CheckResult.settings`."""
+        return {"key": self.key.currentData(), "false_alarm": self.rate.currentData()}
+
+
+def settings_from(values: dict[str, Any]) -> CheckSettings:
+    """The reverse of `CheckSettings.changed`. It loads pandas, so call it off the GUI thread."""
+    from muse_app.tables.sheet import ReadOptions
+    from muse_app.workflows.check import CheckSettings
+
+    return CheckSettings(**values | {"reading": ReadOptions(**values.get("reading", {}))})

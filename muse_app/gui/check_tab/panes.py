@@ -1,0 +1,127 @@
+"""The pages of a result that are read rather than looked at, and the two that ask for another check."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
+
+from muse_app.gui.context import Context
+from muse_app.gui.report import facts
+from muse_app.gui.report.facts import Fact, Room
+from muse_app.gui.report.wording import figures
+from muse_app.gui.table_preview import TablePreview
+from muse_app.gui.widgets import button, column, label, panel, row, scrolling
+from muse_app.tables.sheet import ReadOptions
+from muse_app.workflows.check_result import CheckResult
+from muse_app.workflows.evidence import evidence
+
+#: Takes the settings to change, in the form of `CheckResult.settings`.
+CheckAgain = Callable[[dict[str, Any]], object]
+_ROOM = Room(100, 10_000)
+
+
+class FactsView(QWidget):
+    """Labelled lines under headings. A line with no label takes the whole width."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self._area = scrolling(QWidget())
+        self._area.setAccessibleName(name)
+        self._area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setLayout(column(self._area))
+
+    def show_sections(self, *sections: tuple[str, Sequence[Fact]]) -> None:
+        form = QFormLayout(horizontalSpacing=24, verticalSpacing=6)
+        for title, lines in sections:
+            if lines:
+                heading = label(title, "heading")
+                heading.setContentsMargins(0, 10 if form.rowCount() else 0, 0, 0)
+                form.addRow(heading)
+            for name, text in lines:
+                words = label(text)
+                words.setMinimumWidth(200)
+                if name:
+                    form.addRow(label(name, "muted", wrap=False), words)
+                else:
+                    form.addRow(words)
+        self._area.setWidget(panel(column(form, None), margin=16, card=True))
+
+
+class MeaningPane(FactsView):
+    def __init__(self) -> None:
+        super().__init__("What the result means")
+
+    def show_result(self, result: CheckResult) -> None:
+        report = evidence(result)
+        self.show_sections(
+            ("What this result proves", [("", f"•  {line}") for line in report["proves"]]),
+            ("What it does not prove", [("", f"•  {line}") for line in report["does_not_prove"]]),
+            ("The figures", [(f"{figure.name} {figure.value}", figure.meaning) for figure in figures(result)]),
+        )
+
+
+class RecordPane(FactsView):
+    def __init__(self) -> None:
+        super().__init__("The record of this check")
+
+    def show_result(self, result: CheckResult) -> None:
+        report = evidence(result)
+        self.show_sections(
+            ("Notes", [("", note) for note in result.notes]),
+            ("The file", [*facts.file_facts(report), ("Folder", str(result.path.parent))]),
+            ("How the check was made", facts.method_facts(report, _ROOM)),
+        )
+
+
+class OriginPane(QWidget):
+    def __init__(self, check_again: CheckAgain) -> None:
+        super().__init__()
+        self._check_again = check_again
+        self._typed: list[str] = []
+        self.facts = FactsView("Where the file came from")
+        self.name = QLineEdit(accessibleName="Name of a possible recipient", placeholderText="A recipient's name")
+        self.name.setFixedWidth(260)
+        self.try_button = button("Try this name", self._try, "Check the file again, with this name among those tried.")
+        self.try_button.setEnabled(False)
+        self.name.textChanged.connect(lambda text: self.try_button.setEnabled(bool(text.strip())))
+        self.name.returnPressed.connect(self.try_button.click)
+        hint = label("If someone got a copy after your kit was made, type their name as it was given then.", "muted")
+        line = row(self.name, self.try_button, hint)
+        line.setStretchFactor(hint, 1)
+        self.setLayout(column(line, self.facts))
+
+    def show_result(self, result: CheckResult) -> None:
+        self._typed = list(result.settings.get("recipients", ()))
+        typed = [("Names typed in", ", ".join(self._typed))] if self._typed else []
+        self.facts.show_sections(("Where it came from", [*facts.origin_facts(evidence(result), _ROOM), *typed]))
+        self.name.clear()
+
+    def _try(self) -> None:
+        """Earlier tries stay, so that each of them is paid for in the threshold."""
+        self._check_again({"recipients": list(dict.fromkeys([*self._typed, self.name.text().strip()]))})
+
+
+class ReadingPane(QWidget):
+    def __init__(self, context: Context, check_again: CheckAgain) -> None:
+        super().__init__()
+        self._check_again, self._used = check_again, ReadOptions()
+        self.preview = TablePreview(context)
+        self.again_button = button("Check again", self._apply, "Check the file as it is shown here.", primary=True)
+        self.preview.options_changed.connect(lambda: self.again_button.setEnabled(self.preview.options() != self._used))
+        hint = label("The first rows, as MUSE reads them. If they look wrong, correct that and check again.", "muted")
+        line = row(hint, self.again_button)
+        line.setStretchFactor(hint, 1)
+        self.setLayout(column(self.preview, line))
+
+    def show_result(self, result: CheckResult) -> None:
+        self._used = ReadOptions(**result.settings.get("reading", {}))
+        self.preview.show_file(result.path, self._used)
+        self.again_button.setEnabled(False)
+
+    def _apply(self) -> None:
+        """Columns matched by hand are dropped, since the file's columns may now be different ones."""
+        self._check_again({"reading": asdict(self.preview.options()), "columns": {}})

@@ -1,0 +1,226 @@
+"""Is this file ours, and whose copy is it?"""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
+
+from muse_app.errors import UserError
+from muse_app.gui import dialogs
+from muse_app.gui.check_tab.options import Options, settings_from
+from muse_app.gui.context import Context
+from muse_app.gui.history_view import history_button
+from muse_app.gui.keys_tab import actions
+from muse_app.gui.tasks import Runner, TaskBar
+from muse_app.gui.widgets import Banner, DropTarget, EmptyState, button, column, label, panel, row, scrolling
+from muse_app.library.kit import KIT_SUFFIX
+from muse_app.library.records import KeyInfo
+from muse_app.progress import Progress
+
+if TYPE_CHECKING:
+    from muse_app.gui.check_tab.details import Details
+    from muse_app.gui.check_tab.results import Results
+    from muse_app.workflows.check import Checker
+    from muse_app.workflows.check_result import CheckResult
+
+_NO_KEY = (
+    "A mark can only be found with the key that made it, and this computer has none yet. Ask the team that makes the "
+    "tables for a checking kit and its passphrase."
+)
+_READY = (
+    "Drop a file, many files or a folder here. MUSE looks for your mark and says whose copy it is. It reads Excel, "
+    "CSV and most other tables, and never changes them."
+)
+
+
+class CheckTab(QWidget):
+    """`checking` works through the files. `tasks` saves and checks one file again, and may run beside it."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._paths: list[Path] = []
+        self._has_keys = False
+        self.loader, self.options = Runner(context, self), Options(self)
+        self.checking, self.tasks, self.message = TaskBar(context), TaskBar(context), Banner()
+        self.files_button, self.folder_button = self._openers(primary=False)
+        self.history_button = history_button(context, self)
+        self.import_button = button("Import a checking kit…", self._import_kit, "Add the key to check with.", True)
+        self.no_key = EmptyState("First, import a checking kit", _NO_KEY, self.import_button)
+        self.ready = EmptyState("Check a suspect file", _READY, *self._openers(primary=True))
+        self._blank, self.pages = QWidget(), QStackedWidget()
+        for page in (self._blank, self.no_key, self.ready):
+            self.pages.addWidget(page)
+        self._choices = panel(row(label("Key", wrap=False), self.options.key, self.options.advanced.toggle))
+        tools = row(self.files_button, self.folder_button, None, self._choices, self.history_button)
+        layout = column(tools, self.options.advanced, self.checking, self.tasks, self.message, scrolling(self.pages))
+        layout.setContentsMargins(16, 12, 16, 12)
+        self.setLayout(layout)
+        self.options.advanced.hide()
+        self.options.advanced.toggle.toggled.connect(self.options.advanced.setVisible)
+        self._turn_to(self._blank)
+        # Later, because the program that the files came from waits until the drop has been handled.
+        DropTarget(self, lambda paths: QTimer.singleShot(0, self, lambda: self.check_paths(paths)))
+        self.options.changed.connect(self._offer_to_repeat)
+        self.checking.cancelled.connect(self._stopped)
+        self.tasks.cancelled.connect(context.history_changed)
+        self.tasks.busy_changed.connect(self.pages.setDisabled)
+        context.keys_changed.connect(self._load_keys)
+
+    def choose_files(self) -> None:
+        self.check_paths(dialogs.open_files(self, self._context, "Choose the files to check", dialogs.table_filter()))
+
+    def choose_folder(self) -> None:
+        if folder := dialogs.open_folder(self, self._context, "Choose a folder to check"):
+            self.check_paths([folder])
+
+    def check_paths(self, paths: Sequence[Path]) -> None:
+        """Files and folders. A kit among them is imported first."""
+        kits = [path for path in paths if path.suffix.lower() == KIT_SUFFIX]
+        for kit in kits:
+            self._import_kit(kit, then_check=len(kits) == len(paths))
+        tables = [path for path in paths if path not in kits]
+        question = "MUSE is still checking files. The results so far stay in the history."
+        if tables and (
+            not self.checking.busy or dialogs.ask(self, "Stop this check?", question, "Check the new files")
+        ):
+            self._start(tables)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._load_keys()
+
+    @cached_property
+    def details(self) -> Details:
+        from muse_app.gui.check_tab.details import Details
+
+        details = Details(self._context, self._back, self._check_again, self._save)
+        self.pages.addWidget(details)
+        return details
+
+    @cached_property
+    def table(self) -> Results:
+        from muse_app.gui.check_tab.results import Results
+
+        table = Results(self._context, self._open, self._save)
+        self.pages.addWidget(table)
+        return table
+
+    def _openers(self, primary: bool) -> tuple[QPushButton, QPushButton]:
+        return (
+            button("Check files…", self.choose_files, "Choose one file or several.", primary),
+            button("Check a folder…", self.choose_folder, "Check every table in a folder and the folders inside it."),
+        )
+
+    def _turn_to(self, page: QWidget) -> None:
+        self.pages.setCurrentWidget(page)
+        for each in (self.files_button, self.folder_button):
+            each.setVisible(not self._is_idle())
+        self._choices.setVisible(page is not self.no_key)
+
+    def _is_idle(self) -> bool:
+        return self.pages.currentWidget() in (self._blank, self.no_key, self.ready)
+
+    def _load_keys(self) -> None:
+        library = self._context.library
+        self.loader.run(lambda _: library.keys(), self._show_keys, self.message.show_error)
+
+    def _show_keys(self, keys: list[KeyInfo]) -> None:
+        self._has_keys = bool(keys)
+        self.options.show_keys(keys)
+        self._prompt_if_idle()
+
+    def _prompt_if_idle(self) -> None:
+        if self._is_idle() and not self.checking.busy:
+            self._turn_to(self.ready if self._has_keys else self.no_key)
+
+    def _import_kit(self, path: Path | None = None, then_check: bool = True) -> None:
+        if imported := actions.import_kit(self, self._context, path):
+            again = ("Check the files again", lambda: self._start(self._paths)) if self._paths and then_check else None
+            self.message.show_message(imported.sentence, "success", again)
+
+    def _offer_to_repeat(self) -> None:
+        if not self._is_idle():
+            text = "That applies to the next check. The results below were made with the earlier setting."
+            self.message.show_message(text, action=("Check again", lambda: self._start(self._paths)))
+
+    def _start(self, paths: list[Path]) -> None:
+        """The last result leaves the screen at once, so that it cannot be taken for that of the new file."""
+        library, chosen = self._context.library, self.options.chosen()
+
+        def prepare(progress: Progress) -> tuple[Checker, list[Path]]:
+            progress.update("Fetching the keys", 0)
+            importlib.import_module("muse_app.gui.check_tab.results")  # Slow enough to freeze the window.
+            from muse_app.workflows.check import Checker
+            from muse_app.workflows.files import files_to_check
+
+            return Checker(library, settings_from(chosen)), files_to_check(paths)
+
+        self._paths = paths
+        self.tasks.abandon()
+        self.message.clear()
+        self._turn_to(self._blank)
+        self.checking.run(prepare, lambda prepared: self._check(*prepared), self._failed)
+
+    def _check(self, checker: Checker, files: list[Path]) -> None:
+        self.table.start(len(files))
+        if len(files) > 1:
+            self._turn_to(self.table)
+        self.checking.run(lambda progress: checker.check_all(files, progress), self._done, self._failed, self.table.add)
+
+    def _done(self, results: list[CheckResult]) -> None:
+        if len(results) == 1:
+            self._open(results[0])
+        if len(self._paths) == 1 and any(result.verdict != "unreadable" for result in results):
+            self._context.add_recent(self._paths[0])
+        self._context.history_changed.emit()
+
+    def _failed(self, error: UserError) -> None:
+        self.message.show_error(error)
+        self._prompt_if_idle()
+
+    def _stopped(self) -> None:
+        self.message.show_message("The check was stopped before it had finished.")
+        self._prompt_if_idle()
+        self._context.history_changed.emit()
+
+    def _open(self, result: CheckResult) -> None:
+        self.details.show_result(result, among_others=self.table.expected > 1)
+        self._turn_to(self.details)
+        self.details.tabs.setFocus()
+
+    def _back(self) -> None:
+        self._turn_to(self.table)
+        self.table.view.setFocus()
+
+    def _check_again(self, changes: dict[str, Any]) -> None:
+        library, old = self._context.library, self.details.result
+        assert old
+        values = old.settings | changes
+
+        def work(progress: Progress) -> CheckResult:
+            from muse_app.workflows.check import Checker
+
+            return Checker(library, settings_from(values)).check(old.path, progress)
+
+        def done(new: CheckResult) -> None:
+            self.table.replace(old, new)
+            self._open(new)
+            self._context.history_changed.emit()
+
+        self.message.clear()
+        self.tasks.run(work, done, self.message.show_error)
+
+    def _save(self, path: Path, write: Callable[[], object]) -> None:
+        def work(progress: Progress) -> None:
+            progress.update(f"Saving {path.name}", 0)
+            write()
+
+        self.message.clear()
+        self.tasks.run(work, lambda _: self.message.show_message(f"Saved {path}.", "success"), self.message.show_error)

@@ -1,0 +1,84 @@
+"""The answer in a sentence, and the figures and plots behind it."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
+
+from muse_app.gui.check_tab.plots import Gauge, HistogramCard, TraceCard
+from muse_app.gui.report.facts import Room
+from muse_app.gui.report.wording import Figure, figures
+from muse_app.gui.widgets import Badge, ElidedLabel, column, label, row, tooltip
+from muse_app.workflows.check_result import CheckResult
+
+# "No mark found" is no success: it does not clear a file.
+_KINDS = {"found": "success", "not_found": "info", "cannot_tell": "warning", "unreadable": "error"}
+_ROOM = Room(1, 400)
+_FIGURES = 5
+
+
+class VerdictCard(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self._badge, self.gauge = Badge(30), Gauge()
+        self.headline, self.sentences = label(role="heading"), label()
+        for each in (self.headline, self.sentences):
+            each.setMinimumWidth(300)
+        words = column(self.headline, self.sentences)
+        words.setSpacing(3)
+        line = row(self._badge, words, self.gauge)
+        line.setAlignment(self._badge, Qt.AlignmentFlag.AlignTop)
+        line.setStretchFactor(words, 1)
+        line.setContentsMargins(14, 10, 14, 10)
+        line.setSpacing(14)
+        self.setLayout(line)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+
+    def show_result(self, result: CheckResult) -> None:
+        self.headline.setText(_ROOM.clip(result.headline))
+        self.sentences.setText("\n".join(map(_ROOM.clip, result.sentences)))
+        self.gauge.show_result(result)
+        self.setAccessibleName(result.headline)
+        self._badge.set_kind(_KINDS[result.verdict])
+        self.setProperty("kind", _KINDS[result.verdict])
+        self.style().polish(self)
+
+
+class _Tile(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.name, self.value, self.gist = label(wrap=False), label(role="heading", wrap=False), ElidedLabel("muted")
+        lines = column(row(self.name, self.value, None), self.gist)
+        lines.setContentsMargins(12, 6, 8, 6)
+        lines.setSpacing(0)
+        self.setLayout(lines)
+
+    def show_figure(self, figure: Figure) -> None:
+        self.name.setText(figure.name)
+        self.value.setText(figure.value)
+        self.gist.setText(figure.gist)
+        self.setToolTip(tooltip(figure.meaning))
+        self.setAccessibleName(f"{figure.name} {figure.value}")
+        self.setAccessibleDescription(figure.meaning)
+
+
+class MeasurementPane(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.tiles = [_Tile() for _ in range(_FIGURES)]
+        self.histogram, self.trace = HistogramCard(), TraceCard()
+        tiles, plots = row(), row()
+        for tile in self.tiles:
+            tiles.addWidget(tile, 1)
+        for card in (self.histogram, self.trace):
+            plots.addWidget(card, 1)
+        layout = column(tiles, plots)
+        layout.setStretchFactor(plots, 1)
+        self.setLayout(layout)
+
+    def show_result(self, result: CheckResult) -> None:
+        for tile, figure in zip(self.tiles, figures(result), strict=False):
+            tile.show_figure(figure)
+        self.histogram.show_result(result)
+        self.trace.show_result(result)
