@@ -1,7 +1,7 @@
 """A summary of a number column that holds no rare value.
 
 A value that at least `LEAST_ROWS` rows hold is kept exactly. The others are kept as spans whose ends are means of
-several neighbours, moved off the column's grid, and never beyond the fifth value from either extreme.
+several neighbours, moved off the column's grid. Strays far from the rest leave no trace.
 All figures here are in ticks: whole multiples of the column's last decimal place.
 """
 
@@ -44,14 +44,21 @@ def summarise(ticks: np.ndarray) -> tuple[list[list[Piece]], int]:
 
 
 def safe_range(ticks: np.ndarray) -> tuple[float, float]:
-    """Limits that at least five rows reach or pass on each side, and that equal no rare value."""
+    """The limits of what may be produced. They equal no rare value, and fall short of a rare lowest or highest one."""
     ranked = np.sort(ticks)
-    ends = []
-    for side, inwards in ((ranked, 1), (ranked[::-1], -1)):
-        near = side[min(LEAST_ROWS, len(side)) - 1 : 2 * LEAST_ROWS - 1]
-        common = np.count_nonzero(ranked == near[0]) >= LEAST_ROWS
-        ends.append(float(near[0]) if common else inwards * (np.floor(inwards * near.mean()) + 0.5))
-    return min(ends), max(ends)
+    low, high = -_upper_limit(-ranked), _upper_limit(ranked[::-1])
+    return min(low, high), max(low, high)
+
+
+def _upper_limit(falling: np.ndarray) -> float:
+    """The mean of the five highest values. Those that stand far apart from the rest count as the fifth."""
+    top = falling[:LEAST_ROWS]
+    fifth = top[-1]
+    if np.count_nonzero(falling == fifth) >= LEAST_ROWS:
+        return float(fifth)
+    fence = fifth + 2 * (fifth - falling[min(5 * LEAST_ROWS, len(falling) // 3)])
+    mean = np.where(top > fence, fifth, top).mean()
+    return float(min(np.floor(mean), top[0] - 1) + 0.5)
 
 
 def grid_of(ticks: np.ndarray) -> int:
@@ -87,5 +94,8 @@ def _spans(rare: np.ndarray, start: int, end: int, floor: float, ceiling: float)
     ranks = np.linspace(start, end, count + 1).round().astype(int)
     windows = np.clip(ranks - 3, 0, max(len(rare) - 6, 0))
     means = np.array([rare[at : at + 6].mean() for at in windows])
+    # The outermost spans reach out to the limits, to which `rare` was clipped.
+    means[(ranks == 0) & (rare[0] == floor)] = floor
+    means[(ranks == len(rare)) & (rare[-1] == ceiling)] = ceiling
     ends = np.clip(np.floor(means) + 0.5, min(floor, ceiling), ceiling).tolist()
     return list(zip(ends[:-1], ends[1:], np.diff(ranks).tolist(), strict=True))

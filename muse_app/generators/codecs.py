@@ -167,9 +167,9 @@ class _Lottery:
 
 def decimals_of(values: np.ndarray) -> int:
     """The fewest decimal places that hold `values`, or all that a double can. Negative for huge numbers."""
-    sizes = np.sort(np.abs(values[np.isfinite(values)]))
-    # The few largest are never produced, so they must not cost the others their precision.
-    sizes = np.unique(sizes[: 1 - LEAST_ROWS] if len(sizes) >= 3 * LEAST_ROWS else sizes)
+    ranked = np.sort(values[np.isfinite(values)])
+    # A few strays are never produced, so they must not cost the others their precision.
+    sizes = np.unique(np.abs(ranked[LEAST_ROWS - 1 : 1 - LEAST_ROWS] if len(ranked) >= 3 * LEAST_ROWS else ranked))
     if not sizes.any():
         return 0
     most = min(MOST_DIGITS - 1 - int(np.floor(np.log10(sizes[-1]))), 300)

@@ -7,7 +7,7 @@ import numpy as np
 from muse_app.generators import personal
 from muse_app.generators.binning import LEAST_ROWS
 from muse_app.generators.columns import Cells, ColumnType, TypedColumn
-from muse_app.generators.headers import names_a_person, names_an_id
+from muse_app.generators.headers import names_a_person, names_a_time, names_an_id
 from muse_app.tables.values import Reading
 
 # Up to this many values, an id column that names no person is a list of shops or products, and worth learning.
@@ -36,7 +36,7 @@ def _why_identifier(cells: Cells, reading: Reading | None) -> str | None:
         return None
     is_code = cells.probe.str.fullmatch(r"\S*\d\S*( \S+)?").mean() >= 0.9
     many = distinct > FEW_VALUES or distinct > filled / 2 or (distinct > LEAST_ROWS and names_a_person(cells.name))
-    is_dated = reading is not None and reading.style.kind == "date"
+    is_dated = (reading is not None and reading.style.kind == "date") or names_a_time(cells.name)
     if names_an_id(cells.name) and many and (is_code or cells.probe.str.fullmatch(r"\S+").all()):
         return "Its name says so, and it has many different values."
     if reading is None:

@@ -7,7 +7,7 @@ and each column has its own head. So drawing a cell costs one lookup and two sma
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +19,8 @@ from muse_app.generators.fast_training import train_network
 from muse_app.generators.network import LossCurve, Slot
 from muse_app.progress import Progress
 
-DEFAULTS = {"width": 256, "waves": 24}
+# The second layer is most of the cost of a row. Halving it leaves the rows as hard to tell from real ones.
+DEFAULTS = {"width": 256, "waves": 24, "narrowing": 2}
 # How freely a number bin may differ from its neighbours, beside a category's 1.
 BIN_FREEDOM = 0.25
 # Rows drawn at once on a CPU: their hidden layers stay in its cache.
@@ -61,18 +62,19 @@ class FastNetwork(nn.Module):
     starts: torch.Tensor
     earlier: torch.Tensor
 
-    def __init__(self, slots: list[Slot], width: int, waves: int) -> None:
+    def __init__(self, slots: list[Slot], width: int, waves: int, narrowing: int = 1) -> None:
         super().__init__()
-        self._settings = {"width": width, "waves": waves}
+        self._settings = {"width": width, "waves": waves, "narrowing": narrowing}
+        inner = width // narrowing
         self.order = sorted(range(len(slots)), key=lambda index: slots[index].size)
         visited = [slots[index] for index in self.order]
         self.sizes = [slot.size for slot in visited]
         self.inputs = CodeVectors(visited, width, waves)
-        self.heads = CodeVectors(visited, width, waves)
+        self.heads = CodeVectors(visited, inner, waves)
         self.head_bias = nn.Parameter(torch.zeros(sum(self.sizes)))
         self.first_bias = nn.Parameter(torch.zeros(len(slots), 1, width))
-        self.second_bias = nn.Parameter(torch.zeros(len(slots), 1, width))
-        self.mixer = nn.Parameter(torch.zeros(width, width))
+        self.second_bias = nn.Parameter(torch.zeros(len(slots), 1, inner))
+        self.mixer = nn.Parameter(torch.zeros(width, inner))
         starts = torch.tensor([0, *itertools.accumulate(self.sizes)][:-1])
         self.register_buffer("starts", starts[:, None], persistent=False)
         self.register_buffer("earlier", torch.ones(len(slots), len(slots)).tril(-1), persistent=False)
@@ -102,7 +104,7 @@ class FastNetwork(nn.Module):
         """How often each code of each slot occurs."""
         return [torch.bincount(codes[:, at], minlength=size) / len(codes) for at, size in enumerate(self.sizes)]
 
-    def forward(self, codes: torch.Tensor, kept: torch.Tensor | None = None) -> list[torch.Tensor]:
+    def forward(self, codes: torch.Tensor, kept: Sequence[torch.Tensor] | None = None) -> list[torch.Tensor]:
         """Logits of shape (rows, size) for each slot in visiting order. `kept` holds the two dropout masks."""
         embedded = functional.embedding(codes.T + self.starts, self.inputs())
         hidden = (self.earlier @ embedded.flatten(1)).view_as(embedded).add(self.first_bias).relu_()
@@ -139,7 +141,7 @@ class FastNetwork(nn.Module):
         """Codes of shape (slots, rows) by inverse CDF, and the probability of each row's forced cells."""
         rows = uniform.shape[1]
         total = uniform.new_zeros(rows, len(self.mixer))
-        first, second = torch.empty_like(total), torch.empty_like(total)
+        first, second = torch.empty_like(total), uniform.new_empty(rows, self.mixer.shape[1])
         likelihood = uniform.new_ones(rows)
         codes = []
         for at, bias in enumerate(self.head_bias.split(self.sizes)):

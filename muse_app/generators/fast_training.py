@@ -23,7 +23,7 @@ WEIGHT_DECAY = 0.2
 DROPOUT = 0.1
 MOST_ROUNDS = 24
 # A round is one pass over the table, or over this many cells of it: a huge table takes little longer than a large one.
-CELLS_PER_ROUND = 1_200_000
+CELLS_PER_ROUND = 600_000
 CELLS_PER_PASS = 16_384
 CALIBRATION_CELLS = 500_000
 # Rounds that gain less than this for each column count as stalled.
@@ -87,9 +87,10 @@ class _Trainer:
 
     def _step(self, rows: torch.Tensor) -> torch.Tensor:
         # One dropout mask for all the columns of a row: as good here as one for each, and far cheaper to draw.
-        noise = torch.rand(2, len(rows), len(self._learner.mixer), generator=self._generator).to(rows.device)
+        widths = list(self._learner.mixer.shape)
+        noise = torch.rand(len(rows), sum(widths), generator=self._generator).to(rows.device)
         self._optimiser.zero_grad()
-        loss = _summed_loss(self._learner(rows, (noise > DROPOUT) / (1 - DROPOUT)), rows)
+        loss = _summed_loss(self._learner(rows, ((noise > DROPOUT) / (1 - DROPOUT)).split(widths, dim=1)), rows)
         (loss / self._batch).backward()
         self._optimiser.step()
         with torch.no_grad():

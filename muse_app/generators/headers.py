@@ -35,5 +35,9 @@ def names_an_id(header: str) -> bool:
     return ending or joined or words[0] == "id"
 
 
+def names_a_time(header: str) -> bool:
+    return not {"time", "timestamp", "epoch", "ts", "date", "year", "created", "updated"}.isdisjoint(words_of(header))
+
+
 def names_a_person(header: str) -> bool:
     return any(word in PEOPLE or re.sub("(id|nummer|nr|name)$", "", word) in PEOPLE for word in words_of(header))

@@ -12,6 +12,7 @@ import pandas as pd
 
 from muse_app.generators.binning import LEAST_ROWS
 from muse_app.generators.columns import TypedColumn
+from muse_app.generators.headers import names_a_person
 from muse_app.generators.shapes import CodeSupply, Shape, shape_of
 from muse_app.generators.sieve import Sieve, text_digests
 from muse_app.progress import Progress
@@ -83,6 +84,8 @@ class Inventor:
         # The first column of each kind describes one person, the second another, and so on.
         while recipes:
             one_of_each = {recipe.kind: name for name, recipe in reversed(recipes.items())}
+            if "last_name" in one_of_each and names_a_person(one_of_each.get("name", "")):
+                del one_of_each["name"]  # "Manager" beside "Last name" is someone else.
             columns |= self._person({name: recipes.pop(name) for name in one_of_each.values()}, n)
         return columns
 

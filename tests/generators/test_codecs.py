@@ -28,12 +28,22 @@ def round_trip(codec, values):
 
 
 @pytest.mark.parametrize("name", COLUMNS)
-def test_numbers_keep_their_distribution_and_rank_within_the_fifth_extremes(name):
+def test_numbers_keep_their_distribution_and_rank(name):
     values = COLUMNS[name].astype(float)
     decoded = round_trip(NumberCodec.fit(values), values)
     assert ks_2samp(values, decoded, method="asymp").statistic < 0.01
     assert pd.Series(values).rank().corr(pd.Series(decoded).rank()) > 0.999
-    assert np.sort(values)[4] <= decoded.min() <= decoded.max() <= np.sort(values)[-5]
+    assert values.min() <= decoded.min() <= decoded.max() <= values.max()
+
+
+@pytest.mark.parametrize("strays", [1, 4])
+def test_extremes_are_not_produced_and_far_strays_leave_no_trace(strays):
+    usual = COLUMNS["skewed"]
+    near, far = (np.append(usual, [-stray, stray] * strays) for stray in (1e7, 1e30))
+    assert NumberCodec.fit(near) == NumberCodec.fit(far)
+    decoded = round_trip(NumberCodec.fit(near), np.tile(near, 20))
+    assert usual.min() <= decoded.min() <= decoded.max() <= usual.max()
+    assert round_trip(NumberCodec.fit(usual), np.tile(usual, 20)).max() <= np.sort(usual)[-5:].mean()
 
 
 @pytest.mark.parametrize("name", COLUMNS)

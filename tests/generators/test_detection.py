@@ -60,6 +60,7 @@ def test_personal_columns_are_recognised(header, method, locale, kind):
         ("Number of rooms", RNG.integers(1, 2000, ROWS), "integer"),
         ("education-num", RNG.integers(1, 17, ROWS), "integer"),
         ("store_id", RNG.integers(1, 9, ROWS), "integer"),
+        ("created_at", RNG.integers(1_600_000_000, 1_700_000_000, ROWS), "integer"),
         ("paid", RNG.integers(1, 90_000, ROWS), "integer"),
         ("phone", RNG.choice(["yes", "no"], ROWS), "yes/no"),
         ("card", RNG.choice(["Visa", "Mastercard"], ROWS), "category"),
