@@ -26,9 +26,10 @@ def histograms(real: pd.DataFrame, synthetic: pd.DataFrame, marked: pd.DataFrame
         shares = np.array([np.bincount(part, minlength=len(labels)) / len(part) for part in bars])
         shown = np.append(np.ones(len(labels) - 2, dtype=bool), shares[:, -2:].any(axis=0))
         first, second, *third = shares[:, shown].tolist()
-        score = column_score(dataclasses.replace(column, parts=column.parts[:2]))
+        pair = dataclasses.replace(column, parts=column.parts[:2])
+        score = defined(column_score(pair))
         names = list(itertools.compress(labels, shown))
-        plots.append(Histogram(column.name, names, first, second, third[0] if third else None, defined(score)))
+        plots.append(Histogram(column.name, names, first, second, third[0] if third else None, score, _chance(pair)))
     return plots
 
 
@@ -47,6 +48,18 @@ def correlations(real: pd.DataFrame, synthetic: pd.DataFrame) -> Correlations:
 
 def defined(value: float) -> float | None:
     return None if np.isnan(value) else value
+
+
+def _chance(column: SharedColumn) -> float:
+    """A bound that the distance between two samples of one distribution seldom passes."""
+    if column.labels is None:
+        filled, spread = [np.count_nonzero(~np.isnan(part)) for part in column.parts], 1.8
+    else:
+        blank = column.labels.index(None) if None in column.labels else -1
+        known = [part[part != blank] for part in column.parts]
+        filled = [len(part) for part in known]
+        spread = 1 + 0.4 * np.sqrt(np.bincount(known[0]) / max(filled[0], 1)).sum()
+    return float(spread * sum(1 / max(rows, 1) for rows in filled) ** 0.5)
 
 
 def _bars(column: SharedColumn, is_date: bool) -> tuple[list[str], list[np.ndarray]]:
@@ -74,7 +87,8 @@ def _edges(values: np.ndarray, is_date: bool) -> tuple[np.ndarray, list[str]]:
         is_whole = (middles % 1 == 0).all()
         width = np.ceil((high - low + 1) / BARS) if is_whole else (high - low) / (BARS - 1)
         middles = np.arange(low + (width - 1) / 2 * is_whole, high + width / 2, width)
-    return (middles[:-1] + middles[1:]) / 2, _spell_dates(middles) if is_date else [f"{x:,.7g}" for x in middles]
+        middles = middles.round(1 if is_whole else 1 - int(np.floor(np.log10(width))))
+    return (middles[:-1] + middles[1:]) / 2, _spell_dates(middles) if is_date else [f"{x:,.12g}" for x in middles]
 
 
 def _spell_dates(seconds: np.ndarray) -> list[str]:

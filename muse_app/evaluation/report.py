@@ -26,8 +26,8 @@ class Usefulness:
     @property
     def kept(self) -> float | None:
         """The share of the real rows' gain over guessing that is kept. None where they gain next to nothing."""
-        gain = self.real - self.guess if self.metric == "AUC" else self.guess - self.real
-        return 1 - self.gap / gain if gain > 0.05 * self.guess else None
+        gain, least = (self.real - 0.5, 0.1) if self.metric == "AUC" else (self.guess - self.real, 0.05 * self.guess)
+        return 1 - self.gap / gain if gain > least else None
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,10 @@ class MarkCost:
 
 @dataclass(frozen=True)
 class Histogram:
-    """One column's bars, each with a label and the share of rows in it. `score` is its part of Marginal."""
+    """One column's bars, each with a label and the share of rows in it.
+
+    `score` is its part of Marginal, and `chance` how far below 1 two samples of these sizes can fall by chance alone.
+    """
 
     column: str
     labels: list[str]
@@ -99,6 +102,7 @@ class Histogram:
     synthetic: list[float]
     marked: list[float] | None
     score: float | None
+    chance: float = 0.0
 
 
 @dataclass(frozen=True)

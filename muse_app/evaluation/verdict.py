@@ -28,12 +28,11 @@ def judge(scores: Scores, histograms: list[Histogram], sizes: Sizes, twins: floa
             "Do not share these rows: too many are copies or near copies of real ones. Train on more rows, or with "
             "the private kind of generator."
         )
-    column_slack = 2 * (1 / sizes.real + 1 / scores.rows) ** 0.5
     trees = scores.tree_c2st + 1 / min(sizes.held_out, scores.rows) ** 0.5
-    known = sorted((plot.score, plot.column) for plot in histograms if plot.score is not None)
-    weak = [f"“{name}”" for score, name in known if score + column_slack < GOOD_COLUMN]
+    known = sorted((plot.score + plot.chance, plot.column) for plot in histograms if plot.score is not None)
+    weak = [f"“{name}”" for score, name in known if score < GOOD_COLUMN]
     grade: Grade
-    if trees < FAIR_TREES or (scores.marginal is not None and scores.marginal + column_slack < FAIR_COLUMNS):
+    if trees < FAIR_TREES or sum(score for score, _ in known) < FAIR_COLUMNS * len(known):
         grade, sentence = "poor", "Poor: the synthetic rows are easy to tell from real ones. Do not rely on them."
     elif trees < GOOD_TREES or weak:
         grade, sentence = "fair", "Fair: the synthetic rows follow the real table broadly, but differ in detail."

@@ -101,6 +101,17 @@ def test_matching_rows_are_no_copies_in_a_table_of_little_variety(real):
     assert assess(customers(1000, 1)[columns], real[columns], held_out=customers(300, 2)[columns]).grade == "good"
 
 
+def test_chance_in_sparse_and_many_valued_columns_is_no_fault():
+    def table(seed):
+        rng = np.random.default_rng(seed)
+        sparse = np.where(rng.random(1000) < 0.97, np.nan, rng.random(1000).round(2))
+        return pd.DataFrame({"sparse": sparse, "shop": [f"shop {n}" for n in rng.integers(0, 100, 1000)]})
+
+    report = assess(table(1), table(0))
+    assert max(plot.score for plot in report.histograms) < 0.9
+    assert report.grade == "good"
+
+
 def test_a_file_in_another_spelling_gives_the_same_figures(real, tmp_path):
     synthetic = customers(400, 1)
     synthetic.iloc[:, ::-1].to_csv(tmp_path / "de.csv", index=False, sep=";", decimal=",", date_format="%d.%m.%Y")

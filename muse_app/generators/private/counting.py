@@ -58,7 +58,7 @@ class NoisyCounts:
         exact = common[common.index.notna()]
         others = values[np.isfinite(values) & ~np.isin(values, exact.index) & (values != 0)]
         magnitudes = self._common(pd.Series(np.sign(others) * 4.0 ** np.floor(np.log2(np.abs(others)) / 2)))
-        largest = grid * np.abs([*exact.index, *(4 * magnitudes.index), 1.0]).max()
+        largest = grid * np.abs([*exact.index, *(4 * magnitudes.index)]).max(initial=0) or 1.0
         decimals = min(decimals, MOST_DIGITS - 1 - math.floor(math.log10(largest)))
         spans = [_magnitude_span(start, decimals, count) for start, count in magnitudes.sort_index().items()]
         ticks = np.sort(to_ticks(others, decimals))

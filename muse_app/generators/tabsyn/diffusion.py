@@ -11,7 +11,6 @@ from torch import nn
 
 SIGMA_DATA = 0.5
 SIGMA_MAX, SIGMA_MIN, RHO, CHURN = 80.0, 0.002, 7, 1.0
-LOG_SIGMA_MEAN, LOG_SIGMA_SPREAD = -1.2, 1.2
 # A batch shares this many noise levels, so that the time embedding costs next to nothing.
 LEVELS_PER_BATCH = 64
 
@@ -52,13 +51,14 @@ class Denoiser(nn.Module):
                 learnt = self.layers(self.project(noisy / spread) + time.to(precision))
         return (SIGMA_DATA / spread) ** 2 * noisy + sigma * SIGMA_DATA / spread * learnt.float()
 
-    def loss(self, clean: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
+    def loss(self, clean: torch.Tensor, generator: torch.Generator, log_sigma: tuple[float, float]) -> torch.Tensor:
+        """`log_sigma` is the mean and the spread of the noise level's logarithm."""
         levels = math.gcd(len(clean), LEVELS_PER_BATCH)
         clean = clean.view(levels, -1, clean.shape[1])
         # One level from each equally likely stretch of the log-normal, which steadies the gradient.
         rank = torch.arange(levels, device=clean.device) + torch.rand(levels, generator=generator, device=clean.device)
         normal = math.sqrt(2) * (2 * rank / levels - 1).clamp(-0.99999, 0.99999).erfinv()
-        sigma = (LOG_SIGMA_MEAN + LOG_SIGMA_SPREAD * normal).exp().view(levels, 1, 1)
+        sigma = (log_sigma[0] + log_sigma[1] * normal).exp().view(levels, 1, 1)
         error = self(clean + sigma * _noise_like(clean, generator), sigma) - clean
         return (error**2 * (sigma**-2 + SIGMA_DATA**-2)).mean()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import nn
@@ -16,6 +17,10 @@ from muse_app.progress import Progress
 
 KL_WEIGHT = 0.05
 NUMBER_WEIGHT = 5.0
+# The encoder starts out nearly certain, so that early training is not drowned in noise.
+FIRST_LOG_VARIANCE = -4.0
+# The denoiser's layers start by keeping the size of their signal, and its output starts near zero.
+HIDDEN_GAIN, OUTPUT_GAIN = 2.4, 0.1
 ENCODED_CELLS = 16_384
 
 
@@ -25,10 +30,12 @@ class Preset:
     autoencoder: Plan
     denoiser: Plan
     most_cells: int
+    log_sigma: tuple[float, float] = (-1.2, 1.2)
 
 
-SMALL = Preset(256, Plan(2_000, 128, 2e-2), Plan(5_000, 512, 3e-3), 3_000_000)
 FULL = Preset(1024, Plan(10_000, 1024, 1e-2), Plan(40_000, 4096, 1e-3), 20_000_000)
+# A small denoiser cannot learn every noise level well, so it keeps to those at which categories are decided.
+SMALL = Preset(256, Plan(1_200, 128, 2e-2), Plan(4_000, 512, 4e-3), 3_000_000, (-0.8, 0.65))
 
 
 def train_autoencoder(
@@ -47,7 +54,7 @@ def train_autoencoder(
 
     def loss(batch: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
         read = tokens(batch)
-        mean, log_variance = encoder.mean(read)[:, 1:], encoder.log_variance(read)[:, 1:] - 4
+        mean, log_variance = encoder.mean(read)[:, 1:], encoder.log_variance(read)[:, 1:] + FIRST_LOG_VARIANCE
         noise = torch.randn(mean.shape, generator=generator, device=mean.device)
         scores, logits = decoder(mean + noise * (log_variance / 2).exp())
         wrong = [functional.cross_entropy(*pair) for pair in zip(logits, batch[:, numbers:].long().T, strict=True)]
@@ -68,5 +75,9 @@ def train_denoiser(
     denoiser: Denoiser, latent: torch.Tensor, held: int, preset: Preset, generator: torch.Generator, progress: Progress
 ) -> LossCurve:
     initialise(denoiser, generator)
-    rows = latent[held:], latent[:held]
-    return train_steps(denoiser, denoiser.loss, rows, preset.denoiser, generator, progress, "Learning the table")
+    *hidden, output = (weight for weight in denoiser.layers.parameters() if weight.ndim > 1)
+    for weight in (denoiser.project.weight, *hidden):
+        weight.data *= HIDDEN_GAIN
+    output.data *= OUTPUT_GAIN
+    rows, loss = (latent[held:], latent[:held]), partial(denoiser.loss, log_sigma=preset.log_sigma)
+    return train_steps(denoiser, loss, rows, preset.denoiser, generator, progress, "Learning the table")
