@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
@@ -12,8 +12,14 @@ if TYPE_CHECKING:
     from muse_app.generators.model import Model
     from muse_app.gui.tasks import Runner
     from muse_app.library.library import Library
+    from muse_app.tables.sheet import ReadOptions
 
 MOST_RECENT_FILES = 8
+
+
+class RealTable(NamedTuple):
+    path: Path
+    options: ReadOptions | None = None
 
 
 class Context(QObject):
@@ -27,8 +33,6 @@ class Context(QObject):
     go_to = Signal(str)
     #: Paths. The window shows the Check tab and hands them to it.
     check_requested = Signal(list)
-    #: A table that was just generated, for the Generator tab's quality report.
-    quality_requested = Signal(object)
 
     def __init__(self, library: Library, can_generate: bool | None = None) -> None:
         super().__init__()
@@ -37,11 +41,13 @@ class Context(QObject):
         self.can_generate = importlib.util.find_spec("torch") is not None if can_generate is None else can_generate
         self.model: Model | None = None
         self.model_path: Path | None = None
+        #: The table that the open generator learnt from, where that is known, and how to read it.
+        self.real_table: RealTable | None = None
         #: The runners whose work the user would lose by closing the window.
         self.running: set[Runner] = set()
 
-    def set_model(self, model: Model, path: Path) -> None:
-        self.model, self.model_path = model, path
+    def set_model(self, model: Model, path: Path, real_table: RealTable | None = None) -> None:
+        self.model, self.model_path, self.real_table = model, path, real_table
         self.add_recent(path)
         self.model_changed.emit()
 

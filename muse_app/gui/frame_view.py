@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QTableView
 
+from muse_app.gui.widgets import tooltip
+
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 SHOWN_CHARACTERS = 200
+LONG_CHARACTERS = 25
 MEASURED_ROWS = 8
 MEASURED_COLUMNS = 40
 WIDEST_COLUMN = 260
@@ -33,6 +36,9 @@ class FrameModel(QAbstractTableModel):
         return 0 if parent.isValid() else self._columns
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        if role == Qt.ItemDataRole.ToolTipRole:
+            text = self.text(index.row(), index.column())
+            return tooltip(text) if len(text) > LONG_CHARACTERS else None
         return self.text(index.row(), index.column()) if role == Qt.ItemDataRole.DisplayRole else None
 
     def text(self, row: int, column: int) -> str:
@@ -68,6 +74,12 @@ class FrameView(QTableView):
         for place, name in enumerate(frame.columns[:MEASURED_COLUMNS]):
             texts = [str(name), *(model.text(row, place) for row in range(min(len(frame), MEASURED_ROWS)))]
             self.setColumnWidth(place, min(max(map(self.fontMetrics().horizontalAdvance, texts)) + 28, WIDEST_COLUMN))
+
+    def show_list(self, frame: pd.DataFrame) -> None:
+        """For words rather than data: no row numbers, and the last column takes the spare width."""
+        self.show_frame(frame)
+        self.verticalHeader().hide()
+        self.horizontalHeader().setStretchLastSection(True)
 
     def clear(self) -> None:
         self.setModel(None)

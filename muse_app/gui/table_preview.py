@@ -6,20 +6,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from muse_app.errors import UserError
 from muse_app.gui.context import Context
+from muse_app.gui.fields import AUTOMATIC, OptionalNumber, choice
 from muse_app.gui.frame_view import FrameView
 from muse_app.gui.tasks import Runner
-from muse_app.gui.widgets import Banner, column, label, row, tooltip
+from muse_app.gui.widgets import Banner, column, label, row
 from muse_app.progress import Progress
 
 if TYPE_CHECKING:
     from muse_app.tables.sheet import ReadOptions, Sheet
 
 PREVIEW_ROWS = 200
-AUTOMATIC = "Automatic"
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Vertical bar", " ": "Space"}
 ENCODINGS = {
     "utf-8": "Unicode (UTF-8)",
@@ -53,9 +53,9 @@ class TablePreview(QWidget):
         self.sheet = _choice("Sheet", {}, "Which sheet of the workbook to use.")
         self.separator = _choice("Separator", SEPARATORS, "Change this if the columns are split in the wrong places.")
         self.encoding = _choice("Alphabet", ENCODINGS, "Change this if accents or other letters look wrong.")
-        self.header_row = QSpinBox(minimum=-1, maximum=10_000, value=-1, specialValueText=AUTOMATIC)
-        self.header_row.setAccessibleName("Row of the column names")
-        self.header_row.setToolTip(tooltip("The number of the row that holds the column names, or 0 if none does."))
+        self.header_row = OptionalNumber(
+            "Row of the column names", 0, 10_000, "The number of the row that holds the names, or 0 if none does."
+        )
         self.header_row.setKeyboardTracking(False)
         self.message, self.view = Banner(), FrameView("The first rows of the file")
         fields = (self.sheet, self.separator, self.encoding, self.header_row)
@@ -88,7 +88,7 @@ class TablePreview(QWidget):
         return ReadOptions(
             encoding=self.encoding.currentData(),
             separator=self.separator.currentData(),
-            header_row=None if self.header_row.value() < 0 else self.header_row.value(),
+            header_row=self.header_row.number(),
             sheet=self.sheet.currentData(),
         )
 
@@ -126,10 +126,4 @@ class TablePreview(QWidget):
 
 
 def _choice(name: str, titles: dict[str, str], tip: str) -> QComboBox:
-    box = QComboBox(accessibleName=name, toolTip=tooltip(tip))
-    box.setMinimumContentsLength(12)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.addItem(AUTOMATIC, None)
-    for value, title in titles.items():
-        box.addItem(title, value)
-    return box
+    return choice(name, {None: AUTOMATIC, **titles}, tip)

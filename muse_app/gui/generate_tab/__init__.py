@@ -1,0 +1,1 @@
+"""The Generate tab: make a marked table."""

@@ -1,0 +1,128 @@
+"""What to generate."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QPushButton, QSpinBox, QWidget
+
+from muse_app.gui.context import Context
+from muse_app.gui.fields import OptionalNumber, choice, device_field, form, order_tabs, seed_field
+from muse_app.gui.generate_tab.conditions import ConditionList
+from muse_app.gui.generate_tab.key_choice import KeyChoice
+from muse_app.gui.widgets import Folded, column, label, panel, row, tooltip
+from muse_app.watermark.calibration import DEFAULT_EXCERPT_ROWS
+from muse_app.watermark.schemes import Scheme
+from muse_app.workflows.generate import MOST_CANDIDATES, MOST_ROWS, Request
+
+DEFAULT_ROWS = 1_000
+FORMATS = {"csv": "CSV", "xlsx": "Excel workbook", "parquet": "Parquet"}
+SCHEMES = {
+    "rare": "rare (recommended)",
+    "jv": "jv: the paper's joint-vector hash",
+    "pc": "pc: the paper's per-column hash",
+}
+
+
+class GenerateForm(QWidget):
+    def __init__(self, context: Context, open_button: QPushButton) -> None:
+        super().__init__()
+        self._context = context
+        self.generator = choice("Generator", {}, "The generator that makes the rows.")
+        self.key = KeyChoice(context)
+        self.rows = _count("Number of rows", DEFAULT_ROWS, "How many rows each table gets.")
+        self.format = choice("File format", FORMATS, "The kind of file to save.")
+        self.recipients = QPlainTextEdit(tabChangesFocus=True, accessibleName="Recipients, one on each line")
+        self.recipients.setPlaceholderText(
+            "Optional. One name on each line: each gets a table that can be traced to it."
+        )
+        self.recipients.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 14)
+        self.purpose = QLineEdit(placeholderText="Optional. Kept in the history.", accessibleName="Purpose")
+        self.excerpt = _count(
+            "Smallest excerpt to recognise",
+            DEFAULT_EXCERPT_ROWS,
+            "If someone passes on only this many rows, the mark is still found. Fewer rows take a stronger mark.",
+        )
+        self.least_visible = QCheckBox("Make the mark least visible")
+        self.least_visible.setToolTip(tooltip("Even harder to notice in the data, but it may need longer excerpts."))
+        self.conditions = ConditionList()
+        generator = row(self.generator, open_button)
+        generator.setStretch(0, 1)
+        fields = form(
+            ("Generator", generator),
+            ("Key", self.key),
+            ("Rows", row(self.rows, label("saved as", wrap=False), self.format, None)),
+            ("For whom", self.recipients),
+            ("Purpose", self.purpose),
+            ("Recognise", row(label("excerpts from", wrap=False), self.excerpt, label("rows", wrap=False), None)),
+            ("", self.least_visible),
+            ("Only rows where", self.conditions),
+        )
+        fields.setVerticalSpacing(10)
+        self.advanced = Folded(self._advanced_fields())
+        self.setLayout(column(fields, self.advanced, None))
+        self.key.box.currentIndexChanged.connect(self._show_what_applies)
+        self.scheme.currentIndexChanged.connect(self._show_what_applies)
+        self._recall()
+        self._show_what_applies()
+        order_tabs(self)
+
+    def _advanced_fields(self) -> QWidget:
+        self.scheme = choice("Scheme", SCHEMES, "How rows are scored. The paper's schemes cost more fidelity.")
+        self.keyed_positions = QCheckBox("Keyed positions", toolTip=tooltip("For jv: the key picks the columns."))
+        self.log_bins = QCheckBox("Log-domain bins", toolTip=tooltip("For pc: outlasts small changes to numbers."))
+        self.candidates = OptionalNumber(
+            "Candidates", 2, MOST_CANDIDATES, "Each row is the best of this many. A number here overrides the excerpt."
+        )
+        self.seed, self.device = seed_field(), device_field()
+        return panel(
+            form(
+                ("Scheme", row(self.scheme, self.keyed_positions, self.log_bins)),
+                ("Candidates", row(self.candidates, label("Seed", wrap=False), self.seed, None)),
+                ("Device", row(self.device, None)),
+            )
+        )
+
+    def names(self) -> list[str]:
+        lines = [] if self.key.is_unmarked else self.recipients.toPlainText().splitlines()
+        return [line.strip() for line in lines if line.strip()]
+
+    def request(self, output: Path) -> Request:
+        """Without its recipients. Raises `Infeasible` for conditions that make no sense."""
+        name, candidates = self.scheme.currentData(), self.candidates.number()
+        keyed, log = name == "jv" and self.keyed_positions.isChecked(), name == "pc" and self.log_bins.isChecked()
+        return Request(
+            self.rows.value(),
+            output,
+            self.key.key,
+            purpose=self.purpose.text().strip() or None,
+            excerpt_rows=None if candidates else self.excerpt.value(),
+            scheme=Scheme(name, self.least_visible.isChecked(), keyed, log),
+            candidates=candidates,
+            conditions=self.conditions.conditions(),
+            seed=self.seed.number(),
+            device=self.device.currentData(),
+        )
+
+    def remember(self) -> None:
+        """Only what cannot weaken a later mark unnoticed."""
+        self._context.settings.setValue("generate/rows", self.rows.value())
+        self._context.settings.setValue("generate/format", self.format.currentData())
+
+    def _recall(self) -> None:
+        rows = str(self._context.settings.value("generate/rows", ""))
+        self.rows.setValue(min(int(rows), MOST_ROWS) if rows.isdecimal() else DEFAULT_ROWS)
+        self.format.setCurrentIndex(max(self.format.findData(self._context.settings.value("generate/format")), 0))
+
+    def _show_what_applies(self) -> None:
+        for field in (self.recipients, self.excerpt, self.least_visible, self.scheme, self.candidates):
+            field.setEnabled(not self.key.is_unmarked)
+        self.keyed_positions.setVisible(self.scheme.currentData() == "jv")
+        self.log_bins.setVisible(self.scheme.currentData() == "pc")
+
+
+def _count(name: str, value: int, tip: str) -> QSpinBox:
+    box = QSpinBox(minimum=1, maximum=MOST_ROWS, value=value, accessibleName=name, toolTip=tooltip(tip))
+    box.setGroupSeparatorShown(True)
+    box.setStepType(QSpinBox.StepType.AdaptiveDecimalStepType)
+    return box

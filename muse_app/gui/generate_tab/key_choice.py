@@ -1,0 +1,54 @@
+"""Which key marks the table. "No mark" is never chosen for the user."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from muse_app.gui.context import Context
+from muse_app.gui.fields import choice
+from muse_app.gui.widgets import row, tooltip
+from muse_app.library.records import KeyInfo
+
+NEW, UNMARKED = "new", "unmarked"
+FIRST_NAME = "Our key"
+
+
+class KeyChoice(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._keys: dict[str, KeyInfo] = {}
+        self.box = choice("Key", {}, "The secret that makes the mark. Only someone who has it can find the mark again.")
+        self.name = QLineEdit(placeholderText="Its name", accessibleName="Name of the new key")
+        self.name.setToolTip(tooltip("Any name that tells you later what the key was for."))
+        self.setLayout(row(self.box, self.name))
+        self.box.currentIndexChanged.connect(lambda: self.name.setVisible(self.is_new))
+        self.box.activated.connect(lambda: self.key and self.remember(self.key))
+        context.keys_changed.connect(self.refresh)
+        self.refresh()
+
+    @property
+    def key(self) -> KeyInfo | None:
+        return self._keys.get(self.box.currentData())
+
+    @property
+    def is_new(self) -> bool:
+        return self.box.currentData() == NEW
+
+    @property
+    def is_unmarked(self) -> bool:
+        return self.box.currentData() == UNMARKED
+
+    def remember(self, key: KeyInfo) -> None:
+        self._context.settings.setValue("generate/key", key.fingerprint)
+
+    def refresh(self) -> None:
+        self._keys = {key.fingerprint: key for key in self._context.library.keys()}
+        self.box.clear()
+        for key in self._keys.values():
+            self.box.addItem(key.name, key.fingerprint)
+        self.box.addItem("Create a new key", NEW)
+        self.box.addItem("No mark: the table can never be recognised", UNMARKED)
+        remembered = self._context.settings.value("generate/key", "")
+        self.box.setCurrentIndex(self.box.findData(remembered) if remembered in self._keys else 0)
+        self.name.setText("" if self._keys else FIRST_NAME)

@@ -1,0 +1,189 @@
+"""Runs what the form asks for, and turns each refusal that has a way out into one click."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from muse_app.errors import UserError
+from muse_app.generators.devices import Device, pick_device
+from muse_app.generators.model import Model
+from muse_app.generators.model_file import load_model
+from muse_app.gui import dialogs
+from muse_app.gui.context import Context
+from muse_app.gui.generate_tab.form import GenerateForm
+from muse_app.gui.generate_tab.outcome import Outcome
+from muse_app.gui.generator_tab.start import Sources, action_button
+from muse_app.gui.tasks import Runner, TaskBar
+from muse_app.gui.widgets import Banner, ElidedLabel, EmptyState, button, column, panel, row, scrolling
+from muse_app.library.names import SimilarRecipient, tidy
+from muse_app.library.records import KeyInfo
+from muse_app.progress import Progress
+from muse_app.watermark.keying import normalise_recipient
+from muse_app.workflows.generate import Generated, Request, WeakMark, generate, generate_copies
+
+
+@dataclass(frozen=True)
+class _Order:
+    """With `copies`, each of `names` gets a file that is named after it."""
+
+    model: Model
+    request: Request
+    names: list[str]
+    copies: bool
+
+
+class GenerateTab(QWidget):
+    def __init__(self, context: Context, sources: Sources) -> None:
+        super().__init__()
+        self._context = context
+        self.message, self.tasks, self.probing = Banner(), TaskBar(context), Runner(context, self)
+        self.form, self.outcome = GenerateForm(context, button("Open…", sources.open.trigger)), Outcome(context)
+        self.device = ElidedLabel("muted")
+        self.generate_button = button("Generate…", self._choose_output, "Choose where to save it, and start.", True)
+        self._inputs = panel(
+            column(scrolling(panel(column(self.form), 16, True)), row(self.device, self.generate_button))
+        )
+        body = row(self._inputs, scrolling(self.outcome))
+        body.setSpacing(24)
+        body.setStretch(0, 3)
+        body.setStretch(1, 2)
+        empty = EmptyState(
+            "First, a generator",
+            "A generator learns from a real table, and then makes as many invented rows as you need.",
+            action_button(sources.train, primary=True),
+            action_button(sources.open),
+        )
+        self.pages = QStackedWidget()
+        self.pages.addWidget(empty)
+        self.pages.addWidget(panel(body))
+        lines = column(self.message, self.pages, self.tasks)
+        lines.setContentsMargins(16, 12, 16, 12)
+        lines.setStretch(1, 1)
+        self.setLayout(lines)
+        self.tasks.busy_changed.connect(lambda busy: self._inputs.setEnabled(not busy))
+        self.tasks.cancelled.connect(lambda: self.message.show_message("Stopped. No partial file was left."))
+        self.form.generator.activated.connect(self._open_generator)
+        self.form.device.currentIndexChanged.connect(self._find_device)
+        context.model_changed.connect(self._show_model)
+        context.recent_changed.connect(self._list_generators)
+        self._show_model()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._context.model and not self.device.text():
+            self._find_device()
+
+    def _find_device(self) -> None:
+        wanted = self.form.device.currentData()
+
+        def show(device: Device) -> None:
+            self.device.setText(" ".join([f"Runs on: {device.name}.", *device.notes]))
+
+        self.device.setText("Looking for a graphics card…")
+        self.probing.run(lambda progress: pick_device(wanted), show, self.message.show_error)
+
+    def _show_model(self) -> None:
+        self.form.conditions.set_model(self._context.model)
+        self.message.clear()
+        self._list_generators()
+        if self._context.model and self.isVisible():
+            self._find_device()
+
+    def _list_generators(self) -> None:
+        box, current = self.form.generator, self._context.model_path
+        recent = [path for path in self._context.recent_files() if path.suffix.lower() == ".muse"]
+        paths = list(dict.fromkeys([*([current.absolute()] if current else []), *recent]))
+        names = [path.name for path in paths]
+        box.clear()
+        box.setPlaceholderText("Choose a generator")
+        for path in paths:
+            box.addItem(path.name if names.count(path.name) == 1 else f"{path.name} (in {path.parent})", str(path))
+        box.setCurrentIndex(0 if current else -1)
+        self.pages.setCurrentIndex(1 if paths else 0)
+        self.generate_button.setEnabled(current is not None)
+
+    def _open_generator(self, place: int) -> None:
+        path = Path(self.form.generator.itemData(place))
+        self._list_generators()  # The list names the open generator until the other has loaded.
+        if self._context.model_path is None or path != self._context.model_path.absolute():
+            self.tasks.run(
+                lambda progress: load_model(path),
+                lambda model: self._context.set_model(model, path),
+                self.message.show_error,
+            )
+
+    def _choose_output(self) -> None:
+        model, form = self._context.model, self.form
+        if model is None or (form.key.is_unmarked and not self._confirm_unmarked()):
+            return
+        suffix, names = form.format.currentData(), form.names()
+        try:
+            request = form.request(Path(f"{model.name}-synthetic.{suffix}"))
+        except UserError as error:
+            self.message.show_error(error)
+            return
+        title = "Save the tables as (each name is added)" if len(names) > 1 else "Save the table as"
+        filters = f"{form.format.currentText()} (*.{suffix})"
+        if output := dialogs.save_file(self, self._context, title, filters, request.output.name):
+            form.remember()
+            self.outcome.clear()
+            order = _Order(model, replace(request, output=output), names, len(names) > 1)
+            (self._create_key if form.key.is_new else self._run)(order)
+
+    def _confirm_unmarked(self) -> bool:
+        text = "A table with no mark can never be recognised as yours, or traced to whoever received it."
+        return dialogs.ask(self, "Generate without a mark?", text, "Generate without a mark")
+
+    def _create_key(self, order: _Order) -> None:
+        name = self.form.key.name.text()
+
+        def created(key: KeyInfo) -> None:
+            self.form.key.remember(key)
+            self._context.keys_changed.emit()
+            self._run(replace(order, request=replace(order.request, key=key)))
+
+        self.tasks.run(lambda progress: self._context.library.create_key(name), created, self.message.show_error)
+
+    def _run(self, order: _Order) -> None:
+        library, model, request = self._context.library, order.model, order.request
+
+        def work(progress: Progress) -> Iterator[Generated]:
+            if order.copies:
+                yield from generate_copies(library, model, request, order.names, progress)
+            else:
+                yield generate(library, model, replace(request, recipient=next(iter(order.names), None)), progress)
+
+        def saved(table: Generated) -> None:
+            self.outcome.add(model, table)
+            self._context.history_changed.emit()
+            self._context.keys_changed.emit()
+
+        self.message.clear()
+        self.tasks.run(
+            work, lambda tables: self.outcome.check_button.setFocus(), lambda e: self._refused(order, e), saved
+        )
+
+    def _refused(self, order: _Order, error: UserError) -> None:
+        if isinstance(error, WeakMark) and (rows := error.excerpt_rows):
+            done = {normalise_recipient(table.release.recipient or "") for table in self.outcome.tables}
+            rest = replace(order, names=[name for name in order.names if normalise_recipient(name) not in done])
+
+            def accept() -> None:
+                self.form.excerpt.setValue(rows)
+                self._run(replace(rest, request=replace(order.request, excerpt_rows=rows)))
+
+            self.message.show_message(str(error), "warning", (f"Generate for {rows:,} rows", accept))
+        elif isinstance(error, SimilarRecipient) and self._confirm_same(error):
+            # One name at a time: agreeing to this one says nothing of the others in the list.
+            names = [error.existing if tidy(name, "recipient") == error.name else name for name in order.names]
+            self._run(replace(order, names=names))
+        else:
+            self.message.show_error(error)
+
+    def _confirm_same(self, error: SimilarRecipient) -> bool:
+        text = f"“{error.name}” would get the same mark as “{error.existing}”. Are they the same recipient?"
+        return dialogs.ask(self, "The same recipient?", text, "Yes, the same", "No, let me change the name")

@@ -1,0 +1,1 @@
+"""The Generator tab: train, open or import a generator, and look at it."""

@@ -1,0 +1,99 @@
+"""The open generator: its quality, sample rows, columns, notes and how its training went."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import pandas as pd
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
+
+from muse_app.generators.kinds import KINDS
+from muse_app.generators.model import Model
+from muse_app.gui.context import Context
+from muse_app.gui.fields import order_tabs
+from muse_app.gui.frame_view import FrameView
+from muse_app.gui.generator_tab.column_types import TYPE_MEANINGS
+from muse_app.gui.generator_tab.start import Sources, menu_button
+from muse_app.gui.quality.plots import LossPlot
+from muse_app.gui.quality.view import QualityView
+from muse_app.gui.tasks import Runner
+from muse_app.gui.widgets import Banner, ElidedLabel, button, column, label, panel, row
+from muse_app.library.backups import count
+from muse_app.workflows.trials import most_marked_rows, sample_rows
+
+
+def summarise(model: Model) -> str:
+    columns = count(len(model.styles), "column")
+    if (most := most_marked_rows(model)) is not None:
+        return f"Rows from another tool, with {columns}. They can give up to {most:,} marked rows in one table."
+    return f"A generator of {columns}. Kind: {KINDS[model.kind].title}."
+
+
+class OverviewPage(QWidget):
+    def __init__(self, context: Context, sources: Sources) -> None:
+        super().__init__()
+        self._context, self._sampled = context, False
+        self.sampling = Runner(context, self)
+        self.title, self.summary = ElidedLabel("title"), label(role="muted")
+        self.quality, self.losses = QualityView(context), LossPlot()
+        self.rows, self._rows_message = FrameView("Sample rows"), Banner()
+        self.columns = FrameView("The generator's columns")
+        self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True, accessibleName="Notes and rules")
+        self.views = QTabWidget(accessibleName="About this generator")
+        learning = label("The generator's error after each round of training. Lower is better.", "muted")
+        for name, layout in {
+            "Quality": column(self.quality),
+            "Sample rows": column(self._rows_message, self.rows),
+            "Columns": column(self.columns),
+            "Notes": column(self.notes),
+            "Training": column(learning, self.losses),
+        }.items():
+            page = panel(layout)
+            page.setContentsMargins(0, 10, 0, 0)
+            self.views.addTab(page, name)
+        self.next_button = button("Next: generate a table", lambda: context.go_to.emit("Generate"), primary=True)
+        other = menu_button("Another generator", sources.train, sources.open, sources.pool, sources.tabsyn)
+        top = row(column(self.title, self.summary), other, self.next_button)
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self.views))
+        order_tabs(self)
+
+    def show_model(self, model: Model) -> None:
+        self.title.setText(self._context.model_path.name if self._context.model_path else model.name)
+        self.summary.setText(summarise(model))
+        is_pool = most_marked_rows(model) is not None
+        lines = [
+            (name, kind.capitalize(), "kept" if is_pool and _is_kept(model, name) else TYPE_MEANINGS[kind])
+            for name, kind in model.columns
+        ]
+        self.columns.show_list(pd.DataFrame(lines, columns=["Column", "Type", "In the output"]))
+        notes = [*model.notes, *(f"Rule kept: {rule}." for rule in model.rules)]
+        self.notes.setPlainText("\n\n".join(notes) or "There is nothing to note about this generator.")
+        self.views.setTabText(3, f"Notes ({len(notes)})")
+        self.losses.show_losses(model.losses)
+        self.views.setTabVisible(4, bool(model.losses.training))
+        self.views.setCurrentIndex(0 if self._context.real_table else 1)
+        self.quality.set_subject(model, self._context.real_table)
+        self.sampling.abandon()
+        self.rows.clear()
+        self._sampled = False
+        if self.isVisible():
+            self._sample()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._sample()
+
+    def _sample(self) -> None:
+        if self._context.model and not self._sampled:
+            self._sampled = True
+            self._rows_message.show_message("Drawing a few rows…")
+            self.sampling.run(partial(sample_rows, self._context.model), self._show_rows, self._rows_message.show_error)
+
+    def _show_rows(self, rows: pd.DataFrame) -> None:
+        self._rows_message.clear()
+        self.rows.show_frame(rows)
+
+
+def _is_kept(pool: Model, name: str) -> bool:
+    return name in pool.styles and name not in pool.recipes

@@ -1,0 +1,64 @@
+"""The rules that every generated row will keep."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from muse_app.generators.columns import MODELLED
+from muse_app.generators.plan import TablePlan
+from muse_app.generators.rules import Rule
+from muse_app.gui.fields import choice
+from muse_app.gui.widgets import button, column, label, row
+
+RELATIONS = {"determines": "determines", "not_below": "is never below"}
+
+
+class RuleList(QWidget):
+    """`edited` carries a change, to be run."""
+
+    edited = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._plan: TablePlan | None = None
+        self._intro = label(role="muted")
+        self.list = QListWidget(accessibleName="Rules", spacing=3)
+        self.first = choice("First column of a new rule", {}, "The column that decides, or that is the larger.")
+        self.relation = choice("Kind of rule", RELATIONS, "A product determines its department, for example.")
+        self.second = choice("Second column of a new rule", {}, "The column that follows, or that is the smaller.")
+        self.add_button = button("Add the rule", self._add, "The table must follow the rule already.")
+        self.setLayout(column(self._intro, self.list, row(self.first, self.relation, self.second, self.add_button)))
+        self.list.itemChanged.connect(self._tick)
+
+    def show_plan(self, plan: TablePlan) -> None:
+        self._plan = plan
+        self._intro.setText(
+            "Every generated row will keep the ticked rules. Untick one that holds only by chance."
+            if plan.rules
+            else "No rule holds between two columns in every row. If you know of one, add it below."
+        )
+        self.list.clear()
+        for rule, ticked in plan.rules.items():
+            item = QListWidgetItem(str(rule))
+            item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+            self.list.addItem(item)
+        names = [each.name for each in plan.columns if each.type in MODELLED]
+        for place, box in enumerate((self.first, self.second)):
+            before = box.currentText()
+            box.clear()
+            box.addItems(names)
+            box.setCurrentIndex(names.index(before) if before in names else place)
+        self.add_button.setEnabled(len(names) > 1)
+
+    def _tick(self, item: QListWidgetItem) -> None:
+        if self._plan:
+            rule = list(self._plan.rules)[self.list.row(item)]
+            self._plan.tick_rule(rule, item.checkState() == Qt.CheckState.Checked)
+
+    def _add(self) -> None:
+        if self._plan:
+            rule = Rule(self.relation.currentData(), self.first.currentText(), self.second.currentText())
+            self.edited.emit(partial(self._plan.add_rule, rule))

@@ -1,0 +1,178 @@
+"""A table about to be learnt: how it is read, its columns and rules, and the kind of generator."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDoubleSpinBox, QPlainTextEdit, QTabWidget, QWidget
+
+from muse_app.errors import UserError
+from muse_app.generators.columns import MODELLED
+from muse_app.generators.kinds import KINDS
+from muse_app.generators.private.budget import DEFAULT_EPSILON, EPSILON_RANGE
+from muse_app.gui.context import Context
+from muse_app.gui.fields import choice, device_field, form, order_tabs, seed_field
+from muse_app.gui.generator_tab.column_types import ColumnTypes, describe_columns
+from muse_app.gui.generator_tab.rules import RuleList
+from muse_app.gui.table_preview import TablePreview
+from muse_app.gui.tasks import Runner, TaskBar, rough_time
+from muse_app.gui.widgets import Banner, ElidedLabel, Folded, button, column, label, panel, row, scrolling, tooltip
+from muse_app.library.backups import count
+from muse_app.progress import Progress
+from muse_app.tables.sheet import ReadOptions
+from muse_app.workflows.train import TrainingPlan, plan_training
+
+VIEW_NAMES = ("Columns", "Rules", "Notes", "File preview")
+
+
+@dataclass(frozen=True)
+class _Shown:
+    """What the page shows of a plan, worked out off the GUI thread."""
+
+    plan: TrainingPlan
+    lines: pd.DataFrame
+    notes: list[str]
+    seconds: dict[str, float]
+
+    @classmethod
+    def of(cls, plan: TrainingPlan) -> _Shown:
+        size = len(plan.sheet.frame), sum(each.type in MODELLED for each in plan.columns)
+        seconds = {name: kind.seconds(*size) for name, kind in KINDS.items()}
+        return cls(plan, describe_columns(plan), [*plan.sheet.notes, *plan.notes], seconds)
+
+
+class SetupPage(QWidget):
+    train_requested = Signal()
+    dismissed = Signal()
+
+    def __init__(self, context: Context, tasks: TaskBar, message: Banner) -> None:
+        super().__init__()
+        self._tasks, self._message = tasks, message
+        self._path = Path()
+        self._shown: _Shown | None = None
+        # An edit changes the plan in place, so it cannot be cancelled: the page waits for it.
+        self.editing = Runner(context, self)
+        self.title, self.summary = ElidedLabel("title"), label(role="muted")
+        self.types, self.rules, self.preview = ColumnTypes(), RuleList(), TablePreview(context)
+        self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True, accessibleName="Notes on this table")
+        self.views = QTabWidget(accessibleName="What to look over before training")
+        hint = label("Look over the types, above all for columns about people. Click a type to change it.", "muted")
+        self._pages = [panel(column(hint, self.types)), panel(column(self.rules)), panel(column(self.notes))]
+        for page, name in zip([*self._pages, panel(column(self.preview))], VIEW_NAMES, strict=True):
+            page.setContentsMargins(0, 10, 0, 0)
+            self.views.addTab(page, name)
+        body = row(self.views, self._training_card())
+        body.setSpacing(20)
+        self.setLayout(column(self.title, self.summary, body))
+        self.types.edited.connect(self._edit)
+        self.rules.edited.connect(self._edit)
+        self.preview.options_changed.connect(self._make_plan)
+        self.editing.busy_changed.connect(self._show_editing)
+        order_tabs(self)
+
+    def _training_card(self) -> QWidget:
+        titles = {name: kind.title for name, kind in KINDS.items()}
+        self.kind = choice("Kind of generator", titles, "How the generator learns. If in doubt, keep the first.")
+        self.description, self.estimate = label(role="muted"), label()
+        low, high = EPSILON_RANGE
+        self.epsilon = QDoubleSpinBox(decimals=1, minimum=low, maximum=high, value=DEFAULT_EPSILON)
+        self.epsilon.setAccessibleName("Privacy budget (epsilon)")
+        self.epsilon.setToolTip(tooltip("The limit on what the output can tell about any one row."))
+        advice = label(f"Smaller is more private and less faithful. {DEFAULT_EPSILON:g} is usual.", "muted")
+        self._privacy = panel(column(form(("Privacy budget (epsilon)", self.epsilon)), advice))
+        self.seed, self.device = seed_field(), device_field()
+        advanced = Folded(panel(form(("Seed", self.seed), ("Device", self.device))))
+        self.train_button = button("Train…", self.train_requested.emit, "Choose where to save it, and start.", True)
+        back = button("Back", self.dismissed.emit, "Leave this table without training.")
+        heading = label("Kind of generator", "heading")
+        choices = column(heading, self.kind, self.description, self._privacy, self.estimate, advanced, None)
+        card = panel(column(panel(choices), row(back, None, self.train_button)), 16, card=True)
+        area = scrolling(card)
+        area.setFixedWidth(330)
+        self.kind.currentIndexChanged.connect(self._show_kind)
+        return area
+
+    @property
+    def plan(self) -> TrainingPlan | None:
+        return self._shown.plan if self._shown else None
+
+    def choices(self) -> dict[str, Any]:
+        """Keyword arguments for `train`."""
+        kind = self.kind.currentData()
+        settings = {"epsilon": self.epsilon.value()} if kind == "private" else None
+        return {"kind": kind, "seed": self.seed.number(), "device": self.device.currentData(), "settings": settings}
+
+    def open(self, path: Path) -> None:
+        self._path = path
+        self.title.setText(f"Train from {path.name}")
+        self.preview.show_file(path)
+        self._make_plan()
+
+    def _make_plan(self) -> None:
+        path, options = self._path, self.preview.options()
+        self._show(None)
+
+        def done(shown: _Shown) -> None:
+            self._show(shown)
+            if options == ReadOptions():
+                self.views.setCurrentIndex(0)
+
+        self._tasks.run(lambda progress: _Shown.of(plan_training(path, options, progress)), done, self._refuse)
+
+    def _refuse(self, error: UserError) -> None:
+        """The preview stays, as an override may mend it. It says itself when the file cannot be read."""
+        if self.preview.message.text() != str(error):
+            self._message.show_error(error)
+
+    def _edit(self, change: Callable[[], None]) -> None:
+        if (plan := self.plan) is None:
+            return
+
+        def work(progress: Progress) -> _Shown:
+            change()
+            return _Shown.of(plan)
+
+        self.editing.run(work, lambda shown: plan is self.plan and self._show(shown), self._message.show_error)
+
+    def _show_editing(self, busy: bool) -> None:
+        self.setEnabled(not busy)
+        if not busy:
+            (self.types if self.types.isVisible() else self.rules.list).setFocus()
+
+    def _show(self, shown: _Shown | None) -> None:
+        self._shown = shown
+        self._message.clear()
+        for place in range(len(self._pages)):
+            self.views.setTabEnabled(place, shown is not None)
+        self.train_button.setEnabled(shown is not None and not shown.plan.questions)
+        self._show_kind()
+        if shown is None:
+            self.summary.setText("")
+            return
+        plan = shown.plan
+        self.summary.setText(f"{count(len(plan.sheet.frame), 'row')} and {count(len(plan.columns), 'column')}")
+        self.types.show_plan(plan, shown.lines)
+        self.rules.show_plan(plan)
+        self.notes.setPlainText("\n\n".join(shown.notes) or "There is nothing to note about this table.")
+        self.views.setTabText(1, f"Rules ({len(plan.rules)})")
+        self.views.setTabText(2, f"Notes ({len(shown.notes)})")
+        if name := next(iter(plan.questions), None):
+            question = f"“{name}” can be read as {' or as '.join(plan.column(name).choices)}. Say which, to go on."
+            self._message.show_message(question, "warning", ("Choose", partial(self._settle, name)))
+
+    def _settle(self, name: str) -> None:
+        self.views.setCurrentIndex(0)
+        self.types.settle(name)
+
+    def _show_kind(self) -> None:
+        kind = self.kind.currentData()
+        self.description.setText(KINDS[kind].description)
+        self._privacy.setVisible(kind == "private")
+        time = self._shown and rough_time(self._shown.seconds[kind])
+        self.estimate.setText(f"Training takes {time} on this computer's CPU." if time else "")
