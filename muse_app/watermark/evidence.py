@@ -24,6 +24,7 @@ from muse_app.watermark.waves import WAVE_SHARE
 WINDOW_SIZES = (100, 200, 400, 800)
 WHOLE_TABLE_TESTS = ("all tokens", "fine tokens", "noise-proof tokens", "surviving orders")
 WINDOW_TEST = "best stretch of rows"
+_NO_VARIANCE = 1e-6
 _WAVE_ROWS = 20_000  # the waves are few, so more rows add nothing
 _EXCESS_STEEPNESS = {"jv": 0.5, "pc": 0.2}
 
@@ -80,13 +81,15 @@ class RareEvidence:
         shape = (len(profile.orders), self.rows)
         self.tokens = np.empty(shape, np.int64)
         self._weights = np.zeros(shape, np.float32)
-        self._fresh = np.empty(shape, bool)
+        self._fresh = np.ones(shape, bool)
+        self._orders = profile.orders
+        self.row_variances = np.zeros(self.rows, np.float32)  # of the row sums
+        self.effective_rows = 0.0  # how many intact rows, sharing no token, would hold as much evidence
         for lane, order in enumerate(profile.orders):
             self._progress.update("Looking for the mark", lane / len(profile.orders))
             self.tokens[lane] = order.tokens(table)
             self._weigh(lane)
         self._variances = np.array([np.square(weights).sum(dtype=np.float64) for weights in self._weights])
-        self.row_counts = self._fresh.sum(axis=0, dtype=np.int16)
         self.tests = rare_test_count(self.rows)
         self._waves = profile.waves
         if self._waves:
@@ -98,16 +101,12 @@ class RareEvidence:
         been seen for longer than the widest window, so no window holds it twice."""
         rows, first = sorted_occurrences(self.tokens[lane])
         starts = np.flatnonzero(first)
-        self._weights[lane, rows[starts]] = np.log2(np.diff(starts, append=self.rows).astype(np.float32) + 1)
-        present = self.tokens[lane] != NO_TOKEN
-        self._weights[lane] *= present
-        self._fresh[lane] = present
+        weights, firsts = self._orders[lane].weigh(self.tokens[lane]), rows[starts]
+        counts = np.diff(starts, append=self.rows).astype(np.float32)
+        self._weights[lane, firsts] = weights[firsts] * np.log2(counts + 1)
+        self.effective_rows += float(np.square(weights[firsts]).sum())
         self._fresh[lane, rows[1:][~first[1:] & (np.diff(rows) < WINDOW_SIZES[-1])]] = False
-
-    @property
-    def effective_rows(self) -> float:
-        """How many intact, distinct rows would hold as many distinct tokens."""
-        return np.count_nonzero(self._weights) / len(self._weights)
+        self.row_variances += np.square(weights) * self._fresh[lane]
 
     def score(self, layer: Layer) -> RareScores:
         sums, row_sums = np.zeros(len(self.tokens)), np.zeros(self.rows, np.float32)
@@ -115,7 +114,7 @@ class RareEvidence:
             self._progress.stop_if_cancelled()
             values = layer.normals(tokens, lane)
             sums[lane] = (values * self._weights[lane]).sum(dtype=np.float64)
-            row_sums += values * self._fresh[lane]
+            row_sums += values * self._orders[lane].weigh(tokens) * self._fresh[lane]
         z_scores = dict(zip(WHOLE_TABLE_TESTS, self._whole_table(sums, layer), strict=True))
         if self.tests > len(WHOLE_TABLE_TESTS):
             z_scores[WINDOW_TEST] = float(self.stretch_z(row_sums, *windows(self.rows)).max())
@@ -139,18 +138,22 @@ class RareEvidence:
 
     def stretch_z(self, row_sums: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """The z of each stretch of rows; exactly normal for stretches no longer than the widest window."""
-        sums, counts = (np.append(0, np.cumsum(each, dtype=np.float64)) for each in (row_sums, self.row_counts))
-        return (sums[ends] - sums[starts]) / np.sqrt(np.maximum(counts[ends] - counts[starts], 1))
+        sums, variances = (np.append(0, np.cumsum(each, dtype=np.float64)) for each in (row_sums, self.row_variances))
+        return (sums[ends] - sums[starts]) / np.sqrt(np.maximum(variances[ends] - variances[starts], _NO_VARIANCE))
+
+    def row_scores(self, row_sums: np.ndarray) -> np.ndarray:
+        """Standard normal for an unmarked row, and 0 for one with no token."""
+        return row_sums / np.sqrt(np.maximum(self.row_variances, _NO_VARIANCE))
 
     def row_tokens(self, rows: np.ndarray) -> RowTokens:
-        """The distinct tokens of some rows, equally weighted. Their `rows` count from 0 among those given."""
+        """The distinct tokens of some rows. Their `rows` count from 0 among those given."""
         tokens = self.tokens[:, rows]
-        counted = np.zeros(tokens.shape, bool)
-        for lane, lane_tokens in enumerate(tokens):
-            places, first = sorted_occurrences(lane_tokens)
-            counted[lane, places[first]] = True
-        lanes, places = np.nonzero(counted & (tokens != NO_TOKEN))
-        return RowTokens(tokens[lanes, places], lanes, places, np.ones(len(lanes), np.float32), gaussian=True)
+        weights = np.zeros(tokens.shape, np.float32)
+        for lane, order in enumerate(self._orders):
+            places, first = sorted_occurrences(tokens[lane])
+            weights[lane, places[first]] = order.weigh(tokens[lane, places[first]])
+        lanes, places = np.nonzero(weights)
+        return RowTokens(tokens[lanes, places], lanes, places, weights[lanes, places], gaussian=True)
 
 
 class ExcessEvidence:

@@ -2,41 +2,47 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from muse_app.watermark.hashing import extend
-from muse_app.watermark.tokens import Family, Order, slots
+from muse_app.watermark.tokens import LONGEST_TOKEN, Family, Order, slots
 
-_LONGEST_ORDER = 32
 _WEIGHED_COLUMNS = 12  # per step, so that a wide table takes no longer
 _WEIGHED_ROWS = 4_000
 _FILTER_SLOTS_PER_PREFIX = 16
-_LOSSES, _LOST_SHARE = 1_000, 0.4
-_WORST_SERVED = (1.0, 0.1)  # in turn: any loss, then one of the worst tenth
-_JITTER = 0.2
+_LOSSES, _LOST_SHARE, _WORST_SERVED = 1_000, 0.4, 0.1
+_JITTER = 0.4
+_SHORT_TOKENS = (2, 4)  # cells, under the first cutoff and under any later one
+_LENGTHS = np.arange(LONGEST_TOKEN + 1)
+_WEIGHTS = {
+    "fine": (0.75 ** np.maximum(_LENGTHS - 2, 0) * (_LENGTHS > 0)).astype(np.float32),
+    "coarse": (0.9**_LENGTHS * (_LENGTHS > 0)).astype(np.float32),
+}
 
 
-def orders_for(family: Family, digests: list[np.ndarray], costs: np.ndarray, cutoff: int) -> Iterator[Order]:
+def orders_for(family: Family, digests: list[np.ndarray], costs: np.ndarray, cutoffs: Sequence[int]) -> Iterator[Order]:
     """Endless orders whose tokens are short, and of which some outlast almost any loss of columns.
 
-    Every other one is built for an imagined loss that the earlier ones serve badly, so no column is leant on too much.
-    `costs` is the evidence, in bits, that ordinary edits take from a token for each column in it. A prefix is common
-    when `cutoff` or more reference rows hold it.
+    Each is built for an imagined loss that the earlier ones serve badly, so no column is leant on too much. `costs` is
+    the evidence, in bits, that ordinary edits take from a token for each column in it. A prefix is common when a cutoff
+    of reference rows hold it: each order takes the first of `cutoffs` that gives half the rows a short token.
     """
     rng, width = np.random.default_rng(0), len(digests)
     entropies = np.array([_entropy(cells[:_WEIGHED_ROWS]) for cells in digests])
     losses = rng.random((_LOSSES, width)).argsort(axis=1) < round(_LOST_SHARE * width)
     served = np.zeros(_LOSSES)
-    for among in itertools.cycle(_WORST_SERVED):
-        loss = int(rng.choice(np.flatnonzero(served <= np.quantile(served, among))))
+    while True:
+        loss = int(rng.choice(np.flatnonzero(served <= np.quantile(served, _WORST_SERVED))))
         appeal = np.exp(rng.normal(0, _JITTER, width)) / costs * np.where(losses[loss], 0.1, 1)
-        order, unfinished = _one_order(family, digests, entropies, appeal, cutoff)
+        for place, cutoff in enumerate(cutoffs):
+            order, unfinished = _one_order(family, digests, entropies, appeal, cutoff)
+            if unfinished[: _SHORT_TOKENS[min(place, 1)] + 1].min() <= 0.5:
+                break
         first_lost = np.column_stack([losses[:, order.columns], np.ones(_LOSSES, bool)]).argmax(axis=1)
-        served += 1 - unfinished[first_lost]
+        served += np.cumsum(-np.diff(unfinished, prepend=1) * order.weights[: len(unfinished)] ** 2)[first_lost]
         yield order
 
 
@@ -49,7 +55,7 @@ def _one_order(
     left = [index for index in np.argsort(-entropies * appeal, kind="stable").tolist() if entropies[index] > 0]
     columns: list[int] = []
     unfinished, common = [1.0], [np.zeros(0, np.int64)]
-    while left and len(rows) > total / 200 and len(columns) < _LONGEST_ORDER:
+    while left and len(rows) > total / 200 and len(columns) < LONGEST_TOKEN:
         some = _whole_groups(prefixes)
         known = _entropy(prefixes[some])
         gains = {
@@ -65,7 +71,7 @@ def _one_order(
         common.append(distinct[frequent])
         rows, prefixes = rows[frequent[codes]], prefixes[frequent[codes]]
         unfinished.append(len(rows) / total)
-    return Order(family, tuple(columns), _filter_of(np.concatenate(common))), np.array(unfinished)
+    return Order(family, tuple(columns), _filter_of(np.concatenate(common)), _WEIGHTS[family]), np.array(unfinished)
 
 
 def _whole_groups(prefixes: np.ndarray) -> np.ndarray:

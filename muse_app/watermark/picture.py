@@ -91,7 +91,7 @@ def marked_stretches(evidence: RareEvidence, scores: Scores, threshold: float) -
     np.add.at(covered, starts[passed], 1)
     np.add.at(covered, ends[passed], -1)
     bounds = np.flatnonzero(np.diff(np.cumsum(covered) > 0, prepend=False)).reshape(-1, 2)
-    row_scores = row_sums / np.sqrt(np.maximum(evidence.row_counts, 1))
+    row_scores = evidence.row_scores(row_sums)
     stretches = [each for start, end in bounds for each in _sharpen(row_scores, int(start), int(end))]
     outside = np.ones(evidence.rows, bool)
     for start, end in stretches:
@@ -128,8 +128,8 @@ def marked_share(evidence: RareEvidence, scores: Scores, rows: np.ndarray, bound
     then lost an unknown part of their tokens. Weakly marked rows and few marked rows look alike: the interval shows it.
     """
     sample = rows[spread(len(rows), _SHARE_ROWS)]
-    sample = sample[evidence.row_counts[sample] > 0]
-    row_scores = scores.rare.row_sums[sample] / np.sqrt(evidence.row_counts[sample])
+    sample = sample[evidence.row_variances[sample] > 0]
+    row_scores = evidence.row_scores(scores.rare.row_sums)[sample]
     grid = np.linspace(-6, 7, 131)
     counts = np.bincount(np.clip(np.rint((row_scores + 6) * 10).astype(int), 0, len(grid) - 1), minlength=len(grid))
     unmarked = np.exp(-(grid**2) / 2) / np.exp(-(grid**2) / 2).sum()

@@ -59,7 +59,10 @@ class Profile:
             return self.data
         header = {
             "columns": [asdict(column) for column in self.columns],
-            "orders": [{"family": order.family, "columns": order.columns} for order in self.orders],
+            "orders": [
+                {"family": order.family, "columns": order.columns, "weights": order.weights.tolist()}
+                for order in self.orders
+            ],
             "waves": self.waves and {"columns": self.waves.columns, "scales": self.waves.scales},
             "repeat_limit": self.repeat_limit,
         }
@@ -92,7 +95,12 @@ class Profile:
         header = json.loads(arrays["header"].tobytes())
         columns = tuple(_column(entry) for entry in header["columns"])
         orders = tuple(
-            Order(entry["family"], tuple(entry["columns"]), np.unpackbits(arrays[f"common.{index}"]).view(bool))
+            Order(
+                entry["family"],
+                tuple(entry["columns"]),
+                np.unpackbits(arrays[f"common.{index}"]).view(bool),
+                np.array(entry["weights"], np.float32),
+            )
             for index, entry in enumerate(header["orders"])
         )
         reference = PaperCells(*(arrays[f"reference.{name}"].T for name in ("exact", "log_bins", "by_rank")))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -19,13 +20,14 @@ from muse_app.watermark.tokens import NO_TOKEN, Order
 from muse_app.watermark.waves import choose_waves
 
 REFERENCE_ROWS = 40_000
-ORDERS = 40
-_CUTOFFS = (3, 6, 12, 24, 48)
+ORDERS, _COARSE_ORDERS = 36, 10
+_COARSE_SHARE = 0.25  # of the tokens' variance
+_CUTOFFS = (4, 12, 36)
 _ENOUGH_COVER, _LEAST_COVER = 0.6, 0.2  # shares of rows that have a token
 _CAUTIONS = (1.5, 2.5, 4.0)
 _ENOUGH_SURVIVAL = 0.3  # share of rows whose coarse token outlasts noise; below it, waves take over
 _CELL_COST = 0.3  # in bits: any cell may be lost, whatever its column
-_PROBED_ORDERS = 3
+_PROBED_ORDERS, _PROBED_ROWS = 3, 5_000
 _REPEAT_LIMIT, _MOST_REPEATED_ROWS = 2, 0.05
 _KEPT_CELLS, _LEAST_KEPT_COUNT = 150_000, 5
 _STAGE = "Preparing the mark"
@@ -48,12 +50,12 @@ def build_profile(reference: pd.DataFrame, progress: Progress | None = None) -> 
     table, coarse, survival = _coarse_family(table, cutoff, progress.part(0.15, 0.35))
     repetitive = cutoff > _CUTOFFS[0] or _repeated_share(table) > _MOST_REPEATED_ROWS
     waves = choose_waves(table) if survival < _ENOUGH_SURVIVAL and not repetitive else None
-    coarse_count = 0 if waves or survival == 0 else ORDERS // 2
-    orders = []
-    for source, count in ((_fine_family(table, cutoff), ORDERS - coarse_count), (coarse, coarse_count)):
-        for order in islice(source, count):
-            orders.append(order)
-            progress.update(_STAGE, 0.4 + 0.55 * len(orders) / ORDERS)
+    fine = _fine_family(table, [each for each in _CUTOFFS if each >= cutoff])
+    if waves or survival == 0:
+        orders = _take(fine, ORDERS, 1, table, progress.part(0.4, 0.95))
+    else:
+        orders = _take(fine, ORDERS - _COARSE_ORDERS, 1 - _COARSE_SHARE, table, progress.part(0.4, 0.8))
+        orders += _take(coarse, _COARSE_ORDERS, _COARSE_SHARE, table, progress.part(0.8, 0.95))
     profile = Profile(
         tuple(cells.column for cells in table),
         tuple(orders),
@@ -65,15 +67,26 @@ def build_profile(reference: pd.DataFrame, progress: Progress | None = None) -> 
     return Profile.from_bytes(profile.to_bytes())
 
 
-def _fine_family(table: list[Cells], cutoff: int) -> Iterator[Order]:
-    return orders_for("fine", [cells.fine for cells in table], np.ones(len(table)), cutoff)
+def _fine_family(table: list[Cells], cutoffs: Sequence[int]) -> Iterator[Order]:
+    return orders_for("fine", [cells.fine for cells in table], np.ones(len(table)), cutoffs)
+
+
+def _take(source: Iterator[Order], count: int, share: float, table: list[Cells], progress: Progress) -> list[Order]:
+    """`count` orders, with weights scaled so that their squares add up to `share` in the average row."""
+    orders: list[Order] = []
+    for order in islice(source, count):
+        progress.update(_STAGE, len(orders) / count)
+        orders.append(order)
+    some = take_rows(list(table), slice(_PROBED_ROWS))
+    variance = sum(float(np.square(order.weigh(order.tokens(some))).mean()) for order in orders)
+    return [replace(order, weights=order.weights * (share / max(variance, 1e-9)) ** 0.5) for order in orders]
 
 
 def _cutoff(table: list[Cells], progress: Progress) -> int:
     """The lowest count below which a prefix is rare that still gives most rows a token."""
     for cutoff in _CUTOFFS:
         progress.update(_STAGE, 0)
-        cover = np.mean(next(_fine_family(table, cutoff)).tokens(list(table)) != NO_TOKEN)
+        cover = np.mean(next(_fine_family(table, [cutoff])).tokens(list(table)) != NO_TOKEN)
         if cover >= _ENOUGH_COVER:
             break
     if cover < _LEAST_COVER:
@@ -96,7 +109,7 @@ def _coarse_family(table: list[Cells], cutoff: int, progress: Progress) -> tuple
             binned.append(with_coarse_bins(cells, shaken, caution))
         after = [Cells(cells.column, shaken.values) for cells, shaken in zip(binned, noisy, strict=True)]
         kept = [np.mean(one.coarse == other.coarse) for one, other in zip(binned, after, strict=True)]
-        orders = orders_for("coarse", [cells.coarse for cells in binned], _CELL_COST - np.log2(kept), cutoff)
+        orders = orders_for("coarse", [cells.coarse for cells in binned], _CELL_COST - np.log2(kept), [cutoff])
         pairs = [(order.tokens(list(binned)), order.tokens(list(after))) for order in islice(orders, _PROBED_ORDERS)]
         trials.append((binned, orders, float(np.mean([(old != NO_TOKEN) & (old == new) for old, new in pairs]))))
     return max(trials, key=lambda trial: trial[2])

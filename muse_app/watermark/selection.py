@@ -14,7 +14,7 @@ from muse_app.watermark.keying import Layer
 from muse_app.watermark.paper import PaperCells
 from muse_app.watermark.profile import Profile
 from muse_app.watermark.schemes import Scheme
-from muse_app.watermark.tokens import NO_TOKEN, occurrence_numbers
+from muse_app.watermark.tokens import occurrence_numbers
 from muse_app.watermark.waves import WAVE_SHARE
 
 
@@ -48,25 +48,22 @@ class Mark:
         scores = self._rare_scores(table, rng, progress)
         # With every repeat masked the scores are independent of the rows, and there is no drift to take out.
         if not self.scheme.masked and len(scores) >= LEAST_BALANCED_ROWS * candidates:
-            present = {index: cells for index, cells in enumerate(table) if cells is not None}
-            # Waves are smooth, so they show faintly in a few columns taken together.
-            crossed = [present[index] for index in self.profile.waves.columns] if self.profile.waves else []
-            balance(scores, list(present.values()), crossed, candidates, rng, progress)
+            balance(scores, [cells for cells in table if cells is not None], candidates, rng, progress)
         return winners(scores, candidates)
 
     def _rare_scores(self, table: Table, rng: np.random.Generator, progress: Progress) -> np.ndarray:
         """Standard normal scores. A row with no token that counts gets a fresh draw, so it is not held back."""
         rows, layers = row_count(table), self.layers
-        sums, counts = np.zeros(rows, np.float32), np.zeros(rows, np.float32)
+        sums, variances = np.zeros(rows, np.float32), np.zeros(rows, np.float32)
         for lane, order in enumerate(self.profile.orders):
             progress.stop_if_cancelled()
             tokens = order.tokens(table)
-            counted = (tokens != NO_TOKEN) & self._unmasked(tokens, rng)
-            counts += counted
+            weights = order.weigh(tokens) * self._unmasked(tokens, rng)
+            variances += weights**2
             for layer in layers:
-                sums += layer.normals(tokens, lane) * counted
+                sums += layer.normals(tokens, lane) * weights
         fresh = rng.standard_normal(rows, np.float32)
-        scores = np.where(counts > 0, sums / np.sqrt(np.maximum(counts, 1) * len(layers)), fresh)
+        scores = np.divide(sums, np.sqrt(variances * len(layers)), out=fresh, where=variances > 0)
         # Every row shares every wave, so there is no masking them.
         if (waves := self.profile.waves) and not self.scheme.masked:
             values = np.sum([waves.values(layer) for layer in layers], axis=0) / math.sqrt(len(layers))

@@ -9,7 +9,6 @@ from scipy import special
 from muse_app.errors import UserError
 
 DEFAULT_FALSE_ALARM = 1e-6
-_LOWEST_Z = -7.0
 SIGN_TEST_COST = 3.18
 """A weighted sum of fair signs passes any z at most this many times as often as a normal does (Bentkus and
 Dzindzalieva), so such a test is paid for as 3.18 normal ones."""
@@ -41,22 +40,15 @@ def format_p_value(log_p: float) -> str:
 def surviving_orders_z(z_scores: np.ndarray) -> float:
     """One z for independent standard normals of which only a few may carry a signal.
 
-    The statistic is the sum of the squared positive scores. Without the key it is chi-squared with a binomial number of
-    degrees of freedom, so its tail is exact; the result is the normal z with the same tail.
+    It tests the best subset of each size k, paying for all the subsets of that size and a share 1 / (k (k + 1)) of the
+    rate. The result is the normal z with the same bound on its tail.
     """
     count = len(z_scores)
-    half = float(np.square(np.maximum(z_scores, 0)).sum()) / 2
-    if half == 0:
-        return _LOWEST_Z
-    degrees = np.arange(1, count + 1)
-    # Q(k) = Q(k - 2) + half^(k/2 - 1) exp(-half) / gamma(k/2), from Q(1) = 2 Phi(-sqrt(2 half)) and Q(0) = 0.
-    tails = (degrees / 2 - 1) * math.log(half) - half - special.gammaln(degrees / 2)
-    tails[0] = math.log(2) + special.log_ndtr(-math.sqrt(2 * half))
-    for parity in (0, 1):
-        tails[parity::2] = np.logaddexp.accumulate(tails[parity::2])
-    ways = special.gammaln(count + 1) - special.gammaln(degrees + 1) - special.gammaln(count - degrees + 1)
-    log_p = np.logaddexp.reduce(tails + ways) - count * math.log(2)
-    return float(-special.ndtri_exp(min(log_p, -1e-12)))
+    sizes = np.arange(1, count + 1)
+    subsets = special.gammaln(count + 1) - special.gammaln(sizes + 1) - special.gammaln(count - sizes + 1)
+    tails = special.log_ndtr(-np.cumsum(np.sort(z_scores)[::-1]) / np.sqrt(sizes))
+    log_p = np.min(tails + subsets + np.log(sizes * (sizes + 1)), initial=math.log(0.99))
+    return float(-special.ndtri_exp(log_p))
 
 
 @cache

@@ -12,6 +12,7 @@ from muse_app.watermark.hashing import Int64s, extend
 
 Family = Literal["fine", "coarse"]
 NO_TOKEN = 0
+LONGEST_TOKEN = 31  # a token's low five bits hold its number of cells
 ROW_BITS = 24  # `sorted_occurrences` packs a row number into this many bits
 _CHUNK = 32_768
 
@@ -21,11 +22,17 @@ class Order:
     """A sequence of columns, and which of its prefixes are common.
 
     `common` is a one-hash Bloom filter whose length is a power of two. A false hit only makes a token a cell longer.
+    `weights` gives a token's weight by its number of cells: a short one is likelier to outlast an edit, and counts more.
     """
 
     family: Family
     columns: tuple[int, ...]
     common: np.ndarray
+    weights: np.ndarray
+
+    def weigh(self, tokens: np.ndarray) -> np.ndarray:
+        """Each token's weight; zero for NO_TOKEN."""
+        return self.weights[tokens & LONGEST_TOKEN]
 
     def tokens(self, table: Table) -> np.ndarray:
         """Each row's token, or NO_TOKEN. The order ends early at a column that the table lacks."""
@@ -56,7 +63,7 @@ def shortest_rare_prefix(digests: list[Int64s], common: Any, xp: Any) -> Int64s:
             prefixes = extend(prefixes, cells[rows])
         going_on = xp.where(common[slots(prefixes, len(common))])[0]
         if len(going_on) < len(rows):
-            tokens[rows] = prefixes  # those that go on are overwritten later
+            tokens[rows] = (prefixes & ~LONGEST_TOKEN) | (depth + 1)  # those that go on are overwritten later
             rows, prefixes = rows[going_on], prefixes[going_on]
         if not len(rows):
             break

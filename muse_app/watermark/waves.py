@@ -16,7 +16,7 @@ from muse_app.watermark.columns import Cells, Table, row_count, take_rows
 from muse_app.watermark.describing import NOISE
 from muse_app.watermark.keying import Layer
 
-WAVE_SHARE = 0.16  # of the variance of a row's score
+WAVE_SHARE = 0.2  # of the variance of a row's score
 WAVE_COUNT = 512
 _LANE = -1
 _KEPT_UNDER_NOISE = 0.45
