@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pyqtgraph  # noqa: F401  It makes Qt objects as it loads, so it must load on this thread, and before the window.
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
+from muse_app.errors import UserError
 from muse_app.gui import crash, theme
 from muse_app.gui.context import Context
 from muse_app.gui.help import ICON
@@ -25,7 +26,15 @@ COLLECTING_MILLISECONDS = 1_000
 
 def main(files: Sequence[Path] = ()) -> int:
     app = start()
-    library = Library()
+    try:
+        library = Library()
+        library.keys()
+    except UserError as error:
+        # Whoever started MUSE from its icon has no terminal to read this in.
+        box = QMessageBox(QMessageBox.Icon.Critical, "MUSE cannot start", str(error))
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.exec()
+        raise
     crash.start_log(library.home)
     window = MainWindow(Context(library))
     sys.excepthook = lambda kind, error, trace: crash.report(error, app.activeWindow())

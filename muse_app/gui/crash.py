@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
 
-from muse_app.gui.widgets import button, label
+from muse_app.gui.widgets import button, label, named
 from muse_app.version import VERSION
 
 LOG_NAME = "muse.log"
@@ -34,7 +34,8 @@ def start_log(folder: Path) -> logging.Handler:
 
 def describe(error: BaseException) -> str:
     """The type and frames of an error and of its causes. Paths are cut short, as they hold the user's name."""
-    lines, seen = [_setting()], set()
+    lines = [_setting()]
+    seen: set[int] = set()
     cause: BaseException | None = error
     while cause is not None and id(cause) not in seen:
         lines.append(f"{'Caused by ' * bool(seen)}{type(cause).__module__}.{type(cause).__qualname__}")
@@ -63,7 +64,7 @@ class CrashDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Something went wrong")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.details = QPlainTextEdit(details, readOnly=True, accessibleName="Technical details")
+        self.details = named(QPlainTextEdit(details, readOnly=True), "Technical details")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.addButton(button("Copy the details", self._copy), QDialogButtonBox.ButtonRole.ActionRole)
         buttons.rejected.connect(self.reject)

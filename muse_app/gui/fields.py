@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from muse_app.gui.widgets import tooltip
+from muse_app.gui.widgets import named
 
 AUTOMATIC = "Automatic"
 DEVICES = {"auto": AUTOMATIC, "cpu": "CPU", "cuda": "NVIDIA GPU", "mps": "Apple GPU"}
@@ -29,9 +29,9 @@ class OptionalNumber(QSpinBox):
     """A whole number from `least` to `most`, or none, which shows as the word `otherwise`."""
 
     def __init__(self, name: str, least: int, most: int, tip: str, otherwise: str = AUTOMATIC) -> None:
-        super().__init__(minimum=least - 1, maximum=most, value=least - 1, specialValueText=otherwise)
-        self.setAccessibleName(name)
-        self.setToolTip(tooltip(tip))
+        super().__init__(minimum=least - 1, maximum=most, value=least - 1)
+        self.setSpecialValueText(otherwise)
+        named(self, name, tip)
 
     def number(self) -> int | None:
         return None if self.value() == self.minimum() else self.value()
@@ -47,7 +47,7 @@ def device_field() -> QComboBox:
 
 def choice(name: str, titles: Mapping[Any, str], tip: str) -> QComboBox:
     """A list to pick from, whose `currentData` is a key of `titles`. A long title does not widen it."""
-    box = QComboBox(accessibleName=name, toolTip=tooltip(tip), minimumContentsLength=12)
+    box = named(QComboBox(minimumContentsLength=12), name, tip)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     for value, title in titles.items():
         box.addItem(title, value)

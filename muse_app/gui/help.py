@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QUrl, qVersion
 from PySide6.QtGui import QIcon, QTextCursor
 from PySide6.QtWidgets import QDialog, QLabel, QTabWidget, QTextBrowser, QWidget
 
-from muse_app.gui.widgets import button, column, label, row
+from muse_app.gui.widgets import button, column, label, named, row
 from muse_app.resources import FOLDER
 from muse_app.version import VERSION
 
@@ -27,9 +27,9 @@ class GuideWindow(QDialog):
         super().__init__(parent)
         self.setWindowTitle("MUSE user guide")
         self._names = list(PAGES) if can_generate else ["checking"]
-        self.pages = QTabWidget(accessibleName="Guides", tabBarAutoHide=True)
+        self.pages = named(QTabWidget(tabBarAutoHide=True), "Guides")
         for name in self._names:
-            page = QTextBrowser(openLinks=False, accessibleName=PAGES[name])
+            page = named(QTextBrowser(openLinks=False), PAGES[name])
             page.setMarkdown((FOLDER / "help" / f"{name}.md").read_text(encoding="utf-8"))
             _give_room(page)
             page.anchorClicked.connect(self._follow)

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
 from muse_app.errors import Cancelled, UserError
 from muse_app.gui import crash
 from muse_app.gui.context import Context
-from muse_app.gui.widgets import ElidedLabel, button, label
+from muse_app.gui.widgets import ElidedLabel, button, label, named
 from muse_app.keys.errors import PassphraseNeeded
 from muse_app.progress import Progress
 
@@ -164,7 +164,8 @@ class TaskBar(QWidget):
         self._runner = Runner(context, self)
         self.run, self.abandon = self._runner.run, self._runner.abandon
         self.stage, self.time_left = ElidedLabel(), label(wrap=False, role="muted")
-        self.bar = QProgressBar(textVisible=False, accessibleName="Progress", maximumHeight=10)
+        self.bar = named(QProgressBar(textVisible=False), "Progress")
+        self.bar.setMaximumHeight(10)
         self.cancel_button = button("Cancel", self.cancel, "Stop this work. No partial file is left behind.")
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)

@@ -77,6 +77,10 @@ QTabBar::tab {{ padding: 8px 16px; border: 0; border-bottom: 3px solid transpare
 QTabBar::tab:hover {{ color: {c.text}; }}
 QTabBar::tab:selected {{ color: {c.text}; border-bottom-color: {c.accent}; }}
 QTabBar::tab:focus {{ background: {wash}; }}
+QTableView {{ border: 1px solid {c.border}; gridline-color: {c.window}; }}
+QHeaderView::section {{ background: {c.surface}; color: {c.muted}; padding: 5px 3px; border: 0; }}
+QHeaderView::section:horizontal {{ border-bottom: 1px solid {c.border}; }}
+QTableCornerButton::section {{ background: {c.surface}; border: 0; }}
 QProgressBar {{ border: 0; border-radius: 4px; background: {c.border}; }}
 QProgressBar::chunk {{ border-radius: 4px; background: {c.accent}; }}
 """

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QRectF, Qt
 from PySide6.QtGui import QColor, QDropEvent, QPainter, QPaintEvent
@@ -25,6 +26,7 @@ from PySide6.QtWidgets import (
 from muse_app.gui import theme
 
 Action = Callable[[], object]
+W = TypeVar("W", bound=QWidget)
 FONT_SCALES = {"title": 1.6, "heading": 1.15}
 
 
@@ -48,9 +50,17 @@ def tooltip(text: str) -> str:
     return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
+def named(widget: W, name: str, tip: str = "") -> W:
+    """Give a widget the name by which a screen reader calls it, and a tooltip."""
+    widget.setAccessibleName(name)
+    widget.setToolTip(tooltip(tip))
+    return widget
+
+
 def button(text: str, action: Action, tip: str = "", primary: bool = False) -> QPushButton:
     """`primary` marks a view's one obvious next action."""
-    made = QPushButton(text, toolTip=tooltip(tip))
+    made = QPushButton(text)
+    made.setToolTip(tooltip(tip))
     made.setProperty("role", "primary" if primary else "")
     made.clicked.connect(lambda: action())
     return made
@@ -147,7 +157,6 @@ class Banner(QFrame):
         self._action: Action | None = None
         self._badge, self._label = Badge(), label()
         self._label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._label.setWordWrap(True)
         self.button = button("", lambda: self._action and self._action())
         line = QHBoxLayout(self)
         line.setContentsMargins(12, 8, 12, 8)
@@ -201,7 +210,9 @@ class Folded(QWidget):
 
     def __init__(self, content: QWidget, title: str = "Advanced") -> None:
         super().__init__()
-        self.toggle = QToolButton(text=title, checkable=True, autoRaise=True, accessibleName=title)
+        self.toggle = QToolButton(autoRaise=True)
+        self.toggle.setText(title)
+        self.toggle.setCheckable(True)
         self.toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._content = content
         self.setLayout(column(row(self.toggle, None), content))

@@ -32,7 +32,8 @@ class Workspace(QTabWidget):
     dropped = Signal(object)
 
     def __init__(self, context: Context, sources: Sources) -> None:
-        super().__init__(accessibleName="Steps")
+        super().__init__()
+        self.setAccessibleName("Steps")
         self.context, self._sources = context, sources
         self.names = tuple(TIPS) if context.can_generate else CHECKER_TABS
         self._tabs: dict[str, QWidget] = {}

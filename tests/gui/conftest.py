@@ -2,10 +2,18 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication
 
 from muse_app.gui import crash, dialogs, theme
 from muse_app.gui.context import Context
+from muse_app.gui.tasks import Runner
+from muse_app.gui.window import MainWindow
+from muse_app.resources import SAMPLE_TABLE
+from muse_app.workflows.train import plan_training, train
 
 
 @pytest.fixture(scope="session")
@@ -60,3 +68,64 @@ def crashes(monkeypatch):
     yield errors
     if errors:
         raise errors[0]
+
+
+@pytest.fixture(scope="session")
+def small_table(tmp_path_factory):
+    path = tmp_path_factory.mktemp("small") / "orders.csv"
+    pd.read_csv(SAMPLE_TABLE, dtype=str, keep_default_na=False).iloc[::4].to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def small_model(small_table):
+    """A narrow generator and its file, trained once."""
+    path = small_table.with_suffix(".muse")
+    return train(plan_training(small_table), path, seed=0, device="cpu", settings={"width": 32}), path
+
+
+class Driver:
+    """The main window, and a person's hands on it. Every action waits for the work that it starts."""
+
+    def __init__(self, qtbot, context):
+        self.qtbot, self.window = qtbot, MainWindow(context)
+        self.window.show()
+        self.settle()
+
+    def settle(self):
+        def idle():
+            return not any(runner.busy for runner in self.window.findChildren(Runner))
+
+        QApplication.processEvents()
+        self.qtbot.waitUntil(idle, timeout=180_000)
+
+    def click(self, button):
+        assert button.isVisible()
+        assert button.isEnabled()
+        self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton, pos=QPoint(8, button.height() // 2))
+        self.settle()
+
+    def go_to(self, name):
+        workspace = self.window.workspace
+        bar = workspace.tabBar()
+        self.qtbot.mouseClick(bar, Qt.MouseButton.LeftButton, pos=bar.tabRect(workspace.names.index(name)).center())
+        self.settle()
+        return workspace.tab(name)
+
+    def drop(self, widget, path):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(path)])
+        for kind in (QDragEnterEvent, QDropEvent):
+            keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+            QApplication.sendEvent(widget, kind(QPoint(5, 5), Qt.DropAction.CopyAction, data, *keys))
+        self.settle()
+
+
+@pytest.fixture
+def driver(qtbot, context):
+    made = Driver(qtbot, context)
+    yield made
+    for runner in made.window.findChildren(Runner):
+        runner.abandon(wait=True)
+    made.window.close()
+    made.window.deleteLater()

@@ -10,7 +10,7 @@ from muse_app.generators.columns import MODELLED, ColumnType
 from muse_app.generators.conditions import Infeasible
 from muse_app.generators.model import Model
 from muse_app.gui.fields import choice, order_tabs
-from muse_app.gui.widgets import button, column, panel, row, tooltip
+from muse_app.gui.widgets import button, column, named, panel, row
 from muse_app.workflows.trials import known_values
 
 MOST_LISTED_VALUES = 1_000
@@ -27,11 +27,12 @@ class ConditionLine(QWidget):
         self.value = choice("Value", {}, "The value that every row must have. Leave it empty for blank cells.")
         self.value.setEditable(True)
         self.value.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-        tip = tooltip("Write it as the column does. Leave it empty for no limit.")
-        self.low = QLineEdit(placeholderText="from", accessibleName="Lowest value", toolTip=tip)
-        self.high = QLineEdit(placeholderText="up to", accessibleName="Highest value", toolTip=tip)
+        tip = "Write it as the column does. Leave it empty for no limit."
+        self.low = named(QLineEdit(placeholderText="from"), "Lowest value", tip)
+        self.high = named(QLineEdit(placeholderText="up to"), "Highest value", tip)
         self._range = panel(row(self.low, self.high))
-        self.remove_button = QToolButton(text="×", accessibleName="Remove this condition", toolTip="Remove")
+        self.remove_button = named(QToolButton(), "Remove this condition", "Remove this condition.")
+        self.remove_button.setText("×")
         line = row(self.column, self.value, self._range, self.remove_button)
         line.setStretch(1, 1)
         line.setStretch(2, 1)

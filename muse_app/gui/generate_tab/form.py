@@ -10,7 +10,7 @@ from muse_app.gui.context import Context
 from muse_app.gui.fields import OptionalNumber, choice, device_field, form, order_tabs, seed_field
 from muse_app.gui.generate_tab.conditions import ConditionList
 from muse_app.gui.generate_tab.key_choice import KeyChoice
-from muse_app.gui.widgets import Folded, column, label, panel, row, tooltip
+from muse_app.gui.widgets import Folded, column, label, named, panel, row, tooltip
 from muse_app.watermark.calibration import DEFAULT_EXCERPT_ROWS
 from muse_app.watermark.schemes import Scheme
 from muse_app.workflows.generate import MOST_CANDIDATES, MOST_ROWS, Request
@@ -32,12 +32,12 @@ class GenerateForm(QWidget):
         self.key = KeyChoice(context)
         self.rows = _count("Number of rows", DEFAULT_ROWS, "How many rows each table gets.")
         self.format = choice("File format", FORMATS, "The kind of file to save.")
-        self.recipients = QPlainTextEdit(tabChangesFocus=True, accessibleName="Recipients, one on each line")
+        self.recipients = named(QPlainTextEdit(tabChangesFocus=True), "Recipients, one on each line")
         self.recipients.setPlaceholderText(
             "Optional. One name on each line: each gets a table that can be traced to it."
         )
         self.recipients.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 14)
-        self.purpose = QLineEdit(placeholderText="Optional. Kept in the history.", accessibleName="Purpose")
+        self.purpose = named(QLineEdit(placeholderText="Optional. Kept in the history."), "Purpose")
         self.excerpt = _count(
             "Smallest excerpt to recognise",
             DEFAULT_EXCERPT_ROWS,
@@ -69,8 +69,12 @@ class GenerateForm(QWidget):
 
     def _advanced_fields(self) -> QWidget:
         self.scheme = choice("Scheme", SCHEMES, "How rows are scored. The paper's schemes cost more fidelity.")
-        self.keyed_positions = QCheckBox("Keyed positions", toolTip=tooltip("For jv: the key picks the columns."))
-        self.log_bins = QCheckBox("Log-domain bins", toolTip=tooltip("For pc: outlasts small changes to numbers."))
+        self.keyed_positions = named(
+            QCheckBox("Keyed positions"), "Keyed positions", "For jv: the key picks the columns."
+        )
+        self.log_bins = named(
+            QCheckBox("Log-domain bins"), "Log-domain bins", "For pc: outlasts small changes to numbers."
+        )
         self.candidates = OptionalNumber(
             "Candidates", 2, MOST_CANDIDATES, "Each row is the best of this many. A number here overrides the excerpt."
         )
@@ -122,7 +126,7 @@ class GenerateForm(QWidget):
 
 
 def _count(name: str, value: int, tip: str) -> QSpinBox:
-    box = QSpinBox(minimum=1, maximum=MOST_ROWS, value=value, accessibleName=name, toolTip=tooltip(tip))
+    box = named(QSpinBox(minimum=1, maximum=MOST_ROWS, value=value), name, tip)
     box.setGroupSeparatorShown(True)
     box.setStepType(QSpinBox.StepType.AdaptiveDecimalStepType)
     return box

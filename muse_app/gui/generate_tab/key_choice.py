@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from muse_app.gui.context import Context
 from muse_app.gui.fields import choice
-from muse_app.gui.widgets import row, tooltip
+from muse_app.gui.widgets import named, row
 from muse_app.library.records import KeyInfo
 
 NEW, UNMARKED = "new", "unmarked"
@@ -19,11 +20,14 @@ class KeyChoice(QWidget):
         self._context = context
         self._keys: dict[str, KeyInfo] = {}
         self.box = choice("Key", {}, "The secret that makes the mark. Only someone who has it can find the mark again.")
-        self.name = QLineEdit(placeholderText="Its name", accessibleName="Name of the new key")
-        self.name.setToolTip(tooltip("Any name that tells you later what the key was for."))
+        self.name = named(
+            QLineEdit(placeholderText="Its name"),
+            "Name of the new key",
+            "Any name that tells you later what it was for.",
+        )
         self.setLayout(row(self.box, self.name))
         self.box.currentIndexChanged.connect(lambda: self.name.setVisible(self.is_new))
-        self.box.activated.connect(lambda: self.key and self.remember(self.key))
+        self.box.activated.connect(lambda: self.remember(self.key))
         context.keys_changed.connect(self.refresh)
         self.refresh()
 
@@ -39,8 +43,14 @@ class KeyChoice(QWidget):
     def is_unmarked(self) -> bool:
         return self.box.currentData() == UNMARKED
 
-    def remember(self, key: KeyInfo) -> None:
-        self._context.settings.setValue("generate/key", key.fingerprint)
+    def remember(self, key: KeyInfo | None) -> None:
+        if key:
+            self._context.settings.setValue("generate/key", key.fingerprint)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """The command line may have changed the keys meanwhile."""
+        if not event.spontaneous():
+            self.refresh()
 
     def refresh(self) -> None:
         self._keys = {key.fingerprint: key for key in self._context.library.keys()}

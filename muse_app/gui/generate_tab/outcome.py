@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QWidget
 from muse_app.generators.model import Model
 from muse_app.gui.context import Context
 from muse_app.gui.quality.view import QualityDialog
+from muse_app.gui.tasks import Runner
 from muse_app.gui.widgets import Banner, button, column, label, panel, row
 from muse_app.library.backups import backup_status
+from muse_app.progress import Progress
 from muse_app.workflows.generate import Generated
 
 LISTED_FILES = 8
@@ -27,6 +29,7 @@ class Outcome(QWidget):
         self._context = context
         self._model: Model | None = None
         self.tables: list[Generated] = []
+        self.asking = Runner(context, self)
         self._heading = label(role="heading")
         self.result, self.details, self.backup = Banner(), label(), Banner()
         self.check_button = button("", self._check, "See what a compliance officer would see.")
@@ -45,6 +48,7 @@ class Outcome(QWidget):
         self._actions.hide()
         self.result.clear()
         self.backup.clear()
+        self.asking.abandon()
 
     def add(self, model: Model, table: Generated) -> None:
         self._model = model
@@ -62,14 +66,16 @@ class Outcome(QWidget):
         self._actions.show()
 
     def _remind(self) -> None:
-        self.backup.clear()
-        used = {table.release.key_fingerprint for table in self.tables}
-        for key in self._context.library.keys():
-            if key.fingerprint in used and key.store != "memory":
-                status = backup_status(self._context.library, key)
-                if status.state != "current":
-                    go = ("Back it up", lambda: self._context.go_to.emit("Keys"))
-                    self.backup.show_message(f"The key “{key.name}”: {status.sentence}", "warning", go)
+        """A new release puts the key's backup out of date. A throwaway key needs none."""
+        library, used = self._context.library, {table.release.key_fingerprint for table in self.tables}
+
+        def work(progress: Progress) -> str:
+            keys = [key for key in library.keys() if key.fingerprint in used and key.store != "memory"]
+            due = [(key, status) for key in keys if (status := backup_status(library, key)).state != "current"]
+            return " ".join(f"Back up the key “{key.name}”. {status.sentence}" for key, status in due)
+
+        go = ("Go to Keys", lambda: self._context.go_to.emit("Keys"))
+        self.asking.run(work, lambda text: self.backup.show_message(text, "warning", go), self.backup.show_error)
 
     def _check(self) -> None:
         self._context.check_requested.emit([table.path for table in self.tables])

@@ -45,9 +45,9 @@ class GenerateTab(QWidget):
         self.form, self.outcome = GenerateForm(context, button("Open…", sources.open.trigger)), Outcome(context)
         self.device = ElidedLabel("muted")
         self.generate_button = button("Generate…", self._choose_output, "Choose where to save it, and start.", True)
-        self._inputs = panel(
-            column(scrolling(panel(column(self.form), 16, True)), row(self.device, self.generate_button))
-        )
+        start = row(self.device, self.generate_button)
+        start.setStretch(0, 1)
+        self._inputs = panel(column(scrolling(panel(column(self.form), 16, True)), start))
         body = row(self._inputs, scrolling(self.outcome))
         body.setSpacing(24)
         body.setStretch(0, 3)
@@ -176,7 +176,7 @@ class GenerateTab(QWidget):
                 self.form.excerpt.setValue(rows)
                 self._run(replace(rest, request=replace(order.request, excerpt_rows=rows)))
 
-            self.message.show_message(str(error), "warning", (f"Generate for {rows:,} rows", accept))
+            self.message.show_message(f"Not saved yet. {error}", "warning", (f"Accept {rows:,} and generate", accept))
         elif isinstance(error, SimilarRecipient) and self._confirm_same(error):
             # One name at a time: agreeing to this one says nothing of the others in the list.
             names = [error.existing if tidy(name, "recipient") == error.name else name for name in order.names]

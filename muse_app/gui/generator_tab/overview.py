@@ -18,7 +18,7 @@ from muse_app.gui.generator_tab.start import Sources, menu_button
 from muse_app.gui.quality.plots import LossPlot
 from muse_app.gui.quality.view import QualityView
 from muse_app.gui.tasks import Runner
-from muse_app.gui.widgets import Banner, ElidedLabel, button, column, label, panel, row
+from muse_app.gui.widgets import Banner, ElidedLabel, button, column, label, named, panel, row
 from muse_app.library.backups import count
 from muse_app.workflows.trials import most_marked_rows, sample_rows
 
@@ -39,8 +39,8 @@ class OverviewPage(QWidget):
         self.quality, self.losses = QualityView(context), LossPlot()
         self.rows, self._rows_message = FrameView("Sample rows"), Banner()
         self.columns = FrameView("The generator's columns")
-        self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True, accessibleName="Notes and rules")
-        self.views = QTabWidget(accessibleName="About this generator")
+        self.notes = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Notes and rules")
+        self.views = named(QTabWidget(), "About this generator")
         learning = label("The generator's error after each round of training. Lower is better.", "muted")
         for name, layout in {
             "Quality": column(self.quality),

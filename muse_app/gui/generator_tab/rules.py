@@ -11,7 +11,7 @@ from muse_app.generators.columns import MODELLED
 from muse_app.generators.plan import TablePlan
 from muse_app.generators.rules import Rule
 from muse_app.gui.fields import choice
-from muse_app.gui.widgets import button, column, label, row
+from muse_app.gui.widgets import button, column, label, named, row
 
 RELATIONS = {"determines": "determines", "not_below": "is never below"}
 
@@ -25,12 +25,16 @@ class RuleList(QWidget):
         super().__init__()
         self._plan: TablePlan | None = None
         self._intro = label(role="muted")
-        self.list = QListWidget(accessibleName="Rules", spacing=3)
+        self.list = named(QListWidget(), "Rules")
+        self.list.setSpacing(3)
         self.first = choice("First column of a new rule", {}, "The column that decides, or that is the larger.")
         self.relation = choice("Kind of rule", RELATIONS, "A product determines its department, for example.")
         self.second = choice("Second column of a new rule", {}, "The column that follows, or that is the smaller.")
         self.add_button = button("Add the rule", self._add, "The table must follow the rule already.")
-        self.setLayout(column(self._intro, self.list, row(self.first, self.relation, self.second, self.add_button)))
+        adding = row(self.first, self.relation, self.second, self.add_button, None)
+        self.setLayout(column(self._intro, self.list, adding))
+        for box in (self.first, self.second):
+            box.setMinimumContentsLength(18)
         self.list.itemChanged.connect(self._tick)
 
     def show_plan(self, plan: TablePlan) -> None:

@@ -22,7 +22,19 @@ from muse_app.gui.generator_tab.column_types import ColumnTypes, describe_column
 from muse_app.gui.generator_tab.rules import RuleList
 from muse_app.gui.table_preview import TablePreview
 from muse_app.gui.tasks import Runner, TaskBar, rough_time
-from muse_app.gui.widgets import Banner, ElidedLabel, Folded, button, column, label, panel, row, scrolling, tooltip
+from muse_app.gui.widgets import (
+    Banner,
+    ElidedLabel,
+    Folded,
+    button,
+    column,
+    label,
+    named,
+    panel,
+    row,
+    scrolling,
+    tooltip,
+)
 from muse_app.library.backups import count
 from muse_app.progress import Progress
 from muse_app.tables.sheet import ReadOptions
@@ -60,8 +72,8 @@ class SetupPage(QWidget):
         self.editing = Runner(context, self)
         self.title, self.summary = ElidedLabel("title"), label(role="muted")
         self.types, self.rules, self.preview = ColumnTypes(), RuleList(), TablePreview(context)
-        self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True, accessibleName="Notes on this table")
-        self.views = QTabWidget(accessibleName="What to look over before training")
+        self.notes = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Notes on this table")
+        self.views = named(QTabWidget(), "What to look over before training")
         hint = label("Look over the types, above all for columns about people. Click a type to change it.", "muted")
         self._pages = [panel(column(hint, self.types)), panel(column(self.rules)), panel(column(self.notes))]
         for page, name in zip([*self._pages, panel(column(self.preview))], VIEW_NAMES, strict=True):
@@ -138,7 +150,11 @@ class SetupPage(QWidget):
             change()
             return _Shown.of(plan)
 
-        self.editing.run(work, lambda shown: plan is self.plan and self._show(shown), self._message.show_error)
+        def done(shown: _Shown) -> None:
+            if plan is self.plan:
+                self._show(shown)
+
+        self.editing.run(work, done, self._message.show_error)
 
     def _show_editing(self, busy: bool) -> None:
         self.setEnabled(not busy)

@@ -159,11 +159,12 @@ def _figures(report: QualityReport) -> QWidget:
     grid = QGridLayout()
     grid.setVerticalSpacing(2)
     grid.setHorizontalSpacing(14)
-    sets = {"Result": report.scores}
+    sets = {"Overall": report.scores}
     if report.mark:
         sets |= {"No mark": report.mark.unmarked, "Marked": report.mark.marked}
     for place, (title, scores) in enumerate(sets.items(), 1):
         heading = label(f"{title}\n{scores.rows:,} rows", "muted", wrap=False)
+        heading.setContentsMargins(0, 0, 0, 8)
         heading.setAlignment(Qt.AlignmentFlag.AlignRight)
         heading.setToolTip(tooltip("Fewer rows score a little lower, so the mark is compared on equally many."))
         grid.addWidget(heading, 0, place)
@@ -171,7 +172,7 @@ def _figures(report: QualityReport) -> QWidget:
             grid.addWidget(label(figure.value, wrap=False), 1 + 2 * line, place, Qt.AlignmentFlag.AlignRight)
     for line, figure in enumerate(report.scores.figures()):
         meaning = label(figure.meaning, "muted")
-        meaning.setContentsMargins(0, 0, 0, 8)
+        meaning.setContentsMargins(0, 0, 0, 12)
         grid.addWidget(label(figure.title), 1 + 2 * line, 0)
         grid.addWidget(meaning, 2 + 2 * line, 0, 1, -1)
     grid.setColumnStretch(0, 1)
