@@ -10,9 +10,10 @@ import numpy as np
 from muse_app.progress import Progress
 from muse_app.watermark import statistics
 from muse_app.watermark.columns import Table, row_count, take_rows
-from muse_app.watermark.evidence import ExcessEvidence, RareEvidence, UsualTokens, rare_test_count
+from muse_app.watermark.evidence import ExcessEvidence, RareEvidence, RowTokens, UsualTokens, rare_test_count
 from muse_app.watermark.examination import test_count
 from muse_app.watermark.paper import PaperCells, equation_6
+from muse_app.watermark.schemes import RARE_VARIANTS
 from muse_app.watermark.selection import Mark
 
 DEFAULT_EXCERPT_ROWS = 50
@@ -96,27 +97,29 @@ def _gain(mark: Mark, candidates: int) -> float:
 
 
 class _Trial:
-    """Checks random excerpts of marked rows with the main test of their scheme."""
+    """Checks random excerpts of marked rows with the main test of each variant that could find them."""
 
     def __init__(self, mark: Mark, table: Table, demand: Demand, rng: np.random.Generator, progress: Progress) -> None:
-        self._mark, self._demand, self._rng, self._progress = mark, demand, rng, progress
+        self._layers, self._demand, self._rng, self._progress = mark.layers, demand, rng, progress
         self._rows, variant = row_count(table), mark.scheme.variant
+        self._readers: list[Callable[[np.ndarray], RowTokens]]
         if variant == "rare":
-            self._distinct = RareEvidence(mark.profile, table).row_tokens
+            variants = RARE_VARIANTS if mark.repeat_limit else [variant]
+            self._readers = [RareEvidence(mark.profile, table, each).row_tokens for each in variants]
         else:
             tokens = PaperCells.of(table).tokens(variant, mark.key, mark.profile.id)
             usual = UsualTokens.of(mark.profile, variant, mark.key)
-            self._distinct = lambda rows: ExcessEvidence(variant, tokens[rows], usual).distinct
+            self._readers = [lambda rows: ExcessEvidence(variant, tokens[rows], usual).distinct]
 
     def reach(self, excerpt: int) -> float:
         """The z that 99% of excerpts pass, over its threshold, in the layer that does worst."""
-        demand, layers, z_scores = self._demand, self._mark.layers, []
+        z_scores = []
         for _ in range(1 if excerpt == self._rows else _EXCERPTS):
             self._progress.stop_if_cancelled()
-            distinct = self._distinct(self._rng.choice(self._rows, excerpt, replace=False))
-            z_scores.append([distinct.z(layer) for layer in layers])
+            rows = self._rng.choice(self._rows, excerpt, replace=False)
+            z_scores.append([list(map(read(rows).z, self._layers)) for read in self._readers])
         passed = np.mean(z_scores, axis=0) - _SAFETY * np.std(z_scores, axis=0)
-        tests = [demand.pairs * test_count(excerpt), demand.recipients * rare_test_count(excerpt)]
-        return min(
-            float(z) / statistics.threshold(demand.false_alarm, count) for z, count in zip(passed, tests, strict=False)
-        )
+        demand = self._demand
+        tests = [demand.pairs * test_count(excerpt), demand.recipients * rare_test_count(excerpt, "rare")]
+        thresholds = [statistics.threshold(demand.false_alarm, count) for count in tests[: len(self._layers)]]
+        return float((passed / thresholds).min(axis=1).max())

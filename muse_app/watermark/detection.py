@@ -12,6 +12,7 @@ import pandas as pd
 
 from muse_app.progress import Progress
 from muse_app.watermark import picture, statistics
+from muse_app.watermark.evidence import NOISE_TEST
 from muse_app.watermark.examination import Examination, Scores, test_count
 from muse_app.watermark.matching import Match, Matcher, read_matched
 from muse_app.watermark.profile import Profile
@@ -166,9 +167,14 @@ def _examine(
         scores = examination.score(claimant.key)
         z, variant, test = scores.best
         passed = z >= detection.threshold
-        located = passed and variant == "rare"
-        stretches = picture.marked_stretches(examination.rare, scores, detection.threshold) if located else []
-        finding = Finding(number, part, z, variant, test, scores.z_scores, examination.rare.effective_rows, stretches)
+        stretches = []
+        if passed and variant in examination.rare:
+            stretches = picture.marked_stretches(
+                examination.rare[variant], scores.row_sums[variant], detection.threshold
+            )
+        finding = Finding(
+            number, part, z, variant, test, scores.z_scores, examination.rare["rare"].effective_rows, stretches
+        )
         detection.z = z if detection.z is None else max(detection.z, z)
         if passed:
             detection.found.append(finding)
@@ -194,11 +200,15 @@ def _rows_of(finding: Finding) -> np.ndarray:
 
 def _display(finding: Finding, scores: Scores, examination: Examination, key: bytes, threshold: float) -> Display:
     rows, found = _rows_of(finding), finding.z >= threshold
-    if found and finding.variant != "rare":
-        return Display(finding, picture.histogram(examination, key, finding.variant, rows), None, None)
-    share = picture.marked_share(examination.rare, scores, rows, 2 * len(finding.stretches)) if found else None
-    histogram = picture.histogram(examination, key, "rare", rows)
-    return Display(finding, histogram, picture.trace(examination.rare, scores), share)
+    variant = finding.variant if found else "rare"
+    histogram = picture.histogram(examination, key, variant, rows)
+    if variant not in examination.rare:
+        return Display(finding, histogram, None, None)
+    evidence, row_sums = examination.rare[variant], scores.row_sums[variant]
+    # Where only the waves are left, the rows' own scores say nothing of how many are marked.
+    countable = found and max(z for test, z in finding.z_scores[variant].items() if test != NOISE_TEST) >= threshold
+    share = picture.marked_share(evidence, row_sums, rows, 2 * len(finding.stretches)) if countable else None
+    return Display(finding, histogram, picture.trace(evidence, row_sums), share)
 
 
 def _doubt(detection: Detection) -> Doubt | None:

@@ -22,7 +22,8 @@ from muse_app.watermark.tokens import NO_TOKEN, sorted_occurrences
 from muse_app.watermark.waves import WAVE_SHARE
 
 WINDOW_SIZES = (100, 200, 400, 800)
-WHOLE_TABLE_TESTS = ("all tokens", "fine tokens", "noise-proof tokens", "surviving orders")
+NOISE_TEST = "noise-proof tokens"
+WHOLE_TABLE_TESTS = ("all tokens", "fine tokens", NOISE_TEST, "surviving orders")
 WINDOW_TEST = "best stretch of rows"
 _NO_VARIANCE = 1e-6
 _WAVE_ROWS = 20_000  # the waves are few, so more rows add nothing
@@ -38,8 +39,8 @@ def windows(rows: int) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([none, *starts]), np.concatenate([none, *ends])
 
 
-def rare_test_count(rows: int) -> int:
-    return len(WHOLE_TABLE_TESTS) + len(windows(rows)[0])
+def rare_test_count(rows: int, variant: str) -> int:
+    return (len(WHOLE_TABLE_TESTS) if variant == "rare" else 1) + len(windows(rows)[0])
 
 
 @dataclass(frozen=True)
@@ -72,51 +73,52 @@ class RareScores:
 
 
 class RareEvidence:
-    """A table's rare tokens, one row of each array per column order."""
+    """A table's rare tokens, one row of each array per column order. The variant `rare-long` has the long ones."""
 
-    def __init__(self, profile: Profile, table: Table, progress: Progress | None = None) -> None:
-        self._progress = progress or Progress()
-        self._fine = np.array([order.family == "fine" for order in profile.orders])
+    def __init__(self, profile: Profile, table: Table, variant: str = "rare", progress: Progress | None = None) -> None:
+        self._progress, self._long = progress or Progress(), variant != "rare"
+        self._lanes = np.flatnonzero([(order.family == "long") == self._long for order in profile.orders])
+        self._orders = [profile.orders[lane] for lane in self._lanes]
+        self._fine = np.array([order.family == "fine" for order in self._orders])
         self.rows = row_count(table)
-        shape = (len(profile.orders), self.rows)
+        shape = (len(self._orders), self.rows)
         self.tokens = np.empty(shape, np.int64)
         self._weights = np.zeros(shape, np.float32)
         self._fresh = np.ones(shape, bool)
-        self._orders = profile.orders
         self.row_variances = np.zeros(self.rows, np.float32)  # of the row sums
         self.effective_rows = 0.0  # how many intact rows, sharing no token, would hold as much evidence
-        for lane, order in enumerate(profile.orders):
-            self._progress.update("Looking for the mark", lane / len(profile.orders))
-            self.tokens[lane] = order.tokens(table)
-            self._weigh(lane)
+        for index, order in enumerate(self._orders):
+            self._progress.update("Looking for the mark", index / len(self._orders))
+            self.tokens[index] = order.tokens(table)
+            self._weigh(index)
         self._variances = np.array([np.square(weights).sum(dtype=np.float64) for weights in self._weights])
-        self.tests = rare_test_count(self.rows)
-        self._waves = profile.waves
+        self.tests = rare_test_count(self.rows, variant)
+        self._waves = None if self._long else profile.waves
         if self._waves:
             self._wave_weights = self._waves.weights(take_rows(table, spread(self.rows, _WAVE_ROWS)))
 
-    def _weigh(self, lane: int) -> None:
+    def _weigh(self, index: int) -> None:
         """A token's first occurrence carries its whole weight, which grows with the log of its count: in a huge table
         every token turns up, and the evidence is in how often. In windows a token counts again only when it has not
         been seen for longer than the widest window, so no window holds it twice."""
-        rows, first = sorted_occurrences(self.tokens[lane])
+        rows, first = sorted_occurrences(self.tokens[index])
         starts = np.flatnonzero(first)
-        weights, firsts = self._orders[lane].weigh(self.tokens[lane]), rows[starts]
+        weights, firsts = self._orders[index].weigh(self.tokens[index]), rows[starts]
         counts = np.diff(starts, append=self.rows).astype(np.float32)
-        self._weights[lane, firsts] = weights[firsts] * np.log2(counts + 1)
+        self._weights[index, firsts] = weights[firsts] * np.log2(counts + 1)
         self.effective_rows += float(np.square(weights[firsts]).sum())
-        self._fresh[lane, rows[1:][~first[1:] & (np.diff(rows) < WINDOW_SIZES[-1])]] = False
-        self.row_variances += np.square(weights) * self._fresh[lane]
+        self._fresh[index, rows[1:][~first[1:] & (np.diff(rows) < WINDOW_SIZES[-1])]] = False
+        self.row_variances += np.square(weights) * self._fresh[index]
 
     def score(self, layer: Layer) -> RareScores:
         sums, row_sums = np.zeros(len(self.tokens)), np.zeros(self.rows, np.float32)
-        for lane, tokens in enumerate(self.tokens):
+        for index, tokens in enumerate(self.tokens):
             self._progress.stop_if_cancelled()
-            values = layer.normals(tokens, lane)
-            sums[lane] = (values * self._weights[lane]).sum(dtype=np.float64)
-            row_sums += values * self._orders[lane].weigh(tokens) * self._fresh[lane]
-        z_scores = dict(zip(WHOLE_TABLE_TESTS, self._whole_table(sums, layer), strict=True))
-        if self.tests > len(WHOLE_TABLE_TESTS):
+            values = layer.normals(tokens, int(self._lanes[index]))
+            sums[index] = (values * self._weights[index]).sum(dtype=np.float64)
+            row_sums += values * self._orders[index].weigh(tokens) * self._fresh[index]
+        z_scores = dict(zip(WHOLE_TABLE_TESTS, self._whole_table(sums, layer), strict=False))
+        if self.tests > len(z_scores):
             z_scores[WINDOW_TEST] = float(self.stretch_z(row_sums, *windows(self.rows)).max())
         return RareScores(z_scores, row_sums)
 
@@ -126,6 +128,8 @@ class RareEvidence:
         everything, exact, noise_proof = (
             _ratio(sums[group].sum(), self._variances[group].sum()) for group in (used, fine, ~fine)
         )
+        if self._long:
+            return (everything,)
         if self._waves:
             noise_proof = _ratio(
                 self._wave_weights @ self._waves.values(layer), self._wave_weights @ self._wave_weights
@@ -149,11 +153,11 @@ class RareEvidence:
         """The distinct tokens of some rows. Their `rows` count from 0 among those given."""
         tokens = self.tokens[:, rows]
         weights = np.zeros(tokens.shape, np.float32)
-        for lane, order in enumerate(self._orders):
-            places, first = sorted_occurrences(tokens[lane])
-            weights[lane, places[first]] = order.weigh(tokens[lane, places[first]])
-        lanes, places = np.nonzero(weights)
-        return RowTokens(tokens[lanes, places], lanes, places, weights[lanes, places], gaussian=True)
+        for index, order in enumerate(self._orders):
+            places, first = sorted_occurrences(tokens[index])
+            weights[index, places[first]] = order.weigh(tokens[index, places[first]])
+        indices, places = np.nonzero(weights)
+        return RowTokens(tokens[indices, places], self._lanes[indices], places, weights[indices, places], gaussian=True)
 
 
 class ExcessEvidence:

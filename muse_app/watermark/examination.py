@@ -10,11 +10,11 @@ import numpy as np
 
 from muse_app.progress import Progress
 from muse_app.watermark.columns import Table, row_count, spread, take_rows
-from muse_app.watermark.evidence import ExcessEvidence, RareEvidence, RareScores, UsualTokens, rare_test_count
+from muse_app.watermark.evidence import ExcessEvidence, RareEvidence, UsualTokens, rare_test_count
 from muse_app.watermark.keying import Layer
 from muse_app.watermark.paper import PaperCells
 from muse_app.watermark.profile import Profile
-from muse_app.watermark.schemes import PAPER_VARIANTS
+from muse_app.watermark.schemes import PAPER_VARIANTS, RARE_VARIANTS
 
 _PAPER_CELLS = 300_000  # JV and PC have few distinct tokens, and more rows add little
 _SCREENED_TOKENS = 60_000_000  # over all recipients
@@ -25,7 +25,7 @@ _PROMISING_Z = 3.5
 
 def test_count(rows: int) -> float:
     """What one key's examination of `rows` rows costs in the union bound."""
-    return rare_test_count(rows) + len(PAPER_VARIANTS) * ExcessEvidence.tests
+    return sum(rare_test_count(rows, variant) for variant in RARE_VARIANTS) + len(PAPER_VARIANTS) * ExcessEvidence.tests
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Scores:
     """One key's z in every test, by variant and then by test."""
 
     z_scores: dict[str, dict[str, float]]
-    rare: RareScores
+    row_sums: dict[str, np.ndarray]  # for each of RARE_VARIANTS
 
     @property
     def best(self) -> tuple[float, str, str]:
@@ -47,16 +47,23 @@ class Examination:
     def __init__(self, profile: Profile, table: Table, progress: Progress | None = None) -> None:
         self.profile, self._table = profile, table
         self._progress = progress or Progress()
-        self.rare = RareEvidence(profile, table, self._progress)
+        steps = (self._progress.part(0, 0.9), self._progress.part(0.9, 1))
+        self.rare = {
+            variant: RareEvidence(profile, table, variant, step)
+            for variant, step in zip(RARE_VARIANTS, steps, strict=True)
+        }
         self._unkeyed: dict[str, ExcessEvidence] = {}
 
     def score(self, key: bytes) -> Scores:
-        rare = self.rare.score(self.layer(key, "rare"))
+        rare = {variant: evidence.score(self.layer(key, variant)) for variant, evidence in self.rare.items()}
         paper = {variant: self.excess(variant, key).z_scores(self.layer(key, variant)) for variant in PAPER_VARIANTS}
-        return Scores({"rare": rare.z_scores, **paper}, rare)
+        return Scores(
+            {variant: scores.z_scores for variant, scores in rare.items()} | paper,
+            {variant: scores.row_sums for variant, scores in rare.items()},
+        )
 
     def layer(self, key: bytes, variant: str, recipient: str | None = None) -> Layer:
-        return Layer(key, self.profile.id, variant, recipient)
+        return Layer(key, self.profile.id, "rare" if variant in RARE_VARIANTS else variant, recipient)
 
     def excess(self, variant: str, key: bytes) -> ExcessEvidence:
         if variant in self._unkeyed:
@@ -73,19 +80,17 @@ class Examination:
         Every name is paid for in full. Screening on a sample of `rows` only decides which of those fixed tests are
         run, and a test that is not run accuses nobody.
         """
-        evidence = self.rare if variant == "rare" else self.excess(variant, key)
-        tests = len(names) * evidence.tests
-        if variant == "rare" and len(names) > _SHORTLIST:
-            names = self._shortlist(key, names, rows)
+        rare = self.rare.get(variant)
+        evidence = rare or self.excess(variant, key)
         z_scores = {}
-        for name in names:
+        for name in self._shortlist(rare, key, names, rows) if rare and len(names) > _SHORTLIST else names:
             self._progress.stop_if_cancelled()
             z_scores[name] = max(evidence.z_scores(self.layer(key, variant, name)).values())
-        return z_scores, tests
+        return z_scores, len(names) * evidence.tests
 
-    def _shortlist(self, key: bytes, names: Sequence[str], rows: np.ndarray) -> list[str]:
-        affordable = max(_SCREENED_TOKENS // (len(names) * len(self.profile.orders)), _LEAST_SCREENED_ROWS)
-        sample = self.rare.row_tokens(rows[spread(len(rows), min(affordable, 20_000))])
+    def _shortlist(self, evidence: RareEvidence, key: bytes, names: Sequence[str], rows: np.ndarray) -> list[str]:
+        affordable = max(_SCREENED_TOKENS // (len(names) * len(evidence.tokens)), _LEAST_SCREENED_ROWS)
+        sample = evidence.row_tokens(rows[spread(len(rows), min(affordable, 20_000))])
         z_scores = {}
         for name in names:
             self._progress.stop_if_cancelled()

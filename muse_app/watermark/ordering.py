@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -15,6 +17,7 @@ _WEIGHED_ROWS = 4_000
 _FILTER_SLOTS_PER_PREFIX = 16
 _LOSSES, _LOST_SHARE, _WORST_SERVED = 1_000, 0.4, 0.1
 _JITTER = 0.4
+_LONG_SHARE = 0.7
 _SHORT_TOKENS = (2, 4)  # cells, under the first cutoff and under any later one
 _LENGTHS = np.arange(LONGEST_TOKEN + 1)
 _WEIGHTS = {
@@ -44,6 +47,17 @@ def orders_for(family: Family, digests: list[np.ndarray], costs: np.ndarray, cut
         first_lost = np.column_stack([losses[:, order.columns], np.ones(_LOSSES, bool)]).argmax(axis=1)
         served += np.cumsum(-np.diff(unfinished, prepend=1) * order.weights[: len(unfinished)] ** 2)[first_lost]
         yield order
+
+
+def long_orders(digests: list[np.ndarray], cutoff: int) -> Iterator[Order]:
+    """Endless orders for long tokens: first all the columns that vary, then random parts of them."""
+    rng = np.random.default_rng(0)
+    varying = columns = [index for index, cells in enumerate(digests) if np.any(cells != cells[0])]
+    while True:
+        distinct, counts = np.unique_counts(functools.reduce(extend, (digests[index] for index in columns)))
+        yield Order("long", tuple(columns), _filter_of(distinct[counts >= cutoff]), (_LENGTHS > 0).astype(np.float32))
+        size = min(math.ceil(_LONG_SHARE * len(varying)), LONGEST_TOKEN)
+        columns = rng.choice(varying, size, replace=False).tolist()
 
 
 def _one_order(

@@ -12,7 +12,7 @@ from scipy import special
 
 from muse_app.watermark.columns import spread
 from muse_app.watermark.evidence import WINDOW_SIZES, RareEvidence, RowTokens, windows
-from muse_app.watermark.examination import Examination, Scores
+from muse_app.watermark.examination import Examination
 from muse_app.watermark.keying import Layer, decoy_key
 
 DECOY_KEYS = 39  # a key that marked nothing is the lowest or the highest of 40 in one bin in 20
@@ -53,9 +53,9 @@ class Share:
 
 def histogram(examination: Examination, key: bytes, variant: str, rows: np.ndarray) -> Histogram:
     """Each distinct token counts once, in the first row that holds it, so rows cannot move together."""
-    if variant == "rare":
+    if variant in examination.rare:
         total = min(len(rows), _HISTOGRAM_ROWS)
-        distinct = examination.rare.row_tokens(rows[spread(len(rows), total)])
+        distinct = examination.rare[variant].row_tokens(rows[spread(len(rows), total)])
     else:
         evidence = examination.excess(variant, key)
         total, distinct = evidence.rows, evidence.distinct
@@ -73,18 +73,17 @@ def _row_scores(distinct: RowTokens, layer: Layer) -> np.ndarray:
     return sums[variances > 0] / np.sqrt(variances[variances > 0])
 
 
-def trace(evidence: RareEvidence, scores: Scores) -> Trace:
+def trace(evidence: RareEvidence, row_sums: np.ndarray) -> Trace:
     window = min(WINDOW_SIZES[0], max(evidence.rows // 5, 1))
     starts = np.arange(0, evidence.rows - window + 1, max(window // 2, 1))
-    z_scores = evidence.stretch_z(scores.rare.row_sums, starts, starts + window)
+    z_scores = evidence.stretch_z(row_sums, starts, starts + window)
     groups = np.array_split(np.arange(len(starts)), min(len(starts), _MOST_TRACE_POINTS))
     best = np.array([group[z_scores[group].argmax()] for group in groups])
     return Trace((starts[best] + window // 2).tolist(), z_scores[best].round(2).tolist(), window)
 
 
-def marked_stretches(evidence: RareEvidence, scores: Scores, threshold: float) -> list[tuple[int, int]]:
+def marked_stretches(evidence: RareEvidence, row_sums: np.ndarray, threshold: float) -> list[tuple[int, int]]:
     """Row ranges, end excluded, that hold the mark. Empty if it is spread over the whole table."""
-    row_sums = scores.rare.row_sums
     starts, ends = windows(evidence.rows)
     passed = evidence.stretch_z(row_sums, starts, ends) >= threshold
     covered = np.zeros(evidence.rows + 1, int)
@@ -121,7 +120,7 @@ def _sharpen(row_scores: np.ndarray, start: int, end: int) -> list[tuple[int, in
     return sorted(runs)
 
 
-def marked_share(evidence: RareEvidence, scores: Scores, rows: np.ndarray, boundaries: int) -> Share:
+def marked_share(evidence: RareEvidence, row_sums: np.ndarray, rows: np.ndarray, boundaries: int) -> Share:
     """The share of the table that is marked, given that all the marked rows are among `rows`.
 
     Row scores are fitted as a mixture of unmarked rows and rows that won among an unknown number of candidates and
@@ -129,7 +128,7 @@ def marked_share(evidence: RareEvidence, scores: Scores, rows: np.ndarray, bound
     """
     sample = rows[spread(len(rows), _SHARE_ROWS)]
     sample = sample[evidence.row_variances[sample] > 0]
-    row_scores = evidence.row_scores(scores.rare.row_sums)[sample]
+    row_scores = evidence.row_scores(row_sums)[sample]
     grid = np.linspace(-6, 7, 131)
     counts = np.bincount(np.clip(np.rint((row_scores + 6) * 10).astype(int), 0, len(grid) - 1), minlength=len(grid))
     unmarked = np.exp(-(grid**2) / 2) / np.exp(-(grid**2) / 2).sum()

@@ -13,7 +13,7 @@ from muse_app.errors import UserError
 from muse_app.progress import Progress
 from muse_app.watermark.columns import Cells, correlations, take_rows
 from muse_app.watermark.describing import add_noise, describe, with_coarse_bins
-from muse_app.watermark.ordering import orders_for
+from muse_app.watermark.ordering import long_orders, orders_for
 from muse_app.watermark.paper import UNKNOWN, PaperCells
 from muse_app.watermark.profile import Profile
 from muse_app.watermark.tokens import NO_TOKEN, Order
@@ -22,13 +22,14 @@ from muse_app.watermark.waves import choose_waves
 REFERENCE_ROWS = 40_000
 ORDERS, _COARSE_ORDERS = 36, 10
 _COARSE_SHARE = 0.25  # of the tokens' variance
+_LONG_ORDERS, _LONG_SHARE, _LONG_CUTOFF = 3, 0.2, 2
 _CUTOFFS = (4, 12, 36)
 _ENOUGH_COVER, _LEAST_COVER = 0.6, 0.2  # shares of rows that have a token
 _CAUTIONS = (1.5, 2.5, 4.0)
 _ENOUGH_SURVIVAL = 0.3  # share of rows whose coarse token outlasts noise; below it, waves take over
 _CELL_COST = 0.3  # in bits: any cell may be lost, whatever its column
 _PROBED_ORDERS, _PROBED_ROWS = 3, 5_000
-_REPEAT_LIMIT, _MOST_REPEATED_ROWS = 2, 0.05
+_REPEAT_LIMIT, _MOST_REPEATED_ROWS = 3, 0.05
 _KEPT_CELLS, _LEAST_KEPT_COUNT = 150_000, 5
 _STAGE = "Preparing the mark"
 
@@ -50,12 +51,15 @@ def build_profile(reference: pd.DataFrame, progress: Progress | None = None) -> 
     table, coarse, survival = _coarse_family(table, cutoff, progress.part(0.15, 0.35))
     repetitive = cutoff > _CUTOFFS[0] or _repeated_share(table) > _MOST_REPEATED_ROWS
     waves = choose_waves(table) if survival < _ENOUGH_SURVIVAL and not repetitive else None
-    fine = _fine_family(table, [each for each in _CUTOFFS if each >= cutoff])
+    # Waves and the commonest tokens each show a little in a large table, so a profile has only one of the two.
+    fine = _fine_family(table, [each for each in _CUTOFFS[: -1 if waves else None] if each >= cutoff])
     if waves or survival == 0:
         orders = _take(fine, ORDERS, 1, table, progress.part(0.4, 0.95))
     else:
         orders = _take(fine, ORDERS - _COARSE_ORDERS, 1 - _COARSE_SHARE, table, progress.part(0.4, 0.8))
         orders += _take(coarse, _COARSE_ORDERS, _COARSE_SHARE, table, progress.part(0.8, 0.95))
+    long = long_orders([cells.fine for cells in table], _LONG_CUTOFF)
+    orders += _take(long, _LONG_ORDERS, _LONG_SHARE, table, progress.part(0.95, 1))
     profile = Profile(
         tuple(cells.column for cells in table),
         tuple(orders),

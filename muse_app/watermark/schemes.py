@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from muse_app.errors import UserError
 
 SCHEME_NAMES = ("rare", "jv", "pc")
+RARE_VARIANTS = ("rare", "rare-long")  # the second tests the long tokens, which only a masked selection uses
 PAPER_VARIANTS = ("jv", "jv-keyed", "pc", "pc-log")
 
 
@@ -27,5 +28,5 @@ class Scheme:
 
     @property
     def variant(self) -> str:
-        """What a check has to try. Masking changes the selection only, so it needs no test of its own."""
+        """Which score the key's layers are derived for."""
         return self.name + ("-keyed" if self.keyed_positions else "-log" if self.log_bins else "")

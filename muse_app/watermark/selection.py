@@ -57,6 +57,8 @@ class Mark:
         sums, variances = np.zeros(rows, np.float32), np.zeros(rows, np.float32)
         for lane, order in enumerate(self.profile.orders):
             progress.stop_if_cancelled()
+            if order.family == "long" and self.repeat_limit is None:
+                continue
             tokens = order.tokens(table)
             weights = order.weigh(tokens) * self._unmasked(tokens, rng)
             variances += weights**2

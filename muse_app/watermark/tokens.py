@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,7 +11,9 @@ import numpy as np
 from muse_app.watermark.columns import Table, row_count
 from muse_app.watermark.hashing import Int64s, extend
 
-Family = Literal["fine", "coarse"]
+Family = Literal["fine", "coarse", "long"]
+"""Fine tokens read exact values and outlast lost cells. Coarse ones read wide bins and outlast noise. A long token reads
+exact values in all of its order's columns: it outlasts little, but is so seldom drawn twice that masking spares it."""
 NO_TOKEN = 0
 LONGEST_TOKEN = 31  # a token's low five bits hold its number of cells
 ROW_BITS = 24  # `sorted_occurrences` packs a row number into this many bits
@@ -22,7 +25,7 @@ class Order:
     """A sequence of columns, and which of its prefixes are common.
 
     `common` is a one-hash Bloom filter whose length is a power of two. A false hit only makes a token a cell longer.
-    `weights` gives a token's weight by its number of cells: a short one is likelier to outlast an edit, and counts more.
+    `weights` gives a token's weight by its number of cells: a short one outlasts more edits, and counts more.
     """
 
     family: Family
@@ -37,10 +40,12 @@ class Order:
     def tokens(self, table: Table) -> np.ndarray:
         """Each row's token, or NO_TOKEN. The order ends early at a column that the table lacks."""
         digests = []
-        for index in self.columns:
-            if table[index] is None:
+        for cells in (table[index] for index in self.columns):
+            if cells is None:
                 break
-            digests.append(getattr(table[index], self.family))
+            digests.append(cells.coarse if self.family == "coarse" else cells.fine)
+        if self.family == "long":
+            digests = [functools.reduce(extend, digests)] if len(digests) == len(self.columns) else []
         tokens = np.zeros(row_count(table), np.int64)
         for start in range(0, len(tokens) if digests else 0, _CHUNK):
             span = slice(start, start + _CHUNK)
