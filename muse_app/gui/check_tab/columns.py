@@ -15,7 +15,7 @@ from muse_app.workflows.check import generator_columns
 from muse_app.workflows.check_result import CheckResult
 
 AUTOMATIC, LEAVE_OUT, FIRST_COLUMN = 0, 1, 2
-_HEADERS = ("The generator's column", "The file's column", "Matched", "Correct it")
+_HEADERS = ("The generator's column", "The file's column", "Matched", "Change the match")
 _HOW = {"name": "by its name", "content": "by its content", "hand": "by hand"}
 _HINT = "Missing columns only weaken the mark. The match never uses the key, and the report lists each correction."
 

@@ -51,7 +51,8 @@ class Details(QWidget):
             self.reading: "How it was read",
             self.record: "Record",
         }
-        self.tabs = QTabWidget(accessibleName="Details of the result")
+        self.tabs = QTabWidget()
+        self.tabs.tabBar().setAccessibleName("Pages of the result")
         self.tabs.setStyleSheet("QTabBar::tab { padding: 4px 12px; }")
         for pane, title in self._titles.items():
             pane.setContentsMargins(0, 8, 0, 0)

@@ -18,6 +18,7 @@ from muse_app.gui.widgets import button, column, label, panel, row, scrolling
 from muse_app.tables.sheet import ReadOptions
 from muse_app.workflows.check_result import CheckResult
 from muse_app.workflows.evidence import evidence
+from muse_app.workflows.files import printable
 
 #: Takes the settings to change, in the form of `CheckResult.settings`.
 CheckAgain = Callable[[dict[str, Any]], object]
@@ -72,7 +73,7 @@ class RecordPane(FactsView):
         report = evidence(result)
         self.show_sections(
             ("Notes", [("", note) for note in result.notes]),
-            ("The file", [*facts.file_facts(report), ("Folder", str(result.path.parent))]),
+            ("The file", [*facts.file_facts(report), ("Folder", printable(str(result.path.parent)))]),
             ("How the check was made", facts.method_facts(report, _ROOM)),
         )
 

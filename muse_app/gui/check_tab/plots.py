@@ -83,7 +83,7 @@ class _Still(pg.PlotWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumHeight(130)
-        self.plotItem.setContentsMargins(0, 6, 20, 0)
+        self.plotItem.setContentsMargins(0, 6, 28, 0)
 
     def sizeHint(self) -> QSize:
         return QSize(300, 130)
@@ -131,7 +131,7 @@ class _PlotCard(QFrame):
             axis.setTextPen(colours.muted)
             axis.setLabel(name, color=colours.muted)
             axis.setTicks([[(value, f"{value:,}") for value in round_ticks(span)]])
-            axis.setStyle(hideOverlappingLabels=False)
+            axis.setStyle(hideOverlappingLabels=40, tickLength=4)
         self.plot.setRange(xRange=x, yRange=y, padding=0)
 
 

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from muse_app.gui import dialogs
 from muse_app.gui.check_tab.details import Save
+from muse_app.gui.check_tab.verdict import SIGNS
 from muse_app.gui.context import Context
 from muse_app.gui.history_view import SPREADSHEET_FILTER, list_view
 from muse_app.gui.widgets import ElidedLabel, button, column, label, row, tooltip
@@ -30,7 +31,6 @@ _COLUMNS = {
     "Rows": (10, "The rows that were tested."),
     "Reason": (30, "Why there is no answer."),
 }
-_SIGNS = {"found": "✓", "not_found": "–", "cannot_tell": "!", "unreadable": "×"}
 _SORT_ROLE = Qt.ItemDataRole.UserRole
 
 
@@ -108,7 +108,7 @@ def _items(result: CheckResult) -> list[QStandardItem]:
     cells = result_row(result)
     tested = result.z is not None
     texts = cells | {
-        "Result": f"{_SIGNS[result.verdict]}  {cells['Result']}",
+        "Result": f"{SIGNS[result.verdict]}  {cells['Result']}",
         "z-score": f"{result.z:.2f}" if tested else "",
         "Threshold": f"{result.threshold:.2f}" if tested else "",
         "Rows": f"{result.rows:,}" if result.rows else "",

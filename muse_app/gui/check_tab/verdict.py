@@ -5,14 +5,16 @@ from __future__ import annotations
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
+from muse_app.gui import theme
 from muse_app.gui.check_tab.plots import Gauge, HistogramCard, TraceCard
 from muse_app.gui.report.facts import Room
 from muse_app.gui.report.wording import Figure, figures
-from muse_app.gui.widgets import Badge, ElidedLabel, column, label, row, tooltip
+from muse_app.gui.widgets import ElidedLabel, column, label, row, tooltip
 from muse_app.workflows.check_result import CheckResult
 
-# "No mark found" is no success: it does not clear a file.
-_KINDS = {"found": "success", "not_found": "info", "cannot_tell": "warning", "unreadable": "error"}
+SIGNS = {"found": "✓", "not_found": "–", "cannot_tell": "?", "unreadable": "×"}
+# No verdict is green: a mark that is found is seldom good news, and one that is not does not clear a file.
+_KINDS = {"found": "info", "not_found": "", "cannot_tell": "warning", "unreadable": "error"}
 _ROOM = Room(1, 400)
 _FIGURES = 5
 
@@ -20,7 +22,11 @@ _FIGURES = 5
 class VerdictCard(QFrame):
     def __init__(self) -> None:
         super().__init__()
-        self._badge, self.gauge = Badge(30), Gauge()
+        self._badge, self.gauge = label(role="heading"), Gauge()
+        self._badge.setFixedSize(30, 30)
+        self._badge.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._kind = ""
+        theme.on_change(self, self._colour_badge)
         self.headline, self.sentences = label(role="heading"), label()
         for each in (self.headline, self.sentences):
             each.setMinimumWidth(300)
@@ -39,9 +45,17 @@ class VerdictCard(QFrame):
         self.sentences.setText("\n".join(map(_ROOM.clip, result.sentences)))
         self.gauge.show_result(result)
         self.setAccessibleName(result.headline)
-        self._badge.set_kind(_KINDS[result.verdict])
-        self.setProperty("kind", _KINDS[result.verdict])
+        self._kind = _KINDS[result.verdict]
+        self._badge.setText(SIGNS[result.verdict])
+        self._colour_badge()
+        self.setProperty("kind", self._kind)
+        self.setProperty("role", "" if self._kind else "card")
         self.style().polish(self)
+
+    def _colour_badge(self) -> None:
+        colours = theme.colours()
+        ground = theme.kind_colour(self._kind) if self._kind else colours.muted
+        self._badge.setStyleSheet(f"background: {ground}; color: {colours.surface}; border-radius: 15px")
 
 
 class _Tile(QFrame):

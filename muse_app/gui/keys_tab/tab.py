@@ -15,6 +15,7 @@ from muse_app.gui.keys_tab import actions
 from muse_app.gui.keys_tab.card import KeyCard, KeyFacts
 from muse_app.gui.tasks import Runner, TaskBar
 from muse_app.gui.widgets import Action, Banner, DropTarget, EmptyState, button, column, panel, row
+from muse_app.library.kit import KIT_SUFFIX
 from muse_app.library.records import KeyInfo
 from muse_app.progress import Progress
 from muse_app.workflows.kits import deletion_warning
@@ -55,7 +56,8 @@ class KeysTab(QWidget):
         layout.setContentsMargins(16, 12, 16, 12)
         self.setLayout(layout)
         self.tasks.busy_changed.connect(self.card.setDisabled)
-        DropTarget(self, self._import_dropped)
+        # Later, because the program that the files came from waits until the drop has been handled.
+        DropTarget(self, lambda paths: QTimer.singleShot(0, self, lambda: self._take_dropped(paths)))
         context.keys_changed.connect(self._reload_if_shown)
         context.history_changed.connect(self._reload_if_shown)
 
@@ -92,9 +94,12 @@ class KeysTab(QWidget):
         self.message.clear()
         self._context.go_to.emit(tab)
 
-    def _import_dropped(self, paths: list[Path]) -> None:
-        # Later, because the program that the files came from waits until the drop has been handled.
-        QTimer.singleShot(0, self, lambda: self.import_kit(paths[0]))
+    def _take_dropped(self, paths: list[Path]) -> None:
+        if all(path.suffix.lower() == KIT_SUFFIX for path in paths):
+            for path in paths:
+                self.import_kit(path)
+        else:
+            self._context.check_requested.emit(paths)
 
     def _reload_if_shown(self) -> None:
         library = self._context.library
@@ -120,16 +125,18 @@ class KeysTab(QWidget):
             self._chosen = self._facts[place].key
             self.card.show_key(self._facts[place])
 
+    def _shown_key(self) -> KeyInfo:
+        return self._facts[self.list.currentRow()].key
+
     def _export(self) -> None:
-        if self._chosen and (path := actions.export_kit(self, self._context, self._chosen)):
+        if path := actions.export_kit(self, self._context, self._shown_key()):
             self.message.show_message(f"Saved {path}. Keep a copy somewhere other than this computer.", "success")
 
     def _prepare_deletion(self) -> None:
-        library, key = self._context.library, self._chosen
-        if key:
-            self.tasks.run(
-                lambda _: deletion_warning(library, key), lambda text: self._delete(key, text), self.message.show_error
-            )
+        library, key = self._context.library, self._shown_key()
+        self.tasks.run(
+            lambda _: deletion_warning(library, key), lambda text: self._delete(key, text), self.message.show_error
+        )
 
     def _delete(self, key: KeyInfo, warning: str) -> None:
         def work(progress: Progress) -> None:

@@ -30,7 +30,8 @@ class Room:
 
     def listing(self, items: Sequence[str]) -> str:
         """Short items, run together."""
-        shown, left = [], 2 * self.characters
+        shown: list[str] = []
+        left = 2 * self.characters
         for item in items:
             left -= len(item) + 2
             if left < 0 and shown:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPen
 
 from muse_app.gui.report.wording import against
 
-_LONGEST_SCALE = 4  # in thresholds: a strong mark would otherwise squeeze the threshold against zero
+_LONGEST_SCALE = 3  # in thresholds: a strong mark would otherwise squeeze the threshold against zero
 _TRACK = 8.0
 
 
@@ -50,8 +50,8 @@ def draw_gauge(painter: QPainter, area: QRectF, z: float, threshold: float, inks
     above = QRectF(area.topLeft(), QPointF(area.right(), track.top() - 4))
     below = QRectF(QPointF(area.left(), track.bottom() + 4), area.bottomRight())
     painter.setPen(inks.muted)
-    _label(painter, below, area.left(), "Could be chance")
-    _label(painter, below, area.right(), "Marked")
+    _label(painter, below, area.left(), "Chance")
+    _label(painter, below, area.right(), "Mark")
     painter.setPen(inks.text)
     _label(painter, below, threshold_x, f"Threshold {threshold_text}")
     bold = QFont(painter.font())

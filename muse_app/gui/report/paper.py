@@ -23,6 +23,7 @@ def font(size: int, bold: bool = False) -> QFont:
     chosen.setPixelSize(size)
     chosen.setBold(bold)
     chosen.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    chosen.setFeature(QFont.Tag("liga"), 0)  # A digest with "ff" in it must be searched and copied as those letters.
     return chosen
 
 

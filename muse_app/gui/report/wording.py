@@ -34,13 +34,13 @@ def figures(result: CheckResult) -> list[Figure]:
         Figure(
             "z-score",
             z,
-            "Strength of the mark",
+            "How well the rows fit the key",
             "How strongly the rows agree with the key. Chance alone gives about 0 to 4.",
         ),
         Figure(
             "Threshold",
             threshold,
-            "Needed for a finding",
+            "The z-score needed for a finding",
             f"The z-score needed for a finding. Chance reaches it at most {odds_words(result.false_alarm)}, "
             f"allowing for all {result.tests:,.0f} tests made on this file.",
         ),
@@ -56,7 +56,7 @@ def figures(result: CheckResult) -> list[Figure]:
         Figure(
             "Columns",
             f"{len(result.columns_used):,} of {len(result.columns):,}",
-            "Found and used",
+            "Found in the file and used",
             "How many of the columns that carry the mark were found in the file and used.",
         ),
     ]
@@ -96,8 +96,8 @@ def trace_caption(result: CheckResult) -> str:
 def _luck(result: CheckResult) -> str:
     chance = result.p_value or 0.0
     if chance < 1e-9:
-        return "Luck: under 1 in a billion"
-    return f"Luck: up to 1 in {int(1 / chance):,}" if chance < 0.05 else "Could well be luck"
+        return "By luck: under 1 in a billion"
+    return f"By luck: up to 1 in {int(1 / chance):,}" if chance < 0.05 else "Could well be luck"
 
 
 def _spelled_out(p_text: str) -> str:

@@ -1,0 +1,62 @@
+import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from muse_app.gui.history_view import HistoryDialog
+from muse_app.library.records import CheckRecord, Release
+from muse_app.tables.reading import read_sheets
+
+
+def release(day, recipient):
+    return Release(f"2026-03-{day:02}T10:00:00+00:00", "AAAA", "p", "Toy", recipient, None, 10, "0f", "t.csv", "rare")
+
+
+def shown(dialog, name):
+    model = dialog.model
+    return [model.index(row, model.columns.index(name)).data() for row in range(model.rowCount())]
+
+
+@pytest.fixture
+def dialog(qtbot, context, library, hand):
+    for day, recipient in enumerate(["Zürich AG", "=Acme", "Zurich Two"], 1):
+        library.record_release(release(day, recipient))
+    made = HistoryDialog(context, None)
+    qtbot.addWidget(made)
+    made.show()
+    hand.wait(made.model.rowCount)
+    return made
+
+
+def test_the_list_is_newest_first_and_follows_new_records(dialog, context, library, hand):
+    assert shown(dialog, "Recipients") == ["Zurich Two", "=Acme", "Zürich AG"]
+    library.record_check(CheckRecord("2026-04-01T10:00:00+00:00", "x.csv", "0f", "found", 9.0, 5.0, None, [], {}))
+    context.history_changed.emit()
+    hand.wait(lambda: dialog.model.rowCount() == 4)
+    assert shown(dialog, "Result")[0] == "Mark found"
+
+
+def test_a_search_narrows_the_list_and_its_export(dialog, hand, user, qtbot, tmp_path):
+    qtbot.keyClicks(dialog.search, "zurich\r")
+    assert dialog.isVisible() and not dialog.export_button.isEnabled()
+    hand.wait(dialog.export_button.isEnabled)
+    assert dialog.count.text().startswith("Showing 2 of 3")
+    user.picks(tmp_path / "history.xlsx")
+    hand.click(dialog.export_button)
+    hand.wait(lambda: not dialog.tasks.busy)
+    assert list(read_sheets(tmp_path / "history.xlsx")[0].frame["Recipients"]) == ["Zurich Two", "Zürich AG"]
+
+
+def test_the_check_tab_opens_the_history(check_tab, hand):
+    counts = []
+
+    def read_and_close():
+        opened = QApplication.activeModalWidget()
+        try:
+            hand.wait(lambda: opened.count.text() != "Loading…")
+            counts.append(opened.count.text())
+        finally:
+            opened.reject()
+
+    QTimer.singleShot(0, read_and_close)
+    hand.click(check_tab.history_button)
+    assert counts[0].startswith("Nothing yet")
