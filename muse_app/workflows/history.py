@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -26,6 +27,10 @@ class Entry:
     record: Release | CheckRecord
     cells: dict[str, str]  # The text under each of COLUMNS, in their order.
 
+    @cached_property
+    def searched_text(self) -> str:
+        return _fold(" ".join(self.cells.values()))
+
 
 def history(library: Library, search: str = "") -> list[Entry]:
     """Newest first. An entry must hold every word of `search`, whatever its case or accents."""
@@ -38,10 +43,10 @@ def history(library: Library, search: str = "") -> list[Entry]:
 def matching(entries: Sequence[Entry], search: str) -> list[Entry]:
     """Narrow a list that is already loaded, as the user types."""
     words = _fold(search).split()
-    if not words:
-        return list(entries)
-    texts = (_fold(" ".join(entry.cells.values())) for entry in entries)
-    return [entry for entry, text in zip(entries, texts, strict=True) if all(word in text for word in words)]
+    kept = list(entries)
+    for word in words:
+        kept = [entry for entry in kept if word in entry.searched_text]
+    return kept
 
 
 def export_history(entries: Sequence[Entry], destination: Path) -> None:
@@ -59,14 +64,14 @@ def _time(record: Release | CheckRecord) -> datetime:
 
 def _entry(record: Release | CheckRecord, key_names: dict[str | None, str]) -> Entry:
     values = {
-        "Time (UTC)": f"{_time(record):%Y-%m-%d %H:%M:%S}",
+        "Time (UTC)": _time(record).isoformat(" ")[:19],
         "File": record.file_name,
         "Key": record.key_fingerprint and key_names.get(record.key_fingerprint, "(deleted)"),
         "Key fingerprint": record.key_fingerprint,
         "SHA-256": record.sha256,
         **(_release_values(record) if isinstance(record, Release) else _check_values(record)),
     }
-    return Entry(record, {name: printable(values.get(name) or "") for name in COLUMNS})
+    return Entry(record, dict.fromkeys(COLUMNS, "") | {name: printable(text) for name, text in values.items() if text})
 
 
 def _release_values(release: Release) -> dict[str, str | None]:
