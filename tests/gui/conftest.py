@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
@@ -117,7 +117,7 @@ class Driver:
         data.setUrls([QUrl.fromLocalFile(path)])
         for kind in (QDragEnterEvent, QDropEvent):
             keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-            QApplication.sendEvent(widget, kind(QPoint(5, 5), Qt.DropAction.CopyAction, data, *keys))
+            QApplication.sendEvent(widget, kind(QPointF(5, 5), Qt.DropAction.CopyAction, data, *keys))
         self.settle()
 
 

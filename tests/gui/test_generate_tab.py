@@ -1,0 +1,129 @@
+import pandas as pd
+import pytest
+
+from muse_app.gui.generate_tab.key_choice import UNMARKED
+from muse_app.gui.quality.view import QualityDialog
+from muse_app.workflows.kits import export_kit
+
+
+@pytest.fixture
+def tab(driver, context, small_model):
+    made = driver.go_to("Generate")
+    context.set_model(*small_model)
+    made.form.rows.setValue(300)
+    made.form.excerpt.setValue(300)
+    made.form.seed.setValue(0)
+    driver.settle()
+    return made
+
+
+@pytest.fixture
+def generate(driver, tab, user, tmp_path):
+    def press(name="out.csv"):
+        user.picks(tmp_path / name)
+        driver.click(tab.generate_button)
+        return tmp_path / name
+
+    return press
+
+
+def test_a_first_table_creates_its_key_and_asks_for_a_backup(driver, tab, generate, library, context, tmp_path):
+    tab.form.purpose.setText("Load test")
+    path = generate()
+    (key,), (release,) = library.keys(), library.releases()
+    assert (len(pd.read_csv(path)), release.purpose, release.key_fingerprint) == (300, "Load test", key.fingerprint)
+    assert tab.form.key.key == key
+    assert "found the mark" in tab.outcome.details.text()
+    assert "Runs on: " in tab.device.text()
+    assert "No backup" in tab.outcome.backup.text()
+    export_kit(library, key, tmp_path / "key.musekit", "a long enough passphrase")
+    context.keys_changed.emit()
+    driver.settle()
+    assert tab.outcome.backup.isHidden()
+    generate("second.csv")
+    assert "out of date" in tab.outcome.backup.text()
+
+
+def test_no_mark_takes_a_choice_and_a_yes_each_time(driver, tab, generate, user, library):
+    assert not tab.form.key.is_unmarked
+    tab.form.key.box.setCurrentIndex(tab.form.key.box.findData(UNMARKED))
+    driver.click(tab.generate_button)
+    assert user.questions
+    assert not user.suggested_names
+    user.answers(True)
+    generate()
+    assert [release.key_fingerprint for release in library.releases()] == [None]
+    assert not tab.form.key.is_unmarked
+
+
+def test_too_small_an_excerpt_is_mended_with_one_click(driver, tab, generate):
+    tab.form.excerpt.setValue(2)
+    path = generate()
+    assert not path.exists()
+    driver.click(tab.message.button)
+    assert path.exists()
+    assert 2 < tab.outcome.tables[0].strength.excerpt_rows <= tab.form.excerpt.value()
+
+
+def test_each_recipient_gets_a_file_and_a_similar_name_is_confirmed(tab, generate, user, library, context, tmp_path):
+    key = library.create_key("Ours")
+    library.add_recipient(key, "Acme Ltd")
+    context.keys_changed.emit()
+    tab.form.recipients.setPlainText("ACME  ltd\n\nBorealis\n")
+    generate()
+    assert "Acme Ltd" in user.questions[0]
+    assert not library.releases()
+    user.answers(True)
+    generate()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out-Acme-Ltd.csv", "out-Borealis.csv"]
+    assert "2 marked tables" in tab.outcome.result.text()
+
+
+def test_conditions_hold_and_impossible_ones_say_why(driver, tab, generate):
+    for name in ("region", "age"):
+        driver.click(tab.form.conditions.add_button)
+        tab.form.conditions.lines[-1].column.setCurrentText(name)
+    region, age = tab.form.conditions.lines
+    assert region.value.findText("North") >= 0
+    region.value.setCurrentText("Atlantis")
+    age.low.setText("40")
+    assert not generate().exists()
+    assert "never gives “Atlantis”" in tab.message.text()
+    region.value.setCurrentText("North")
+    rows = pd.read_csv(generate())
+    assert (set(rows["region"]), rows["age"].min()) == ({"North"}, 40)
+
+
+def test_advanced_choices_reach_the_release(tab, generate, user, library):
+    form = tab.form
+    form.format.setCurrentIndex(form.format.findData("parquet"))
+    form.log_bins.setChecked(True)
+    form.keyed_positions.setChecked(True)
+    form.scheme.setCurrentIndex(form.scheme.findData("jv"))
+    form.candidates.setValue(4)
+    assert len(pd.read_parquet(generate("out.parquet"))) == 300
+    assert user.suggested_names == ["orders-synthetic.parquet"]
+    assert (library.releases()[0].scheme, tab.outcome.tables[0].strength.candidates) == ("jv-keyed", 4)
+
+
+def test_cancel_leaves_the_old_file_alone(driver, tab, user, qtbot, library, tmp_path):
+    (tmp_path / "out.csv").write_text("old")
+    tab.form.rows.setValue(5_000_000)
+    user.picks(tmp_path / "out.csv")
+    tab.generate_button.click()
+    qtbot.waitUntil(lambda: tab.form.key.key is not None, timeout=30_000)
+    driver.click(tab.tasks.cancel_button)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert tab.generate_button.isEnabled()
+    assert not library.releases()
+
+
+def test_the_table_gets_a_quality_report(driver, tab, generate, user, small_table, monkeypatch):
+    monkeypatch.setattr("muse_app.workflows.quality.MOST_ROWS", 300)
+    generate()
+    driver.click(tab.outcome.quality_button)
+    dialog = tab.findChild(QualityDialog)
+    user.picks(small_table)
+    driver.click(dialog.view.choose_button)
+    assert dialog.view.report.mark.marked.rows == 300
+    dialog.reject()
