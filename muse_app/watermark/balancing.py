@@ -38,7 +38,7 @@ def balance(
         progress.stop_if_cancelled()
         wanted = np.bincount(groups) / candidates
         got = np.bincount(groups[winners(scores, candidates)], minlength=len(wanted))
-        scores += (np.log((wanted + _PRIOR_ROWS) / (got + _PRIOR_ROWS)) / gain).astype(np.float32)[groups]
+        scores += (np.log((wanted + _PRIOR_ROWS) / (got + _PRIOR_ROWS)) / gain).astype(np.float32).take(groups)
 
 
 def _groupings(columns: list[Cells], triples: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -47,7 +47,7 @@ def _groupings(columns: list[Cells], triples: int, rng: np.random.Generator) -> 
         groups, stride = np.zeros_like(levels[0]), 1
         for index in rng.choice(len(columns), 3, replace=False):
             bins = _bins_of_levels(columns[index].column, rng)
-            groups += (bins * stride)[levels[index]]
+            groups += (bins * stride).take(levels[index])
             stride *= bins.max() + 1
         yield groups
     yield from levels * _SWEEPS

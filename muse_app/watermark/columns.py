@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from muse_app.tables.values import fold, readings
-from muse_app.watermark.hashing import BLANK, digest_numbers, digest_texts, mix
+from muse_app.watermark.hashing import BLANK, digest_texts, mix
 
 Kind = Literal["number", "date", "text"]
 
@@ -68,16 +68,18 @@ class Cells:
 
     @cached_property
     def fine(self) -> np.ndarray:
-        """Digests of the exact values."""
-        return self.values if self.column.kind == "text" else digest_numbers(self.values)
+        """Digests of the exact values. Each column's are its own, so that of several cells is just their sum."""
+        if self.column.kind == "text":
+            return self._digests(self.values)
+        return self._digests(np.where(np.isnan(self.values), BLANK, (self.values + 0.0).view(np.int64)))
 
     @cached_property
     def coarse(self) -> np.ndarray:
         """Digests of wide bins, which outlast noise and rounding. Text has no bins."""
         if self.column.kind == "text":
-            return self.values
+            return self.fine
         edges = self.column.coarse_edges
-        return mix(np.arange(len(edges) + 2, dtype=np.int64))[self._bins(edges)]
+        return self._digests(np.arange(len(edges) + 2, dtype=np.int64)).take(self._bins(edges))
 
     @cached_property
     def levels(self) -> np.ndarray:
@@ -105,7 +107,7 @@ class Cells:
         logs = np.linspace(low, high, LOG_BINS + 1)[1:-1]
         # Rounded to float32, so that a last-bit difference between maths libraries moves no value across an edge.
         edges = (np.sign(logs) * np.expm1(np.abs(logs))).astype(np.float32).astype(np.float64)
-        return mix(self._bins(tuple(edges)).astype(np.int64))
+        return self._digests(self._bins(tuple(edges)).astype(np.int64))
 
     @property
     def shares(self) -> np.ndarray:
@@ -116,6 +118,9 @@ class Cells:
     def distance(self) -> float:
         """From 0, when these cells are spread as the column's are, to 1, when they have nothing in common."""
         return float(np.abs(self.shares - self.column.shares).sum() / 2)
+
+    def _digests(self, bits: np.ndarray) -> np.ndarray:
+        return mix(bits ^ digest_texts([self.column.name])[0])
 
     def _bins(self, edges: tuple[float, ...]) -> np.ndarray:
         bins = np.zeros(len(self.values), np.int16)

@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from muse_app.progress import Progress
 from muse_app.watermark.columns import Table, row_count, spread, take_rows
 from muse_app.watermark.keying import Layer
+from muse_app.watermark.parallel import each
 from muse_app.watermark.profile import Profile
 from muse_app.watermark.statistics import SIGN_TEST_COST, surviving_orders_z
 from muse_app.watermark.tokens import NO_TOKEN, sorted_occurrences
@@ -84,39 +85,47 @@ class RareEvidence:
         shape = (len(self._orders), self.rows)
         self.tokens = np.empty(shape, np.int64)
         self._weights = np.zeros(shape, np.float32)
-        self._fresh = np.ones(shape, bool)
-        self.row_variances = np.zeros(self.rows, np.float32)  # of the row sums
+        self._window_weights = np.empty(shape, np.float32)
+        self._variances = np.zeros(len(self._orders))
         self.effective_rows = 0.0  # how many intact rows, sharing no token, would hold as much evidence
-        for index, order in enumerate(self._orders):
-            self._progress.update("Looking for the mark", index / len(self._orders))
-            self.tokens[index] = order.tokens(table)
-            self._weigh(index)
-        self._variances = np.array([np.square(weights).sum(dtype=np.float64) for weights in self._weights])
+        for done, evidence in enumerate(each(partial(self._read, table), range(len(self._orders)), self.rows)):
+            self._progress.update("Looking for the mark", done / len(self._orders))
+            self.effective_rows += evidence
+        self.row_variances = np.einsum("or,or->r", self._window_weights, self._window_weights)
         self.tests = rare_test_count(self.rows, variant)
         self._waves = None if self._long else profile.waves
         if self._waves:
             self._wave_weights = self._waves.weights(take_rows(table, spread(self.rows, _WAVE_ROWS)))
 
-    def _weigh(self, index: int) -> None:
-        """A token's first occurrence carries its whole weight, which grows with the log of its count: in a huge table
-        every token turns up, and the evidence is in how often. In windows a token counts again only when it has not
-        been seen for longer than the widest window, so no window holds it twice."""
-        rows, first = sorted_occurrences(self.tokens[index])
+    def _read(self, table: Table, index: int) -> float:
+        """Fill in one order's tokens and weights, and return its part of `effective_rows`.
+
+        In the whole table, a token's first occurrence carries all of its weight, which grows with the log of its count:
+        in a huge table every token turns up, and the evidence is in how often. In windows, a token counts again only
+        when it has not been seen for longer than the widest window, so that no window holds it twice.
+        """
+        self.tokens[index] = tokens = self._orders[index].tokens(table)
+        weights = self._orders[index].weigh(tokens)
+        rows, first = sorted_occurrences(tokens)
         starts = np.flatnonzero(first)
-        weights, firsts = self._orders[index].weigh(self.tokens[index]), rows[starts]
-        counts = np.diff(starts, append=self.rows).astype(np.float32)
-        self._weights[index, firsts] = weights[firsts] * np.log2(counts + 1)
-        self.effective_rows += float(np.square(weights[firsts]).sum())
-        self._fresh[index, rows[1:][~first[1:] & (np.diff(rows) < WINDOW_SIZES[-1])]] = False
-        self.row_variances += np.square(weights) * self._fresh[index]
+        firsts = rows.take(starts)
+        distinct = weights.take(firsts)
+        counted = distinct * np.log2(np.diff(starts, append=self.rows).astype(np.float32) + 1)
+        self._weights[index, firsts], self._variances[index] = counted, np.square(counted).sum(dtype=np.float64)
+        weights[rows[1:][~first[1:] & (np.diff(rows) < WINDOW_SIZES[-1])]] = 0
+        self._window_weights[index] = weights
+        return float(np.square(distinct).sum())
 
     def score(self, layer: Layer) -> RareScores:
-        sums, row_sums = np.zeros(len(self.tokens)), np.zeros(self.rows, np.float32)
-        for index, tokens in enumerate(self.tokens):
+        def terms(index: int) -> tuple[float, np.ndarray]:
+            values = layer.normals(self.tokens[index], int(self._lanes[index]))
+            return float((values * self._weights[index]).sum()), values * self._window_weights[index]
+
+        sums, row_sums = np.zeros(len(self._orders)), np.zeros(self.rows, np.float32)
+        for index, (total, by_row) in enumerate(each(terms, range(len(sums)), self.rows)):
             self._progress.stop_if_cancelled()
-            values = layer.normals(tokens, int(self._lanes[index]))
-            sums[index] = (values * self._weights[index]).sum(dtype=np.float64)
-            row_sums += values * self._orders[index].weigh(tokens) * self._fresh[index]
+            sums[index] = total
+            row_sums += by_row
         z_scores = dict(zip(WHOLE_TABLE_TESTS, self._whole_table(sums, layer), strict=False))
         if self.tests > len(z_scores):
             z_scores[WINDOW_TEST] = float(self.stretch_z(row_sums, *windows(self.rows)).max())
@@ -142,7 +151,7 @@ class RareEvidence:
 
     def stretch_z(self, row_sums: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """The z of each stretch of rows; exactly normal for stretches no longer than the widest window."""
-        sums, variances = (np.append(0, np.cumsum(each, dtype=np.float64)) for each in (row_sums, self.row_variances))
+        sums, variances = (np.append(0, np.cumsum(terms, dtype=np.float64)) for terms in (row_sums, self.row_variances))
         return (sums[ends] - sums[starts]) / np.sqrt(np.maximum(variances[ends] - variances[starts], _NO_VARIANCE))
 
     def row_scores(self, row_sums: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Unkeyed 64-bit digests. Part of the mark's format: no bit may change.
 
-`mix` and `extend` use only wrapping int64 operators that numpy and torch share, so every device gives the same bits.
+`mix` uses only wrapping int64 operators that numpy and torch share, so every device gives the same bits.
 """
 
 import hashlib
@@ -21,16 +21,6 @@ def mix(values: Int64s) -> Int64s:
     for odd in (_ODD_A, _ODD_B):
         values = (values ^ ((values >> 32) & 0xFFFFFFFF)) * odd + BLANK
     return values ^ ((values >> 32) & 0xFFFFFFFF)
-
-
-def extend(prefix: Int64s, digests: Int64s) -> Int64s:
-    """The digest of a sequence of cells with one more cell on its end."""
-    return prefix * _ODD_B + digests
-
-
-def digest_numbers(values: np.ndarray) -> np.ndarray:
-    """Digests of canonical float64 values; NaN is the blank."""
-    return np.where(np.isnan(values), BLANK, mix((values + 0.0).view(np.int64) ^ _ODD_A))
 
 
 def digest_texts(texts: Iterable[str]) -> np.ndarray:

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
-_CHUNK = 16_384  # tokens per AES call: the buffers stay in the processor's cache
+_CHUNK = 32_768  # tokens per AES call: the buffers stay in the processor's cache
 
 
 def normalise_recipient(name: str) -> str:

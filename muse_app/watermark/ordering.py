@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from muse_app.watermark.hashing import extend
 from muse_app.watermark.tokens import LONGEST_TOKEN, Family, Order, slots
 
 _WEIGHED_COLUMNS = 12  # per step, so that a wide table takes no longer
@@ -17,6 +15,7 @@ _WEIGHED_ROWS = 4_000
 _FILTER_SLOTS_PER_PREFIX = 16
 _LOSSES, _LOST_SHARE, _WORST_SERVED = 1_000, 0.4, 0.1
 _JITTER = 0.4
+_LEFT_OVER = 0.05  # of the rows may go without a token: theirs would be long, and weigh little
 _LONG_SHARE = 0.7
 _SHORT_TOKENS = (2, 4)  # cells, under the first cutoff and under any later one
 _LENGTHS = np.arange(LONGEST_TOKEN + 1)
@@ -54,7 +53,7 @@ def long_orders(digests: list[np.ndarray], cutoff: int) -> Iterator[Order]:
     rng = np.random.default_rng(0)
     varying = columns = [index for index, cells in enumerate(digests) if np.any(cells != cells[0])]
     while True:
-        distinct, counts = np.unique_counts(functools.reduce(extend, (digests[index] for index in columns)))
+        distinct, counts = np.unique_counts(np.sum([digests[index] for index in columns], axis=0))
         yield Order("long", tuple(columns), _filter_of(distinct[counts >= cutoff]), (_LENGTHS > 0).astype(np.float32))
         size = min(math.ceil(_LONG_SHARE * len(varying)), LONGEST_TOKEN)
         columns = rng.choice(varying, size, replace=False).tolist()
@@ -69,17 +68,16 @@ def _one_order(
     left = [index for index in np.argsort(-entropies * appeal, kind="stable").tolist() if entropies[index] > 0]
     columns: list[int] = []
     unfinished, common = [1.0], [np.zeros(0, np.int64)]
-    while left and len(rows) > total / 200 and len(columns) < LONGEST_TOKEN:
+    while left and len(rows) > total * _LEFT_OVER and len(columns) < LONGEST_TOKEN:
         some = _whole_groups(prefixes)
         known = _entropy(prefixes[some])
         gains = {
-            index: _entropy(extend(prefixes[some], digests[index][rows[some]])) - known
-            for index in left[:_WEIGHED_COLUMNS]
+            index: _entropy(prefixes[some] + digests[index][rows[some]]) - known for index in left[:_WEIGHED_COLUMNS]
         }
         best = max(gains, key=lambda index: gains[index] * appeal[index])
         left.remove(best)
         columns.append(best)
-        prefixes = extend(prefixes, digests[best][rows])
+        prefixes = prefixes + digests[best][rows]
         codes, distinct = pd.factorize(prefixes)
         frequent = np.bincount(codes) >= cutoff
         common.append(distinct[frequent])
@@ -92,7 +90,7 @@ def _whole_groups(prefixes: np.ndarray) -> np.ndarray:
     """A sample of rows. Small groups of equal prefixes are taken whole, or splitting them would not show."""
     if len(np.unique(prefixes[:_WEIGHED_ROWS])) < _WEIGHED_ROWS / 20:
         return np.arange(min(len(prefixes), _WEIGHED_ROWS))
-    return np.flatnonzero(slots(prefixes, 1024) < 1024 * _WEIGHED_ROWS / len(prefixes))
+    return np.flatnonzero((prefixes & 1023) < 1024 * _WEIGHED_ROWS / len(prefixes))
 
 
 def _filter_of(prefixes: np.ndarray) -> np.ndarray:

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from muse_app.watermark.columns import Table, row_count
-from muse_app.watermark.hashing import extend, mix
 from muse_app.watermark.keying import Layer
 from muse_app.watermark.tokens import NO_TOKEN
 
-UNKNOWN = 0  # the digest of a cell that is missing, or too rare to keep in a profile
+UNKNOWN = NO_TOKEN  # the digest of a cell that is missing, or too rare to keep in a profile
 
 
 @dataclass(frozen=True)
@@ -36,18 +35,13 @@ class PaperCells:
         """One token a row for JV, one a cell for PC. Only `jv-keyed` uses the key, under a subkey of its own."""
         width = self.exact.shape[1]
         if variant.startswith("pc"):
-            cells = self.log_bins if variant == "pc-log" else self.exact
-            return np.where(cells == UNKNOWN, NO_TOKEN, extend(mix(np.arange(width, dtype=np.int64)), cells))
+            return self.log_bins if variant == "pc-log" else self.exact
         positions = np.unique([0, width // 2, width - 1])
         if variant == "jv-keyed":
             lots = Layer(key, profile_id, "jv positions").words(np.arange(width), 0)[:, 0]
-            positions = np.sort(np.argsort(lots, kind="stable")[:3])
-        columns = self.by_rank[:, positions].astype(np.int64)
-        cells = np.take_along_axis(self.exact, columns, axis=1)
-        tokens = np.zeros(len(cells), np.int64)
-        for place in range(len(positions)):
-            tokens = extend(extend(tokens, mix(columns[:, place])), cells[:, place])
-        return np.where((cells == UNKNOWN).any(axis=1), NO_TOKEN, tokens)[:, None]
+            positions = np.argsort(lots, kind="stable")[:3]
+        cells = np.take_along_axis(self.exact, self.by_rank[:, positions].astype(np.intp), axis=1)
+        return np.where((cells == UNKNOWN).any(axis=1), NO_TOKEN, cells.sum(axis=1))[:, None]
 
 
 def equation_6(rows: int, false_alarm: float) -> int | None:

@@ -132,7 +132,7 @@ def marked_share(evidence: RareEvidence, row_sums: np.ndarray, rows: np.ndarray,
     grid = np.linspace(-6, 7, 131)
     counts = np.bincount(np.clip(np.rint((row_scores + 6) * 10).astype(int), 0, len(grid) - 1), minlength=len(grid))
     unmarked = np.exp(-(grid**2) / 2) / np.exp(-(grid**2) / 2).sum()
-    shares = np.linspace(0, 1, 501)[:, None]
+    shares = np.linspace(0, 1, 201)[:, None]
     fits = [np.log((1 - shares) * unmarked + shares * marked + 1e-7) @ counts for marked in _marked_shapes(grid)]
     likelihood = np.max(fits, axis=0)
     # Wider than the textbook 1.92, since rows that share tokens are not quite independent.
@@ -143,10 +143,9 @@ def marked_share(evidence: RareEvidence, row_sums: np.ndarray, rows: np.ndarray,
 
 
 def _marked_shapes(grid: np.ndarray) -> list[np.ndarray]:
-    shapes = []
-    for candidates in (2, 4, 8, 12, 16, 24, 32):
-        winner = np.exp(-(grid**2) / 2 + (candidates - 1) * special.log_ndtr(grid))
-        for kept in np.linspace(0.05, 0.995, 43):
-            blurred = np.exp(-(np.subtract.outer(grid, kept * grid) ** 2) / (2 * (1 - kept**2))) @ winner
-            shapes.append(blurred / blurred.sum())
-    return shapes
+    winners = np.exp(-(grid**2) / 2 + np.outer([3, 7, 11, 15, 23, 31], special.log_ndtr(grid)))
+    blurs = (
+        np.exp(-(np.subtract.outer(kept * grid, grid) ** 2) / (2 * (1 - kept**2)))
+        for kept in np.linspace(0.05, 0.995, 32)
+    )
+    return [shape / shape.sum() for blur in blurs for shape in winners @ blur]

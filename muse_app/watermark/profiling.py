@@ -29,7 +29,7 @@ _CAUTIONS = (1.5, 2.5, 4.0)
 _ENOUGH_SURVIVAL = 0.3  # share of rows whose coarse token outlasts noise; below it, waves take over
 _CELL_COST = 0.3  # in bits: any cell may be lost, whatever its column
 _PROBED_ORDERS, _PROBED_ROWS = 3, 5_000
-_REPEAT_LIMIT, _MOST_REPEATED_ROWS = 3, 0.05
+_REPEAT_LIMIT, _MOST_REPEATED_ROWS = 2, 0.05
 _KEPT_CELLS, _LEAST_KEPT_COUNT = 150_000, 5
 _STAGE = "Preparing the mark"
 
@@ -120,7 +120,9 @@ def _coarse_family(table: list[Cells], cutoff: int, progress: Progress) -> tuple
 
 
 def _repeated_share(table: list[Cells]) -> float:
-    return float(pd.DataFrame({place: cells.fine for place, cells in enumerate(table)}).duplicated().mean())
+    """The share of rows that repeat an uncommon row. A very common row has no token, so the mark leaves it alone."""
+    counts = np.unique_counts(np.sum([cells.fine for cells in table], axis=0)).counts
+    return float((counts[counts < _CUTOFFS[-1]] - 1).sum() / counts.sum())
 
 
 def _without_rare_values(table: list[Cells]) -> PaperCells:

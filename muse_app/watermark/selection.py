@@ -12,6 +12,7 @@ from muse_app.watermark.balancing import LEAST_BALANCED_ROWS, balance, winners
 from muse_app.watermark.columns import Table, row_count
 from muse_app.watermark.keying import Layer
 from muse_app.watermark.paper import PaperCells
+from muse_app.watermark.parallel import each
 from muse_app.watermark.profile import Profile
 from muse_app.watermark.schemes import Scheme
 from muse_app.watermark.tokens import occurrence_numbers
@@ -54,16 +55,20 @@ class Mark:
     def _rare_scores(self, table: Table, rng: np.random.Generator, progress: Progress) -> np.ndarray:
         """Standard normal scores. A row with no token that counts gets a fresh draw, so it is not held back."""
         rows, layers = row_count(table), self.layers
-        sums, variances = np.zeros(rows, np.float32), np.zeros(rows, np.float32)
-        for lane, order in enumerate(self.profile.orders):
-            progress.stop_if_cancelled()
-            if order.family == "long" and self.repeat_limit is None:
-                continue
+        lanes = [lane for lane, order in enumerate(self.profile.orders) if order.family != "long" or self.repeat_limit]
+        starts = rng.integers(rows, size=len(self.profile.orders))
+
+        def terms(lane: int) -> np.ndarray:
+            order = self.profile.orders[lane]
             tokens = order.tokens(table)
-            weights = order.weigh(tokens) * self._unmasked(tokens, rng)
-            variances += weights**2
-            for layer in layers:
-                sums += layer.normals(tokens, lane) * weights
+            weights = order.weigh(tokens) * self._unmasked(tokens, starts[lane])
+            return np.stack([weights * sum(layer.normals(tokens, lane) for layer in layers), weights**2])
+
+        totals = np.zeros((2, rows), np.float32)
+        for term in each(terms, lanes, rows):
+            progress.stop_if_cancelled()
+            totals += term
+        sums, variances = totals
         fresh = rng.standard_normal(rows, np.float32)
         scores = np.divide(sums, np.sqrt(variances * len(layers)), out=fresh, where=variances > 0)
         # Every row shares every wave, so there is no masking them.
@@ -76,17 +81,16 @@ class Mark:
         """Sums of fair signs, with ties broken at random. A masked token gets a fresh coin."""
         scores = rng.random(row_count(table))
         for tokens in PaperCells.of(table).tokens(self.scheme.variant, self.key, self.profile.id).T:
-            counted = self._unmasked(tokens, rng)
+            counted = self._unmasked(tokens, rng.integers(len(tokens)))
             for layer in self.layers:
                 scores += np.where(counted, layer.signs(tokens, 0), rng.choice([-1.0, 1.0], len(tokens)))
         return scores
 
-    def _unmasked(self, tokens: np.ndarray, rng: np.random.Generator) -> np.ndarray | bool:
+    def _unmasked(self, tokens: np.ndarray, start: np.integer) -> np.ndarray | bool:
         """Which candidates hold their token within its repeat limit, discarded candidates included.
 
-        Counting starts at a random row each time, so that every part of the block keeps the same share of evidence.
+        Counting goes round from a random `start`, so that every part of the block keeps the same share of evidence.
         """
         if self.repeat_limit is None:
             return True
-        start = int(rng.integers(len(tokens)))
         return np.roll(occurrence_numbers(np.roll(tokens, -start)), start) < self.repeat_limit

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import functools
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from muse_app.watermark.columns import Table, row_count
-from muse_app.watermark.hashing import Int64s, extend
+from muse_app.watermark.hashing import Int64s
 
 Family = Literal["fine", "coarse", "long"]
-"""Fine tokens read exact values and outlast lost cells. Coarse ones read wide bins and outlast noise. A long token reads
-exact values in all of its order's columns: it outlasts little, but is so seldom drawn twice that masking spares it."""
+"""Fine tokens read exact values and outlast lost cells. Coarse ones read wide bins and outlast noise. A long token
+reads exact values in all of its order's columns: it outlasts little, but is so seldom drawn twice that masking spares
+it."""
 NO_TOKEN = 0
 LONGEST_TOKEN = 31  # a token's low five bits hold its number of cells
 ROW_BITS = 24  # `sorted_occurrences` packs a row number into this many bits
@@ -35,7 +35,7 @@ class Order:
 
     def weigh(self, tokens: np.ndarray) -> np.ndarray:
         """Each token's weight; zero for NO_TOKEN."""
-        return self.weights[tokens & LONGEST_TOKEN]
+        return self.weights.take(tokens & LONGEST_TOKEN)
 
     def tokens(self, table: Table) -> np.ndarray:
         """Each row's token, or NO_TOKEN. The order ends early at a column that the table lacks."""
@@ -45,7 +45,7 @@ class Order:
                 break
             digests.append(cells.coarse if self.family == "coarse" else cells.fine)
         if self.family == "long":
-            digests = [functools.reduce(extend, digests)] if len(digests) == len(self.columns) else []
+            digests = [sum(digests[1:], digests[0])] if len(digests) == len(self.columns) else []
         tokens = np.zeros(row_count(table), np.int64)
         for start in range(0, len(tokens) if digests else 0, _CHUNK):
             span = slice(start, start + _CHUNK)
@@ -54,26 +54,27 @@ class Order:
 
 
 def slots(prefixes: Int64s, size: int) -> Int64s:
-    """Where prefixes lie in a filter of `size` entries."""
-    return (prefixes >> 40) & (size - 1)
+    """Where prefixes lie in a filter of `size` entries: their top bits. A negative slot counts from the end."""
+    return prefixes >> (65 - size.bit_length())
 
 
 def shortest_rare_prefix(digests: list[Int64s], common: Any, xp: Any) -> Int64s:
-    """The tokens of rows given as one array of digests per column. `xp` is numpy or torch; the bits are the same."""
-    prefixes = digests[0]
-    tokens = xp.zeros_like(prefixes)
-    rows = xp.arange(len(prefixes), device=prefixes.device)
+    """The tokens of rows given as one array of digests per column. `xp` is numpy or torch; the bits are the same.
+
+    Every step works on all the rows: picking out those still going costs more than it saves.
+    """
+    rows, device = len(digests[0]), digests[0].device
+    prefixes = xp.empty((len(digests) + 1, rows), dtype=xp.int64, device=device)
+    prefixes[0] = 0
+    going = xp.ones(rows, dtype=xp.bool, device=device)
+    lengths = xp.ones(rows, dtype=xp.uint8, device=device)
     for depth, cells in enumerate(digests):
-        if depth:
-            prefixes = extend(prefixes, cells[rows])
-        going_on = xp.where(common[slots(prefixes, len(common))])[0]
-        if len(going_on) < len(rows):
-            tokens[rows] = (prefixes & ~LONGEST_TOKEN) | (depth + 1)  # those that go on are overwritten later
-            rows, prefixes = rows[going_on], prefixes[going_on]
-        if not len(rows):
-            break
-    tokens[rows] = NO_TOKEN
-    return tokens
+        xp.add(prefixes[depth], cells, out=prefixes[depth + 1])
+        going &= common[slots(prefixes[depth + 1], len(common))]
+        lengths += going
+    lengths *= ~going
+    wide = xp.asarray(lengths, dtype=xp.int64)
+    return (prefixes.take(wide * rows + xp.arange(rows, device=device)) & ~LONGEST_TOKEN) | wide
 
 
 def sorted_occurrences(tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
