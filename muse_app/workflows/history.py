@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -22,14 +21,10 @@ COLUMNS = (
 _NUMBER_COLUMNS = {"Rows": "Int64", "z-score": "float64", "Threshold": "float64"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
-    record: Release | CheckRecord
     cells: dict[str, str]  # The text under each of COLUMNS, in their order.
-
-    @cached_property
-    def searched_text(self) -> str:
-        return _fold(" ".join(self.cells.values()))
+    searched_text: str
 
 
 def history(library: Library, search: str = "") -> list[Entry]:
@@ -71,7 +66,8 @@ def _entry(record: Release | CheckRecord, key_names: dict[str | None, str]) -> E
         "SHA-256": record.sha256,
         **(_release_values(record) if isinstance(record, Release) else _check_values(record)),
     }
-    return Entry(record, dict.fromkeys(COLUMNS, "") | {name: printable(text) for name, text in values.items() if text})
+    cells = dict.fromkeys(COLUMNS, "") | {name: printable(text) for name, text in values.items() if text}
+    return Entry(cells, _fold(" ".join(cells.values())))
 
 
 def _release_values(release: Release) -> dict[str, str | None]:
