@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QFormLayout,
 from muse_app.errors import UserError
 from muse_app.gui.context import Context
 from muse_app.gui.tasks import Runner
-from muse_app.gui.widgets import Banner, button, column, label
+from muse_app.gui.widgets import Banner, button, column, label, named
 from muse_app.progress import Progress
 
 Wanted = Literal["name", "passphrase", "new passphrase"]
@@ -31,8 +31,8 @@ class AskingDialog(QDialog):
         self.runner = Runner(context, self)
         self.text, self.message, self._stage = label(text), Banner(), label(role="muted", wrap=False)
         self.text.setFixedWidth(_TEXT_WIDTH)
-        self.field = QLineEdit(accessibleName="Name" if wanted == "name" else "Passphrase")
-        self.again = QLineEdit(accessibleName="Passphrase again")
+        self.field = named(QLineEdit(), "Name" if wanted == "name" else "Passphrase")
+        self.again = named(QLineEdit(), "Passphrase again")
         self.reveal = QCheckBox("Show what I type")
         self.confirm = button(verb, self._submit, primary=True)
         buttons = QDialogButtonBox()

@@ -11,7 +11,7 @@ from muse_app.gui import dialogs
 from muse_app.gui.context import Context
 from muse_app.gui.frame_view import ROOT, Index
 from muse_app.gui.tasks import Runner, TaskBar
-from muse_app.gui.widgets import Banner, button, column, label, row, tooltip
+from muse_app.gui.widgets import Banner, button, column, label, named, row, tooltip
 from muse_app.progress import Progress
 
 if TYPE_CHECKING:
@@ -33,7 +33,8 @@ def history_button(context: Context, parent: QWidget) -> QPushButton:
 
 def list_view(name: str) -> QTableView:
     """A read-only table of whole rows. `name` is what a screen reader calls it."""
-    view = QTableView(accessibleName=name, alternatingRowColors=True, showGrid=False, wordWrap=False)
+    view = named(QTableView(showGrid=False, wordWrap=False), name)
+    view.setAlternatingRowColors(True)
     view.setTabKeyNavigation(False)
     view.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
     view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -85,7 +86,7 @@ class HistoryDialog(QDialog):
         self._all: list[Entry] | None = None
         self._loader, self._searcher = Runner(context, self), Runner(context, self)
         self.tasks, self.message, self.count = TaskBar(context), Banner(), label("Loading…", "muted")
-        self.search = QLineEdit(accessibleName="Search the history", clearButtonEnabled=True)
+        self.search = named(QLineEdit(clearButtonEnabled=True), "Search the history")
         self.search.setPlaceholderText("Search by file, recipient, key, date or SHA-256")
         self.model, self.view = _Entries(self), list_view("History, newest first")
         self.view.setModel(self.model)

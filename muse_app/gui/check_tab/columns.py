@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QStringListModel, Qt
+from PySide6.QtCore import QStringListModel, Qt, QTimer
 from PySide6.QtGui import QStandardItem, QStandardItemModel, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QHeaderView, QWidget
 
 from muse_app.gui.check_tab.panes import CheckAgain
 from muse_app.gui.context import Context
+from muse_app.gui.fields import choice
 from muse_app.gui.history_view import list_view
 from muse_app.gui.tasks import Runner
-from muse_app.gui.widgets import button, column, label, row
+from muse_app.gui.widgets import button, column, label, named, row
 from muse_app.workflows.check import generator_columns
 from muse_app.workflows.check_result import CheckResult
 
 AUTOMATIC, LEAVE_OUT, FIRST_COLUMN = 0, 1, 2
 _HEADERS = ("The generator's column", "The file's column", "Matched", "Change the match")
+_CHOICES_AT_ONCE = 16
 _HOW = {"name": "by its name", "content": "by its content", "hand": "by hand"}
 _HINT = "Missing columns only weaken the mark. The match never uses the key, and the report lists each correction."
 
@@ -36,8 +38,9 @@ class ColumnsPane(QWidget):
         self._by_hand: dict[str, str | None] = {}
         self.choices: dict[str, QComboBox] = {}
         self.loader = Runner(context, self)
-        self.generator = QComboBox(accessibleName="Generator", minimumContentsLength=16)
-        self.generator.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self._later = QTimer(self, singleShot=True)
+        self._later.timeout.connect(self._add_choices)
+        self.generator = choice("Generator", {}, "The generator whose columns are listed.")
         self.generator.activated.connect(self._list_columns)
         self.model, self._options = QStandardItemModel(self), QStringListModel(self)
         self.view = list_view("The match of columns")
@@ -59,6 +62,7 @@ class ColumnsPane(QWidget):
         library = self._context.library
         self._result, self._by_hand = result, dict(result.settings.get("columns", {}))
         self.model.clear()
+        self.choices = {}
         self.again_button.setEnabled(False)
         self.loader.run(lambda _: generator_columns(library), self._loaded, lambda error: self.hint.setText(str(error)))
 
@@ -81,20 +85,27 @@ class ColumnsPane(QWidget):
         self.model.clear()
         self.model.setHorizontalHeaderLabels(_HEADERS)
         self.choices = {}
-        previous: QWidget = self.view
-        for place, name in enumerate(names):
+        for name in names:
             pairing = matched.get(name)
             absent = ("—", "left out by hand" if pairing and pairing.how == "hand" else "not found")
             cells = (pairing.source, _HOW[pairing.how]) if pairing and pairing.source is not None else absent
             self.model.appendRow([QStandardItem(text) for text in (name, *cells, "")])
+        self._add_choices()
+
+    def _add_choices(self) -> None:
+        """A few at a time, since hundreds at once would freeze the window."""
+        places = range(len(self.choices), self.model.rowCount())
+        if len(places) > _CHOICES_AT_ONCE:
+            self._later.start(0)
+        for place in places[:_CHOICES_AT_ONCE]:
+            name, previous = self.model.item(place).text(), next(reversed(self.choices.values()), self.view)
             self.choices[name] = self._choice(name)
             self.view.setIndexWidget(self.model.index(place, len(_HEADERS) - 1), self.choices[name])
             self.setTabOrder(previous, self.choices[name])
-            previous = self.choices[name]
 
     def _choice(self, name: str) -> QComboBox:
         assert self._result
-        box, sources = _Choice(accessibleName=f"The file's column for {name}"), self._result.file_columns
+        box, sources = named(_Choice(), f"The file's column for {name}"), self._result.file_columns
         box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         box.setModel(self._options)

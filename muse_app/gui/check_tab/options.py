@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QComboBox
 
-from muse_app.gui.widgets import Folded, label, panel, row, tooltip
+from muse_app.gui.fields import choice
+from muse_app.gui.widgets import Folded, label, panel, row
 from muse_app.library.records import KeyInfo
 
 if TYPE_CHECKING:
@@ -30,12 +31,9 @@ class Options(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.key = QComboBox(accessibleName="Key to try", minimumContentsLength=14)
-        self.key.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.key.setToolTip(tooltip("Every key on this computer is tried, unless you pick one."))
-        self.rate = QComboBox(accessibleName="False-alarm rate")
-        for rate, words in _RATES.items():
-            self.rate.addItem(words, rate)
+        self.key = choice("Key to try", {}, "Every key on this computer is tried, unless you pick one.")
+        self.rate = choice("False-alarm rate", _RATES, "The report states the rate that was used.")
+        self.rate.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.rate.setCurrentIndex(_DEFAULT_RATE)
         hint = label("How often an innocent file may be accused. A looser rate finds weaker marks.", "muted")
         line = row(label("False alarms", wrap=False), self.rate, hint)
@@ -65,4 +63,5 @@ def settings_from(values: dict[str, Any]) -> CheckSettings:
     from muse_app.tables.sheet import ReadOptions
     from muse_app.workflows.check import CheckSettings
 
-    return CheckSettings(**values | {"reading": ReadOptions(**values.get("reading", {}))})
+    others = {name: value for name, value in values.items() if name != "reading"}
+    return CheckSettings(**others, reading=ReadOptions(**values.get("reading", {})))

@@ -14,7 +14,7 @@ from muse_app.gui.report import facts
 from muse_app.gui.report.facts import Fact, Room
 from muse_app.gui.report.wording import figures
 from muse_app.gui.table_preview import TablePreview
-from muse_app.gui.widgets import button, column, label, panel, row, scrolling
+from muse_app.gui.widgets import button, column, label, named, panel, row, scrolling
 from muse_app.tables.sheet import ReadOptions
 from muse_app.workflows.check_result import CheckResult
 from muse_app.workflows.evidence import evidence
@@ -84,7 +84,7 @@ class OriginPane(QWidget):
         self._check_again = check_again
         self._typed: list[str] = []
         self.facts = FactsView("Where the file came from")
-        self.name = QLineEdit(accessibleName="Name of a possible recipient", placeholderText="A recipient's name")
+        self.name = named(QLineEdit(placeholderText="A recipient's name"), "Name of a possible recipient")
         self.name.setFixedWidth(260)
         self.try_button = button("Try this name", self._try, "Check the file again, with this name among those tried.")
         self.try_button.setEnabled(False)

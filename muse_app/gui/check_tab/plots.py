@@ -165,14 +165,15 @@ class TraceCard(_PlotCard):
         self.plot.setVisible(result.trace is not None)
         if result.trace is None or result.threshold is None:
             return
-        ink = inks()
-        shade, dashes = faded(ink.mark, 0.25), pg.mkPen(ink.text, style=Qt.PenStyle.DashLine)
+        ink, width = inks(), self.devicePixelRatioF()  # These pens count in the screen's own pixels.
+        shade, dashes = faded(ink.mark, 0.25), pg.mkPen(ink.text, width=width, style=Qt.PenStyle.DashLine)
         self.regions = [
-            pg.LinearRegionItem(stretch, movable=False, brush=shade, pen=pg.mkPen(shade, width=4))
+            pg.LinearRegionItem(stretch, movable=False, brush=shade, pen=pg.mkPen(shade, width=4 * width))
             for stretch in result.stretches
         ]
         self.threshold = pg.InfiniteLine(result.threshold, angle=0, pen=dashes)
-        self.curve = pg.PlotCurveItem(result.trace.rows, result.trace.z_scores, pen=pg.mkPen(ink.mark), antialias=True)
+        line = pg.mkPen(ink.mark, width=width)
+        self.curve = pg.PlotCurveItem(result.trace.rows, result.trace.z_scores, pen=line, antialias=True)
         for item in (*self.regions, self.threshold, self.curve):
             self.plot.addItem(item)
         self._frame(*trace_ranges(result.trace, result.stretches, result.threshold), wording.ROW_AXIS, "z-score")

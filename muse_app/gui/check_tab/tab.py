@@ -162,6 +162,7 @@ class CheckTab(QWidget):
 
             return Checker(library, settings_from(chosen)), files_to_check(paths)
 
+        importlib.import_module("pyqtgraph")  # It makes Qt objects as it loads, so no worker may be the first.
         self._paths = paths
         self.tasks.abandon()
         self.message.clear()
@@ -169,6 +170,7 @@ class CheckTab(QWidget):
         self.checking.run(prepare, lambda prepared: self._check(*prepared), self._failed)
 
     def _check(self, checker: Checker, files: list[Path]) -> None:
+        self.details.hide()  # Built now, so that building and drawing it are two short pauses and not one long one.
         self.table.start(len(files))
         if len(files) > 1:
             self._turn_to(self.table)

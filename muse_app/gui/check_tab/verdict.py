@@ -9,7 +9,7 @@ from muse_app.gui import theme
 from muse_app.gui.check_tab.plots import Gauge, HistogramCard, TraceCard
 from muse_app.gui.report.facts import Room
 from muse_app.gui.report.wording import Figure, figures
-from muse_app.gui.widgets import ElidedLabel, column, label, row, tooltip
+from muse_app.gui.widgets import column, label, row, tooltip
 from muse_app.workflows.check_result import CheckResult
 
 SIGNS = {"found": "✓", "not_found": "–", "cannot_tell": "?", "unreadable": "×"}
@@ -62,8 +62,8 @@ class _Tile(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.name, self.value, self.gist = label(wrap=False), label(role="heading", wrap=False), ElidedLabel("muted")
-        lines = column(row(self.name, self.value, None), self.gist)
+        self.name, self.value, self.gist = label(wrap=False), label(role="heading", wrap=False), label(role="muted")
+        lines = column(row(self.name, self.value, None), self.gist, None)
         lines.setContentsMargins(12, 6, 8, 6)
         lines.setSpacing(0)
         self.setLayout(lines)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QStringListModel
 from PySide6.QtWidgets import QFormLayout, QListView, QWidget
 
-from muse_app.gui.widgets import Action, Banner, ElidedLabel, button, column, label, panel, row, tooltip
+from muse_app.gui.widgets import Action, Banner, ElidedLabel, button, column, label, named, panel, row, tooltip
 from muse_app.library.backups import BackupStatus, backup_status, count
 from muse_app.library.library import Library
 from muse_app.library.records import KeyInfo
@@ -38,7 +38,7 @@ class KeyCard(QWidget):
         )
         self.recipient_count = label()
         self.recipient_names = QStringListModel(self)
-        self.recipients = QListView(accessibleName="Recipients of this key", uniformItemSizes=True)
+        self.recipients = named(QListView(uniformItemSizes=True), "Recipients of this key")
         self.recipients.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.recipients.setModel(self.recipient_names)
         self.export_button = button(

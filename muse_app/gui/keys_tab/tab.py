@@ -14,7 +14,7 @@ from muse_app.gui.history_view import history_button
 from muse_app.gui.keys_tab import actions
 from muse_app.gui.keys_tab.card import KeyCard, KeyFacts
 from muse_app.gui.tasks import Runner, TaskBar
-from muse_app.gui.widgets import Action, Banner, DropTarget, EmptyState, button, column, panel, row
+from muse_app.gui.widgets import Action, Banner, DropTarget, EmptyState, button, column, named, panel, row
 from muse_app.library.kit import KIT_SUFFIX
 from muse_app.library.records import KeyInfo
 from muse_app.progress import Progress
@@ -40,7 +40,7 @@ class KeysTab(QWidget):
         self.loader, self.tasks, self.message = Runner(context, self), TaskBar(context), Banner()
         self.new_button, self.import_button = self._buttons(lead=False)
         self.history_button = history_button(context, self)
-        self.list = QListWidget(accessibleName="Keys", spacing=2)
+        self.list = named(QListWidget(), "Keys")
         self.list.setFixedWidth(300)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setStyleSheet("QListWidget::item { padding: 8px; }")

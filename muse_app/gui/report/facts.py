@@ -23,7 +23,9 @@ class Room:
     def clip(self, text: str) -> str:
         if len(text) <= self.characters:
             return text
-        return f"{text[: self.characters]}… (in full in the JSON report)"
+        # A list is cut between its items: "Branch 25" cut to "Branch 2" would name somebody else.
+        items, comma, _ = text[: self.characters].rpartition(", ")
+        return f"{items + comma or text[: self.characters]}… (in full in the JSON report)"
 
     def lines(self, lines: Sequence[str]) -> list[str]:
         return [*map(self.clip, lines[: self.items]), *_more(len(lines) - self.items)]
@@ -114,10 +116,15 @@ def _earlier_checks(checks: Sequence[dict[str, Any]], room: Room) -> str:
     lines = [
         f"{moment(check['time'])}: {VERDICT_WORDS[check['verdict']]}"
         + ("" if check["z"] is None else f", z-score {check['z']:.1f}")
-        + (f", by hand: {', '.join(check['changed_by_hand']).replace('_', ' ')}" if check["changed_by_hand"] else "")
+        + _changes(check["changed_by_hand"])
         for check in reversed(checks)
     ]
     return "\n".join(room.lines(lines)) or "None of this file on this computer."
+
+
+def _changes(settings: Sequence[str]) -> str:
+    names = ", ".join(settings).replace("false_alarm", "false-alarm rate")
+    return f" (set by hand: {names})" if names else ""
 
 
 def _more(hidden: int) -> list[str]:

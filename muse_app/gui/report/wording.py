@@ -83,7 +83,7 @@ def histogram_caption(result: CheckResult) -> str:
 def trace_caption(result: CheckResult) -> str:
     if result.trace is None:
         return "This kind of mark is measured over the whole file, so it cannot be followed from row to row."
-    lines = [f"Each point scores {count(result.trace.window, 'row')} together; unmarked ones stay near 0."]
+    lines = [f"Each point scores {count(result.trace.window, 'row')}. Unmarked rows stay near 0."]
     if result.stretches:
         lines.append("The marked ranges are shaded.")
     elif result.verdict == "found" and min(result.trace.z_scores) < (result.threshold or 0):
@@ -94,10 +94,11 @@ def trace_caption(result: CheckResult) -> str:
 
 
 def _luck(result: CheckResult) -> str:
+    """Short of a finding no odds are quoted: "1 in 50" would cast suspicion on every fiftieth innocent file."""
+    if result.verdict != "found":
+        return "Luck is not ruled out"
     chance = result.p_value or 0.0
-    if chance < 1e-9:
-        return "By luck: under 1 in a billion"
-    return f"By luck: up to 1 in {int(1 / chance):,}" if chance < 0.05 else "Could well be luck"
+    return "By luck: under 1 in a billion" if chance < 1e-9 else f"By luck: up to 1 in {int(1 / chance):,}"
 
 
 def _spelled_out(p_text: str) -> str:

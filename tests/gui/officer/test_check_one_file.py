@@ -144,6 +144,15 @@ def test_a_file_that_fits_no_profile_opens_on_the_columns_to_match(check, suspec
     assert list(details.columns.choices) == list(toy_profile.column_names)
 
 
+def test_every_column_of_a_wide_generator_can_be_matched(check, suspects, hand, monkeypatch):
+    names = [f"column {number}" for number in range(70)]
+    monkeypatch.setattr("muse_app.gui.check_tab.columns.generator_columns", lambda _: {"wide": ("Wide", names)})
+    details = check(suspects.innocent())
+    columns = turn_to(details, hand, details.columns)
+    hand.wait(lambda: list(columns.choices) == names)
+    assert columns.view.indexWidget(columns.model.index(69, 3)) is columns.choices["column 69"]
+
+
 def test_a_wrong_reading_is_previewed_and_can_be_undone(check, check_tab, suspects, hand):
     details = check(suspects.marked())
     reading = turn_to(details, hand, details.reading)

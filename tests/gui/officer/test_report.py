@@ -12,6 +12,7 @@ from PySide6.QtGui import QImage
 
 from muse_app.atomic import WriteError
 from muse_app.gui.report import wording
+from muse_app.gui.report.facts import Room
 from muse_app.gui.report.paper import INKS
 from muse_app.gui.report.pdf import write_pdf
 from muse_app.library.records import CheckRecord, Release
@@ -147,6 +148,16 @@ def test_it_needs_no_display_and_no_running_application(result, tmp_path):
     bare = {name: value for name, value in os.environ.items() if name not in screens}
     subprocess.run([sys.executable, "-c", script, tmp_path / "r.pdf"], input=pickle.dumps(result), env=bare, check=True)
     assert b"/FontFile" in (tmp_path / "r.pdf").read_bytes()
+
+
+def test_a_long_list_of_names_is_never_cut_within_a_name():
+    assert Room(1, 19).clip("Branch 24, Branch 25, Branch 26").startswith("Branch 24, … ")
+
+
+def test_a_file_short_of_a_finding_is_given_no_odds(result):
+    near_miss = replace(result, verdict="not_found", z=3.8, log_p=-4.0)
+    assert "1 in" not in " ".join(figure.gist for figure in wording.figures(near_miss))
+    assert "1 in 54" in " ".join(figure.gist for figure in wording.figures(replace(near_miss, verdict="found")))
 
 
 def test_a_close_call_gets_enough_decimals_to_show_its_side():
