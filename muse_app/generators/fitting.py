@@ -49,7 +49,9 @@ def fit_model(
     codec = TableCodec.fit(modelled, plan.kept_rules, progress.part(0.02, 0.05))
     digests = codec.digests(values)
     codes = codec.encode(values, rng)[training_order(digests)]
+    progress.update("Getting ready to learn", 0.05)
     chosen_device = pick_device(device)
+    progress.stop_if_cancelled()  # Loading torch takes a second or two.
     network: Any = chosen_kind.network_class().build(codec.slots, settings or {})
     losses = network.to(chosen_device.torch).fit(codes, int(rng.integers(2**31)), progress.part(0.05, 0.98))
     model = assemble_model(plan, name, kind, codec, codes, digests, network, progress)
