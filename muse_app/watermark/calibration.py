@@ -10,8 +10,9 @@ import numpy as np
 from muse_app.progress import Progress
 from muse_app.watermark import statistics
 from muse_app.watermark.columns import Table, row_count, take_rows
-from muse_app.watermark.evidence import ExcessEvidence, RareEvidence, RowTokens, UsualTokens, rare_test_count
+from muse_app.watermark.evidence import RareEvidence, RowTokens, rare_test_count
 from muse_app.watermark.examination import test_count
+from muse_app.watermark.excess import ExcessEvidence
 from muse_app.watermark.paper import PaperCells, equation_6
 from muse_app.watermark.schemes import RARE_VARIANTS
 from muse_app.watermark.selection import Mark
@@ -107,9 +108,9 @@ class _Trial:
             variants = RARE_VARIANTS if mark.repeat_limit else [variant]
             self._readers = [RareEvidence(mark.profile, table, each).row_tokens for each in variants]
         else:
-            tokens = PaperCells.of(table).tokens(variant, mark.key, mark.profile.id)
-            usual = UsualTokens.of(mark.profile, variant, mark.key)
-            self._readers = [lambda rows: ExcessEvidence(variant, tokens[rows], usual).distinct]
+            recipe = mark.recipe
+            tokens = PaperCells.of(table).tokens(recipe)
+            self._readers = [lambda rows: ExcessEvidence(mark.profile, recipe, tokens[rows]).distinct]
 
     def reach(self, excerpt: int) -> float:
         """The z that 99% of excerpts pass, over its threshold, in the layer that does worst."""

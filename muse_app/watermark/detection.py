@@ -71,9 +71,9 @@ class Finding:
 @dataclass(frozen=True)
 class Display:
     finding: Finding
-    histogram: picture.Histogram
-    trace: picture.Trace | None
-    share: picture.Share | None
+    histogram: picture.Histogram | None = None
+    trace: picture.Trace | None = None
+    share: picture.Share | None = None
 
 
 @dataclass
@@ -82,6 +82,7 @@ class Detection:
     of the part that had the most evidence to give. `z` is the best of all tests."""
 
     false_alarm: float
+    pictures: bool  # whether `display` gets its plots
     tests: float = 0
     z: float | None = None
     rows: int = 0
@@ -117,12 +118,15 @@ def detect(
     false_alarm: float = statistics.DEFAULT_FALSE_ALARM,
     by_hand: Mapping[str, str | None] | None = None,
     progress: Progress | None = None,
+    pictures: bool = True,
 ) -> Detection:
     """A file made without any of the keys is found with probability at most `false_alarm`, whatever it holds."""
     statistics.check_false_alarm(false_alarm)
     progress = progress or Progress()
     parts = _parts(tables, profiles, by_hand, progress)
-    detection = Detection(false_alarm, tests=len(claimants) * sum(test_count(part.end - part.start) for part in parts))
+    detection = Detection(
+        false_alarm, pictures, tests=len(claimants) * sum(test_count(part.end - part.start) for part in parts)
+    )
     for number, part in enumerate(parts):
         step = progress.part(number / len(parts), (number + 1) / len(parts))
         cells = read_matched(part.profile, tables[part.table].iloc[part.start : part.end], part.match, step)
@@ -186,7 +190,10 @@ def _examine(
             best = (finding, scores)
     shown = detection.display
     if best and (shown is None or _interest(best[0], detection) > _interest(shown.finding, detection)):
-        detection.display = _display(*best, examination, claimants[best[0].claimant].key, detection.threshold)
+        key = claimants[best[0].claimant].key
+        detection.display = (
+            _display(*best, examination, key, detection.threshold) if detection.pictures else Display(best[0])
+        )
 
 
 def _interest(finding: Finding, detection: Detection) -> tuple[float, bool, float]:
@@ -203,7 +210,7 @@ def _display(finding: Finding, scores: Scores, examination: Examination, key: by
     variant = finding.variant if found else "rare"
     histogram = picture.histogram(examination, key, variant, rows)
     if variant not in examination.rare:
-        return Display(finding, histogram, None, None)
+        return Display(finding, histogram)
     evidence, row_sums = examination.rare[variant], scores.row_sums[variant]
     # Where only the waves are left, the rows' own scores say nothing of how many are marked.
     countable = found and max(z for test, z in finding.z_scores[variant].items() if test != NOISE_TEST) >= threshold

@@ -1,8 +1,8 @@
-"""The tokens and weights of a suspect table, and the z-scores that a key gives them.
+"""The rare tokens and weights of a suspect table, and the z-scores that a key gives them.
 
 The rule that makes every test valid: nothing here that picks a token or a weight sees the layer under test. Each
 distinct token enters a sum once, so for any table made without the key the sum is standard normal over the choice of
-key (rare tokens) or a weighted sum of fair signs (JV and PC).
+key.
 """
 
 from __future__ import annotations
@@ -18,8 +18,8 @@ from muse_app.watermark.columns import Table, row_count, spread, take_rows
 from muse_app.watermark.keying import Layer
 from muse_app.watermark.parallel import each
 from muse_app.watermark.profile import Profile
-from muse_app.watermark.statistics import SIGN_TEST_COST, surviving_orders_z
-from muse_app.watermark.tokens import NO_TOKEN, sorted_occurrences
+from muse_app.watermark.statistics import surviving_orders_z
+from muse_app.watermark.tokens import sorted_occurrences
 from muse_app.watermark.waves import WAVE_SHARE
 
 WINDOW_SIZES = (100, 200, 400, 800)
@@ -28,7 +28,6 @@ WHOLE_TABLE_TESTS = ("all tokens", "fine tokens", NOISE_TEST, "surviving orders"
 WINDOW_TEST = "best stretch of rows"
 _NO_VARIANCE = 1e-6
 _WAVE_ROWS = 20_000  # the waves are few, so more rows add nothing
-_EXCESS_STEEPNESS = {"jv": 0.5, "pc": 0.2}
 
 
 def windows(rows: int) -> tuple[np.ndarray, np.ndarray]:
@@ -167,45 +166,6 @@ class RareEvidence:
             weights[index, places[first]] = order.weigh(tokens[index, places[first]])
         indices, places = np.nonzero(weights)
         return RowTokens(tokens[indices, places], self._lanes[indices], places, weights[indices, places], gaussian=True)
-
-
-class ExcessEvidence:
-    """JV or PC tokens. They are common, so their evidence is their excess over their frequency in unmarked output."""
-
-    tests = SIGN_TEST_COST
-
-    def __init__(self, variant: str, tokens: np.ndarray, usual: UsualTokens) -> None:
-        self.variant = variant
-        self.rows, width = tokens.shape
-        seen, first, counts = np.unique(tokens.ravel(), return_index=True, return_counts=True)
-        # Common tokens that the table lacks are evidence too, unless their whole column is missing.
-        expected = (tokens != NO_TOKEN).any(axis=0)[usual.places]
-        everything = np.union1d(seen, usual.tokens[expected])
-        excess, rows = np.zeros(len(everything)), np.full(len(everything), -1)
-        excess[np.searchsorted(everything, seen)] = counts
-        rows[np.searchsorted(everything, seen)] = first // width
-        excess[np.searchsorted(everything, usual.tokens[expected])] -= self.rows * usual.frequencies[expected]
-        weights = np.tanh(_EXCESS_STEEPNESS[variant[:2]] * excess) * (everything != NO_TOKEN)
-        self.distinct = RowTokens(everything, np.zeros(len(everything), np.int64), rows, weights, gaussian=False)
-
-    def z_scores(self, layer: Layer) -> dict[str, float]:
-        return {self.variant: self.distinct.z(layer)}
-
-
-@dataclass(frozen=True)
-class UsualTokens:
-    """The JV or PC tokens that unmarked output repeats: each one's share of the rows, and its place in a row."""
-
-    tokens: np.ndarray
-    frequencies: np.ndarray
-    places: np.ndarray
-
-    @classmethod
-    def of(cls, profile: Profile, variant: str, key: bytes) -> UsualTokens:
-        reference = profile.reference.tokens(variant, key, profile.id)
-        tokens, first, counts = np.unique(reference.ravel(), return_index=True, return_counts=True)
-        common = (counts > 1) & (tokens != NO_TOKEN)
-        return cls(tokens[common], counts[common] / len(reference), first[common] % reference.shape[1])
 
 
 def _ratio(total: float, variance: float) -> float:

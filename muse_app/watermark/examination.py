@@ -10,9 +10,10 @@ import numpy as np
 
 from muse_app.progress import Progress
 from muse_app.watermark.columns import Table, row_count, spread, take_rows
-from muse_app.watermark.evidence import ExcessEvidence, RareEvidence, UsualTokens, rare_test_count
+from muse_app.watermark.evidence import RareEvidence, rare_test_count
+from muse_app.watermark.excess import ExcessEvidence
 from muse_app.watermark.keying import Layer
-from muse_app.watermark.paper import PaperCells
+from muse_app.watermark.paper import PaperCells, Recipe
 from muse_app.watermark.profile import Profile
 from muse_app.watermark.schemes import PAPER_VARIANTS, RARE_VARIANTS
 
@@ -52,7 +53,7 @@ class Examination:
             variant: RareEvidence(profile, table, variant, step)
             for variant, step in zip(RARE_VARIANTS, steps, strict=True)
         }
-        self._unkeyed: dict[str, ExcessEvidence] = {}
+        self._excess: dict[Recipe, ExcessEvidence] = {}
 
     def score(self, key: bytes) -> Scores:
         rare = {variant: evidence.score(self.layer(key, variant)) for variant, evidence in self.rare.items()}
@@ -66,13 +67,10 @@ class Examination:
         return Layer(key, self.profile.id, "rare" if variant in RARE_VARIANTS else variant, recipient)
 
     def excess(self, variant: str, key: bytes) -> ExcessEvidence:
-        if variant in self._unkeyed:
-            return self._unkeyed[variant]
-        tokens = self._paper_cells.tokens(variant, key, self.profile.id)
-        evidence = ExcessEvidence(variant, tokens, UsualTokens.of(self.profile, variant, key))
-        if variant != "jv-keyed":
-            self._unkeyed[variant] = evidence
-        return evidence
+        recipe = Recipe.of(variant, len(self._table), key, self.profile.id)
+        if recipe not in self._excess:
+            self._excess[recipe] = ExcessEvidence(self.profile, recipe, self._paper_cells.tokens(recipe))
+        return self._excess[recipe]
 
     def trace(self, key: bytes, variant: str, names: Sequence[str], rows: np.ndarray) -> tuple[dict[str, float], float]:
         """The best z of each recipient worth a full test, and the number of tests to pay for.

@@ -15,6 +15,22 @@ UNKNOWN = NO_TOKEN  # the digest of a cell that is missing, or too rare to keep 
 
 
 @dataclass(frozen=True)
+class Recipe:
+    """A variant, and for JV the places in a row's ranking whose cells make its token."""
+
+    variant: str
+    positions: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, variant: str, width: int, key: bytes, profile_id: str) -> Recipe:
+        """Only `jv-keyed` uses the key, under a subkey that is independent of the one behind the tokens' values."""
+        if variant == "jv-keyed":
+            lots = Layer(key, profile_id, "jv positions").words(np.arange(width), 0)[:, 0]
+            return cls(variant, tuple(sorted(np.argsort(lots, kind="stable")[:3].tolist())))
+        return cls(variant, tuple(sorted({0, width // 2, width - 1})) if variant == "jv" else ())
+
+
+@dataclass(frozen=True)
 class PaperCells:
     """What JV and PC read of a table. Each array has a row per table row and a column per profile column."""
 
@@ -31,16 +47,11 @@ class PaperCells:
                 exact[:, index], log_bins[:, index], ranks[:, index] = cells.fine, cells.log_bins, cells.ranks
         return cls(exact, log_bins, np.argsort(ranks, axis=1, kind="stable").astype(np.int16))
 
-    def tokens(self, variant: str, key: bytes, profile_id: str) -> np.ndarray:
-        """One token a row for JV, one a cell for PC. Only `jv-keyed` uses the key, under a subkey of its own."""
-        width = self.exact.shape[1]
-        if variant.startswith("pc"):
-            return self.log_bins if variant == "pc-log" else self.exact
-        positions = np.unique([0, width // 2, width - 1])
-        if variant == "jv-keyed":
-            lots = Layer(key, profile_id, "jv positions").words(np.arange(width), 0)[:, 0]
-            positions = np.argsort(lots, kind="stable")[:3]
-        cells = np.take_along_axis(self.exact, self.by_rank[:, positions].astype(np.intp), axis=1)
+    def tokens(self, recipe: Recipe) -> np.ndarray:
+        """One token a row for JV, one a cell for PC."""
+        if not recipe.positions:
+            return self.log_bins if recipe.variant == "pc-log" else self.exact
+        cells = np.take_along_axis(self.exact, self.by_rank[:, recipe.positions].astype(np.intp), axis=1)
         return np.where((cells == UNKNOWN).any(axis=1), NO_TOKEN, cells.sum(axis=1))[:, None]
 
 

@@ -11,7 +11,7 @@ from muse_app.progress import Progress
 from muse_app.watermark.balancing import LEAST_BALANCED_ROWS, balance, winners
 from muse_app.watermark.columns import Table, row_count
 from muse_app.watermark.keying import Layer
-from muse_app.watermark.paper import PaperCells
+from muse_app.watermark.paper import PaperCells, Recipe
 from muse_app.watermark.parallel import each
 from muse_app.watermark.profile import Profile
 from muse_app.watermark.schemes import Scheme
@@ -32,6 +32,10 @@ class Mark:
     def layers(self) -> list[Layer]:
         names = [None] if self.recipient is None else [None, self.recipient]
         return [Layer(self.key, self.profile.id, self.scheme.variant, name) for name in names]
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe.of(self.scheme.variant, len(self.profile.columns), self.key, self.profile.id)
 
     @property
     def repeat_limit(self) -> int | None:
@@ -80,7 +84,7 @@ class Mark:
     def _paper_scores(self, table: Table, rng: np.random.Generator) -> np.ndarray:
         """Sums of fair signs, with ties broken at random. A masked token gets a fresh coin."""
         scores = rng.random(row_count(table))
-        for tokens in PaperCells.of(table).tokens(self.scheme.variant, self.key, self.profile.id).T:
+        for tokens in PaperCells.of(table).tokens(self.recipe).T:
             counted = self._unmasked(tokens, rng.integers(len(tokens)))
             for layer in self.layers:
                 scores += np.where(counted, layer.signs(tokens, 0), rng.choice([-1.0, 1.0], len(tokens)))

@@ -233,7 +233,9 @@ def _read_back(path: Path, mark: Mark, strength: Strength, progress: Progress) -
     """Check the file as a stranger's would be checked: from its bytes, with its columns matched afresh."""
     sheets = read_sheets(path, ReadOptions(), progress.part(0, 0.5), max_rows=READ_BACK_ROWS)
     claimant = Claimant(mark.key, [mark.recipient] if mark.recipient else [])
-    found = detect([sheet.frame for sheet in sheets], [mark.profile], [claimant], progress=progress.part(0.5, 1))
+    found = detect(
+        [sheet.frame for sheet in sheets], [mark.profile], [claimant], progress=progress.part(0.5, 1), pictures=False
+    )
     if strength.excerpt_rows is not None and not (found.found and len(found.recipients) == len(claimant.recipients)):
         raise UserError("The mark could not be found in the written file, so nothing was saved. Try another format.")
     return found

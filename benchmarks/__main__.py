@@ -1,0 +1,31 @@
+"""Run benchmarks by name. Each prints Markdown tables."""
+
+import argparse
+import importlib
+import time
+from pathlib import Path
+
+from benchmarks.data import TABLES, Bench
+
+BENCHMARKS = ("generator", "false_alarms", "detection", "visibility", "robustness", "recipients", "paper", "speed")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="+", choices=BENCHMARKS, metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--data", type=Path, required=True, help="a folder with adult.csv, adult_test.csv and the rest")
+    parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="keeps the trained generators")
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES), metavar="TABLE")
+    parser.add_argument("--parts", nargs="+", default=[], metavar="PART", help="only these parts of a benchmark")
+    parser.add_argument("--quick", action="store_true", help="far fewer trials")
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    bench = Bench(options.data, options.work, options.tables, options.parts, options.quick)
+    for name in options.names:
+        started = time.monotonic()
+        importlib.import_module(f"benchmarks.{name}").run(bench)
+        print(f"({name}: {time.monotonic() - started:.0f} s)\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

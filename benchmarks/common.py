@@ -1,0 +1,56 @@
+"""Marking, checking and printing, as every benchmark does them."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from muse_app.generators.protocol import Generator
+from muse_app.progress import Progress
+from muse_app.watermark.calibration import Demand, Strength
+from muse_app.watermark.detection import Claimant, Detection, detect
+from muse_app.watermark.profile import Profile
+from muse_app.watermark.selection import Mark
+from muse_app.workflows.marking import MarkedRows
+
+PAPER_RATE = 1e-3
+
+
+def key(number: int) -> bytes:
+    return hashlib.sha256(f"benchmark key {number}".encode()).digest()
+
+
+def marked(
+    generator: Generator,
+    mark: Mark,
+    rows: int,
+    candidates: int | None = None,
+    most_candidates: int | None = None,
+) -> tuple[pd.DataFrame, Strength]:
+    """A table as the app makes it, with the number of candidates that the app works out unless one is given."""
+    rng = np.random.default_rng(list(mark.key))
+    table = MarkedRows(generator, mark, rows, Demand(), rng, Progress(), candidates, most_candidates)
+    return table.frame(), table.strength
+
+
+def check(frame: pd.DataFrame, profile: Profile, secret: bytes, rate: float, names: Sequence[str] = ()) -> Detection:
+    """The app's own verdict: columns are matched, and every scheme and window is tried and paid for."""
+    return detect([frame], [profile], [Claimant(secret, names)], rate, pictures=False)
+
+
+def excerpt(frame: pd.DataFrame, rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    start = int(rng.integers(len(frame) - rows + 1))
+    return frame.iloc[start : start + rows].reset_index(drop=True)
+
+
+def mean_and_error(values: Sequence[float]) -> str:
+    return f"{np.mean(values):+.4f} ± {np.std(values, ddof=1) / np.sqrt(len(values)):.4f}"
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Rows are printed as they come, since some take minutes."""
+    print(f"{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(f'{cell:.3f}' if isinstance(cell, float) else str(cell) for cell in row)} |", flush=True)
+    print()
