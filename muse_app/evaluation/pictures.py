@@ -53,13 +53,12 @@ def defined(value: float) -> float | None:
 def _chance(column: SharedColumn) -> float:
     """A bound that the distance between two samples of one distribution seldom passes."""
     if column.labels is None:
-        filled, spread = [np.count_nonzero(~np.isnan(part)) for part in column.parts], 1.8
+        known, spread = [part[~np.isnan(part)] for part in column.parts], 1.8
     else:
         blank = column.labels.index(None) if None in column.labels else -1
         known = [part[part != blank] for part in column.parts]
-        filled = [len(part) for part in known]
-        spread = 1 + 0.4 * np.sqrt(np.bincount(known[0]) / max(filled[0], 1)).sum()
-    return float(spread * sum(1 / max(rows, 1) for rows in filled) ** 0.5)
+        spread = 1 + 0.4 * np.sqrt(np.bincount(known[0]) / max(len(known[0]), 1)).sum()
+    return float(spread * sum(1 / max(len(part), 1) for part in known) ** 0.5)
 
 
 def _bars(column: SharedColumn, is_date: bool) -> tuple[list[str], list[np.ndarray]]:

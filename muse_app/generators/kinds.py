@@ -15,7 +15,7 @@ from muse_app.errors import UserError
 from muse_app.generators.network import Network
 
 # What `_probe` took on the two cores where the kinds were timed.
-REFERENCE_PROBE_SECONDS = 5.5e-4
+REFERENCE_PROBE_SECONDS = 2.8e-4
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ KINDS = {
             "The generator of the MUSE paper. Slow to train and to use: full size on a GPU, and smaller without one.",
             "muse_app.generators.tabsyn.network",
             "TabSynNetwork",
-            lambda rows, columns: 100 + 5 * columns,
-            lambda settings: max(2**26 // settings["width"] ** 2, 128),
+            lambda rows, columns: 130 + 4 * columns,
+            lambda settings: max(2**25 // settings["width"] ** 2, 128),
         ),
         Kind(
             "masked",
@@ -94,4 +94,6 @@ def find_kind(name: str) -> Kind:
 def _probe() -> float:
     """The best time of a little of what training does. The product is too small for a second thread to join in."""
     inputs, weights = np.ones((16, 64, 64), np.float32), np.full((64, 64), 0.01, np.float32)
-    return min(timeit.repeat(lambda: np.tanh(inputs @ weights), number=1, repeat=30))
+    # Into memory that is already there: allocating it would take longer than the sums, and by no steady amount.
+    out = np.empty_like(inputs)
+    return min(timeit.repeat(lambda: np.tanh(np.matmul(inputs, weights, out=out), out=out), number=1, repeat=50))

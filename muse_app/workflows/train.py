@@ -21,7 +21,8 @@ from muse_app.watermark import profiling
 Screen = Callable[[Sheet], str | None]
 """Looks at a table before it is used. It may raise to refuse the table, or return a sentence for the model's notes."""
 
-REFERENCE_BATCH = 5_000
+# Small enough for the bar to move while a slow generator draws.
+REFERENCE_BATCH = 500
 
 
 class TrainingPlan(TablePlan):
