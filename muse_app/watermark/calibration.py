@@ -67,10 +67,10 @@ def calibrate(
         winners = mark.select(table, count, rng, progress)
         trial = _Trial(mark, take_rows(table, winners), demand, rng, progress)
         while True:
-            reach = trial.reach(excerpt)
+            reach, mean = trial.reach(excerpt)
             if reach >= 1:
                 return Strength(count, excerpt), winners
-            stronger = [each for each in choices if reach * _gain(mark, each) / _gain(mark, count) >= 1]
+            stronger = [each for each in choices if reach + mean * (_gain(mark, each) / _gain(mark, count) - 1) >= 1]
             if stronger:
                 choices = stronger
                 break
@@ -112,8 +112,8 @@ class _Trial:
             tokens = PaperCells.of(table).tokens(recipe)
             self._readers = [lambda rows: ExcessEvidence(mark.profile, recipe, tokens[rows]).distinct]
 
-    def reach(self, excerpt: int) -> float:
-        """The z that 99% of excerpts pass, over its threshold, in the layer that does worst."""
+    def reach(self, excerpt: int) -> tuple[float, float]:
+        """The z that 99% of excerpts pass, and their mean z, as shares of the threshold of the layer that does worst."""
         z_scores = []
         for _ in range(1 if excerpt == self._rows else _EXCERPTS):
             self._progress.stop_if_cancelled()
@@ -123,4 +123,5 @@ class _Trial:
         demand = self._demand
         tests = [demand.pairs * test_count(excerpt), demand.recipients * rare_test_count(excerpt, "rare")]
         thresholds = [statistics.threshold(demand.false_alarm, count) for count in tests[: len(self._layers)]]
-        return float((passed / thresholds).min(axis=1).max())
+        reaches, means = ((z / thresholds).min(axis=1) for z in (passed, np.mean(z_scores, axis=0)))
+        return float(reaches.max()), float(means[reaches.argmax()])

@@ -92,7 +92,7 @@ def marked_stretches(evidence: RareEvidence, row_sums: np.ndarray, threshold: fl
     bounds = np.flatnonzero(np.diff(np.cumsum(covered) > 0, prepend=False)).reshape(-1, 2)
     row_scores = evidence.row_scores(row_sums)
     stretches = [each for start, end in bounds for each in _sharpen(row_scores, int(start), int(end))]
-    outside = np.ones(evidence.rows, bool)
+    outside = row_scores != 0  # a row with no token of its own, such as a repeated one, says nothing either way
     for start, end in stretches:
         outside[start:end] = False
     rest = np.flatnonzero(outside)
@@ -108,7 +108,9 @@ def _sharpen(row_scores: np.ndarray, start: int, end: int) -> list[tuple[int, in
     span = min(WINDOW_SIZES[0], end - start)
     window_means = (totals[span:] - totals[:-span]) / span
     strength = float(np.median(window_means[window_means > window_means.max() / 2]))
-    gains = totals - np.arange(len(totals)) * strength / 2  # times `strength`, a log-likelihood ratio
+    gains = (
+        totals - np.append(0, np.cumsum(row_scores[start:end] != 0)) * strength / 2
+    )  # times `strength`, a log-likelihood ratio
     runs, pending = [], [(0, end - start)]
     while pending:
         low, high = pending.pop()

@@ -88,7 +88,9 @@ class Profile:
                 raise ValueError("not a whole profile")
             return cls._from_arrays(arrays, data)
         except (zlib.error, SafetensorError, ValueError, KeyError, TypeError) as error:
-            raise BadProfile("A profile is damaged. Import its checking kit or open its generator again.") from error
+            raise BadProfile(
+                "The profile is damaged. Use a fresh copy of its generator or its checking kit."
+            ) from error
 
     @classmethod
     def _from_arrays(cls, arrays: dict[str, np.ndarray], data: bytes) -> Profile:
