@@ -20,7 +20,7 @@ from muse_app.watermark.profile import Profile
 from muse_app.watermark.profiling import REFERENCE_ROWS, build_profile
 from muse_app.workflows.train import plan_training, train
 
-POOL_ROWS = 600_000
+POOL_ROWS = {"fast": 600_000, "masked": 300_000, "private": 300_000, "tabsyn": 100_000}  # the slower, the fewer
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Case:
         """Unmarked output, drawn once. Trials take their own random rows of it, with no row twice in one trial."""
         path = self.model_path.with_suffix(".parquet")
         if not path.exists():
-            self.model.sampler(seed=1).sample(POOL_ROWS).to_parquet(path)
+            self.model.sampler(seed=1).sample(POOL_ROWS[self._kind]).to_parquet(path)
         return pd.read_parquet(path)
 
     def rows(self, seed: int) -> PoolRows:
