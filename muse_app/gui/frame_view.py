@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
+# Looking up one of Qt's enums is slow, and a view asks for every role of every cell that it paints.
+DISPLAY, TOOLTIP = Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.ToolTipRole.value
+BLOCK_ROWS = 32
 SHOWN_CHARACTERS = 200
 LONG_CHARACTERS = 25
 MEASURED_ROWS = 8
@@ -22,12 +26,17 @@ MEASURED_COLUMNS = 40
 WIDEST_COLUMN = 260
 
 
+def _texts(frame: pd.DataFrame, block: int, column: int) -> list[str]:
+    cells = frame.iloc[block * BLOCK_ROWS : (block + 1) * BLOCK_ROWS, column]
+    return ["" if blank else str(cell)[:SHOWN_CHARACTERS] for cell, blank in zip(cells, cells.isna(), strict=True)]
+
+
 class FrameModel(QAbstractTableModel):
     def __init__(self, frame: pd.DataFrame, row_numbers: np.ndarray | None = None) -> None:
         super().__init__()
         self.frame, self._row_numbers = frame, row_numbers
         self._rows, self._columns = frame.shape
-        self._arrays: dict[int, Any] = {}
+        self._block = functools.lru_cache(maxsize=256)(functools.partial(_texts, frame))
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self._rows
@@ -35,20 +44,17 @@ class FrameModel(QAbstractTableModel):
     def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self._columns
 
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
-        if role == Qt.ItemDataRole.ToolTipRole:
+    def data(self, index: Index, role: int = DISPLAY) -> str | None:
+        if role == TOOLTIP:
             text = self.text(index.row(), index.column())
             return tooltip(text) if len(text) > LONG_CHARACTERS else None
-        return self.text(index.row(), index.column()) if role == Qt.ItemDataRole.DisplayRole else None
+        return self.text(index.row(), index.column()) if role == DISPLAY else None
 
     def text(self, row: int, column: int) -> str:
-        if column not in self._arrays:
-            self._arrays[column] = self.frame.iloc[:, column].array
-        cell = self._arrays[column][row : row + 1]
-        return "" if cell.isna()[0] else str(cell[0])[:SHOWN_CHARACTERS]
+        return self._block(row // BLOCK_ROWS, column)[row % BLOCK_ROWS]
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role != Qt.ItemDataRole.DisplayRole:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        if role != DISPLAY:
             return None
         if orientation == Qt.Orientation.Horizontal:
             return str(self.frame.columns[section])[:SHOWN_CHARACTERS]

@@ -78,4 +78,4 @@ class AboutDialog(QDialog):
         lines.setContentsMargins(20, 20, 20, 16)
         lines.setSpacing(20)
         self.setLayout(lines)
-        self.setMinimumWidth(600)
+        self.resize(600, lines.heightForWidth(600))

@@ -95,7 +95,6 @@ class Runner(QObject):
         if self._job:
             self._job.progress.cancel()
         self._job = _Job(_Call(work, on_done, on_error, on_item))
-        self._job.start()
         self._timer.start()
         self.busy_changed.emit(True)
 
@@ -105,13 +104,11 @@ class Runner(QObject):
             self._job.cancelled_at = time.monotonic()
             self._job.progress.cancel()
 
-    def abandon(self, wait: bool = False) -> None:
-        """Cancel, and call nothing back. With `wait`, give the work a moment to clear up after itself."""
-        if job := self._job:
-            job.progress.cancel()
+    def abandon(self) -> None:
+        """Cancel, and call nothing back."""
+        if self._job:
+            self._job.progress.cancel()
             self._finish()
-            if wait:
-                job.join(PATIENCE_SECONDS)
 
     def _finish(self) -> None:
         self._job = None
@@ -120,6 +117,8 @@ class Runner(QObject):
 
     def _poll(self) -> None:
         job, until = self._job, time.monotonic() + DELIVERY_SECONDS
+        if job and job.ident is None:
+            job.start()  # Only now, so that the view that asked for the work was drawn with the processor to itself.
         while job and job is self._job and not job.news.empty() and time.monotonic() < until:
             self._deliver(job.call, *job.news.get())
         if job is None or job is not self._job:
@@ -150,6 +149,16 @@ class Runner(QObject):
         from muse_app.gui import passphrase  # Late, because its dialog runs work through this module.
 
         return passphrase.ask_passphrase(self._widget, self._context.library, error)
+
+
+def stop_all(window: QWidget) -> None:
+    """Before the program ends: cancel all work, and give it a moment to clear up after itself."""
+    for runner in window.findChildren(Runner):
+        runner.abandon()
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    for thread in threading.enumerate():
+        if isinstance(thread, _Job):
+            thread.join(max(deadline - time.monotonic(), 0))
 
 
 class TaskBar(QWidget):

@@ -77,6 +77,10 @@ QTabBar::tab {{ padding: 8px 16px; border: 0; border-bottom: 3px solid transpare
 QTabBar::tab:hover {{ color: {c.text}; }}
 QTabBar::tab:selected {{ color: {c.text}; border-bottom-color: {c.accent}; }}
 QTabBar::tab:focus {{ background: {wash}; }}
+QLineEdit, QPlainTextEdit {{ border: 1px solid {edge}; border-radius: 3px; padding: 2px; background: {c.surface}; }}
+QLineEdit:focus, QPlainTextEdit:focus {{ border-color: {c.accent}; }}
+QCheckBox::indicator:unchecked, QListView::indicator:unchecked {{
+    width: 12px; height: 12px; border: 1px solid {c.muted}; border-radius: 2px; background: {c.surface}; }}
 QTableView {{ border: 1px solid {c.border}; gridline-color: {c.window}; }}
 QHeaderView::section {{ background: {c.surface}; color: {c.muted}; padding: 5px 3px; border: 0; }}
 QHeaderView::section:horizontal {{ border-bottom: 1px solid {c.border}; }}
@@ -110,7 +114,11 @@ def follow_system(app: QApplication) -> None:
 def apply(app: QApplication, chosen: Colours) -> None:
     faded = chosen.tint(chosen.muted, 0.65)
     sheet = _STYLE_SHEET.format(
-        c=chosen, wash=chosen.tint(chosen.accent), pressed=chosen.tint(chosen.accent, 0.85), faded=faded
+        c=chosen,
+        wash=chosen.tint(chosen.accent),
+        pressed=chosen.tint(chosen.accent, 0.85),
+        faded=faded,
+        edge=chosen.tint(chosen.muted, 0.5),
     )
     for kind in ("info", "success", "warning", "error"):
         colour = getattr(chosen, "accent" if kind == "info" else kind)

@@ -11,7 +11,7 @@ from PySide6.QtCore import QByteArray, QUrl
 from PySide6.QtGui import QAction, QCloseEvent, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
-from muse_app.gui import dialogs
+from muse_app.gui import dialogs, tasks
 from muse_app.gui.context import Context
 from muse_app.gui.generator_tab.start import Sources
 from muse_app.gui.help import AboutDialog, GuideWindow
@@ -80,8 +80,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self.hide()
-        for runner in list(self.context.running):
-            runner.abandon(wait=True)
+        tasks.stop_all(self)
         self.leave_practice()
         if self.guide:
             self.guide.close()

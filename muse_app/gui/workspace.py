@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,11 +9,11 @@ from typing import Any
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from muse_app.gui import preloading
 from muse_app.gui.context import Context
 from muse_app.gui.generator_tab.start import Sources, StartPage
 from muse_app.gui.tasks import Runner
 from muse_app.gui.widgets import DropTarget, column, panel, tooltip
-from muse_app.progress import Progress
 
 TIPS = {
     "Generator": "Train or open the generator that invents the rows.",
@@ -23,8 +22,6 @@ TIPS = {
     "Check": "Find out whether a file carries your mark, and whose copy it is.",
 }
 CHECKER_TABS = ("Keys", "Check")
-# What the tabs import, and pandas with it. Those of the Keys and Check tabs see to their own.
-SLOW_MODULES = ("trials", "screening", "load", "import_tabsyn")
 
 
 class Workspace(QTabWidget):
@@ -38,7 +35,7 @@ class Workspace(QTabWidget):
         self.names = tuple(TIPS) if context.can_generate else CHECKER_TABS
         self._tabs: dict[str, QWidget] = {}
         self._waiting: list[tuple[str, Callable[[Any], object]]] = []
-        self.loading = Runner(context, self)
+        self.loading, self._mapping = Runner(context, self), Runner(context, self)
         for place, name in enumerate(self.names):
             slot = panel(column())
             self.addTab(slot, name)
@@ -51,7 +48,7 @@ class Workspace(QTabWidget):
         if context.can_generate:
             self.start = StartPage(sources)
             self._put("Generator", self.start)
-            self.loading.run(_import_workflows, self._loaded, self._loaded)
+            self.loading.run(preloading.import_workflows, self._loaded, self._loaded)
         self.when_built(self.current_name)
 
     @property
@@ -103,8 +100,4 @@ class Workspace(QTabWidget):
     def _loaded(self, outcome: object) -> None:
         while self._waiting:
             self.when_built(*self._waiting.pop(0))
-
-
-def _import_workflows(progress: Progress) -> None:
-    for name in SLOW_MODULES:
-        importlib.import_module(f"muse_app.workflows.{name}")
+        self._mapping.run(preloading.map_torch_libraries, lambda done: None, lambda error: None)

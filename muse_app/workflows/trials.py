@@ -37,11 +37,6 @@ def sample_rows(model: Model, progress: Progress) -> pd.DataFrame:
     )
 
 
-def most_marked_rows(model: Model) -> int | None:
-    """What a pool can give with the fewest candidates of the default mark. None for a generator that has no end."""
-    return len(model.source.rows) // FEWEST_CANDIDATES if isinstance(model.source, Pool) else None
-
-
 def known_values(model: Model, name: str) -> list[str]:
     """The values that a category or yes/no column can be fixed to. Empty for any other column."""
     source, column_type = model.source, dict(model.columns)[name]
@@ -55,7 +50,13 @@ def known_values(model: Model, name: str) -> list[str]:
 
 
 def assess_with_mark(
-    model: Model, real: Path, options: ReadOptions | None, target: str | None, progress: Progress
+    model: Model,
+    real: Path,
+    *,
+    held_out: Path | None,
+    target: str | None,
+    options: ReadOptions | None,
+    progress: Progress,
 ) -> QualityReport:
     """The quality report, with what the default mark costs under a throwaway key."""
     with tempfile.TemporaryDirectory(prefix="muse-trial-") as scratch:
@@ -69,15 +70,23 @@ def assess_with_mark(
             marked = generate(library, model, request, progress.part(0, 0.25)).path
         except UserError as error:
             notes.append(f"What the mark costs could not be measured. {error}")
-        report = assess(model, real, marked=marked, target=target, options=options, progress=progress.part(0.25, 1))
+        report = assess(
+            model,
+            real,
+            marked=marked,
+            held_out=held_out,
+            target=target,
+            options=options,
+            progress=progress.part(0.25, 1),
+        )
     report.notes.extend(notes)
     return report
 
 
 def _affordable_rows(model: Model, progress: Progress) -> int:
-    if (most := most_marked_rows(model)) is not None:
-        return min(most, MOST_MARKED_ROWS)
     sampler = model.sampler(progress=progress)
+    if sampler.capacity is not None:
+        return min(sampler.capacity // FEWEST_CANDIDATES, MOST_MARKED_ROWS)
     started = time.perf_counter()
     sampler.sample(FEWEST_MARKED_ROWS)
     rows_a_second = FEWEST_MARKED_ROWS / (time.perf_counter() - started) / FEWEST_CANDIDATES

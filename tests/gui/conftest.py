@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from muse_app.gui import crash, dialogs, theme
 from muse_app.gui.context import Context
-from muse_app.gui.tasks import Runner
+from muse_app.gui.tasks import Runner, stop_all
 from muse_app.gui.window import MainWindow
 from muse_app.resources import SAMPLE_TABLE
 from muse_app.workflows.train import plan_training, train
@@ -27,7 +27,7 @@ def context(themed_app, library):
     made = Context(library)
     yield made
     for runner in list(made.running):
-        runner.abandon(wait=True)
+        runner.abandon()
 
 
 class User:
@@ -125,7 +125,6 @@ class Driver:
 def driver(qtbot, context):
     made = Driver(qtbot, context)
     yield made
-    for runner in made.window.findChildren(Runner):
-        runner.abandon(wait=True)
+    stop_all(made.window)
     made.window.close()
     made.window.deleteLater()

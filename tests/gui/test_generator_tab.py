@@ -7,6 +7,7 @@ from muse_app.generators.columns import ColumnType
 from muse_app.generators.rules import Rule
 from muse_app.gui.generator_tab import tab as tab_module
 from muse_app.gui.generator_tab.column_types import TYPE
+from muse_app.resources import SAMPLE_TABLE
 from muse_app.watermark import profiling
 from muse_app.workflows.generate import Request, generate
 
@@ -135,6 +136,10 @@ def test_an_opened_generator_shows_its_rows_loss_and_quality(driver, tab, user, 
     details.shown.setCurrentIndex(0)
     images = [item for plot in details.findChildren(pg.PlotWidget) for item in plot.plotItem.items]
     assert report.correlations.real in [item.image.tolist() for item in images if isinstance(item, pg.ImageItem)]
+    user.picks(SAMPLE_TABLE)
+    details.tables.actions()[1].trigger()
+    driver.settle()
+    assert page.quality.report.held_out_rows > report.held_out_rows
     assert not driver.window.context.library.releases()
 
 
@@ -154,7 +159,7 @@ def test_a_pool_needs_confirming_and_says_what_it_can_give(
     monkeypatch.setattr(profiling, "REFERENCE_ROWS", 2_000)
     generate(library, small_model[0], Request(2_000, tmp_path / "pool.csv", None, seed=0))
     open_pool(driver, tab, user, tmp_path / "pool.csv")
-    assert "up to 250 marked rows" in tab.overview.summary.text()
+    assert "up to 250 rows" in tab.overview.summary.text()
 
 
 def test_marked_rows_are_refused_as_a_pool_and_noted_in_training(

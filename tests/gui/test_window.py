@@ -85,7 +85,7 @@ def test_the_sample_gives_a_verdict_in_one_click_with_no_keychain_or_passphrase(
     assert not home.exists()
 
 
-def test_closing_on_running_work_asks_first(driver, user):
+def test_closing_on_running_work_asks_first(driver, user, qtbot):
     tasks, stopped = driver.go_to("Generator").tasks, threading.Event()
 
     def work(progress):
@@ -96,6 +96,7 @@ def test_closing_on_running_work_asks_first(driver, user):
             stopped.set()
 
     tasks.run(work, None, None)
+    qtbot.waitUntil(lambda: tasks.stage.text() == "Working")
     assert not driver.window.close()
     assert tasks.busy
     user.answers(True)

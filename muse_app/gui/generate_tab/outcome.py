@@ -72,9 +72,9 @@ class Outcome(QWidget):
         def work(progress: Progress) -> str:
             keys = [key for key in library.keys() if key.fingerprint in used and key.store != "memory"]
             due = [(key, status) for key in keys if (status := backup_status(library, key)).state != "current"]
-            return " ".join(f"Back up the key “{key.name}”. {status.sentence}" for key, status in due)
+            return " ".join(f"Key “{key.name}”: {status.sentence}" for key, status in due)
 
-        go = ("Go to Keys", lambda: self._context.go_to.emit("Keys"))
+        go = ("Back it up", lambda: self._context.go_to.emit("Keys"))
         self.asking.run(work, lambda text: self.backup.show_message(text, "warning", go), self.backup.show_error)
 
     def _check(self) -> None:

@@ -8,6 +8,8 @@ import pandas as pd
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
+from muse_app.generators import pool
+from muse_app.generators.columns import ColumnType
 from muse_app.generators.kinds import KINDS
 from muse_app.generators.model import Model
 from muse_app.gui.context import Context
@@ -20,14 +22,12 @@ from muse_app.gui.quality.view import QualityView
 from muse_app.gui.tasks import Runner
 from muse_app.gui.widgets import Banner, ElidedLabel, button, column, label, named, panel, row
 from muse_app.library.backups import count
-from muse_app.workflows.trials import most_marked_rows, sample_rows
+from muse_app.progress import Progress
+from muse_app.workflows.generate import pool_yield
+from muse_app.workflows.trials import sample_rows
 
-
-def summarise(model: Model) -> str:
-    columns = count(len(model.styles), "column")
-    if (most := most_marked_rows(model)) is not None:
-        return f"Rows from another tool, with {columns}. They can give up to {most:,} marked rows in one table."
-    return f"A generator of {columns}. Kind: {KINDS[model.kind].title}."
+# A pool hands out every other column as it is.
+NOT_KEPT = (ColumnType.PERSONAL, ColumnType.LEAVE_OUT)
 
 
 class OverviewPage(QWidget):
@@ -61,10 +61,11 @@ class OverviewPage(QWidget):
 
     def show_model(self, model: Model) -> None:
         self.title.setText(self._context.model_path.name if self._context.model_path else model.name)
-        self.summary.setText(summarise(model))
-        is_pool = most_marked_rows(model) is not None
+        is_pool = model.kind == pool.KIND
+        origin = "Rows from another tool" if is_pool else f"Kind: {KINDS[model.kind].title}"
+        self.summary.setText(f"{count(len(model.styles), 'column')}. {origin}.")
         lines = [
-            (name, kind.capitalize(), "kept" if is_pool and _is_kept(model, name) else TYPE_MEANINGS[kind])
+            (name, kind.capitalize(), "kept" if is_pool and kind not in NOT_KEPT else TYPE_MEANINGS[kind])
             for name, kind in model.columns
         ]
         self.columns.show_list(pd.DataFrame(lines, columns=["Column", "Type", "In the output"]))
@@ -88,12 +89,15 @@ class OverviewPage(QWidget):
         if self._context.model and not self._sampled:
             self._sampled = True
             self._rows_message.show_message("Drawing a few rows…")
-            self.sampling.run(partial(sample_rows, self._context.model), self._show_rows, self._rows_message.show_error)
+            self.sampling.run(partial(_try_out, self._context.model), self._show_rows, self._rows_message.show_error)
 
-    def _show_rows(self, rows: pd.DataFrame) -> None:
+    def _show_rows(self, tried: tuple[pd.DataFrame, str | None]) -> None:
+        rows, capacity = tried
+        if capacity:
+            self.summary.setText(capacity)
         self._rows_message.clear()
         self.rows.show_frame(rows)
 
 
-def _is_kept(pool: Model, name: str) -> bool:
-    return name in pool.styles and name not in pool.recipes
+def _try_out(model: Model, progress: Progress) -> tuple[pd.DataFrame, str | None]:
+    return sample_rows(model, progress), pool_yield(model) if model.kind == pool.KIND else None

@@ -123,6 +123,8 @@ class LossPlot(_Plot):
                     pen, symbol = pg.mkPen(colour, width=2, style=style), "o" if len(curve) == 1 else None
                     self.plotItem.plot(range(1, len(curve) + 1), curve, pen=pen, symbol=symbol, name=name)
             self.plotItem.enableAutoRange()
+            rounds = ["", *map(str, range(1, len(losses.training) + 1))]
+            self.plotItem.getAxis("bottom").setTicks([_ticks(rounds, 20, 6)])
             self.plotItem.setLabel("bottom", "Round of training", color=colours.muted)
             self.plotItem.setLabel("left", "Loss", color=colours.muted)
 

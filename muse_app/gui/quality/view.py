@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDialog, QGridLayout, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QGridLayout, QMenu, QPushButton, QScrollArea, QStackedWidget, QWidget
 
 from muse_app.evaluation.report import QualityReport
 from muse_app.generators.model import Model
@@ -31,6 +32,7 @@ class QualityView(QWidget):
         self._context = context
         self._subject: tuple[Model | Path, Path | None] | None = None
         self._real: RealTable | None = None
+        self._held_out: Path | None = None
         self._due = False
         self.report: QualityReport | None = None
         self.verdict, self.tasks = Banner(), TaskBar(context)
@@ -49,6 +51,7 @@ class QualityView(QWidget):
         """A generator with no `marked` table of its own is shown beside rows marked with a throwaway key."""
         self.tasks.abandon()
         self._subject, self._real, self._due, self.report = (generated, marked), real, True, None
+        self._held_out = None
         self.verdict.clear()
         self._pages.setCurrentWidget(self._empty)
         self._show_waiting(False)
@@ -64,15 +67,23 @@ class QualityView(QWidget):
             self._real = RealTable(path)
             self._measure()
 
+    def _choose_held_out(self) -> None:
+        title = "Choose real rows that the generator never learnt from"
+        if path := dialogs.open_file(self, self._context, title, dialogs.table_filter()):
+            self._held_out = path
+            self._measure()
+
     def _measure(self, target: str | None = None) -> None:
         if self._subject is None or (real := self._real) is None:
             return
         (generated, marked), self._due = self._subject, False
 
+        choices: dict[str, Any] = {"held_out": self._held_out, "target": target, "options": real.options}
+
         def work(progress: Progress) -> QualityReport:
             if isinstance(generated, Model) and marked is None:
-                return assess_with_mark(generated, real.path, real.options, target, progress)
-            return assess(generated, real.path, marked=marked, target=target, options=real.options, progress=progress)
+                return assess_with_mark(generated, real.path, progress=progress, **choices)
+            return assess(generated, real.path, marked=marked, progress=progress, **choices)
 
         if self.report is None:
             self.verdict.clear()
@@ -95,6 +106,8 @@ class QualityView(QWidget):
         self.verdict.show_message(" ".join(sentences), KINDS[report.grade])
         if self.details is None:
             self.details = details = ReportDetails()
+            details.tables.addAction("Choose another real table…", self._choose_real)
+            details.tables.addAction("Add real rows that it never learnt from…", self._choose_held_out)
             details.target.activated.connect(lambda: self._measure(details.target.currentData()))
             self._pages.addWidget(details)
         self.details.show_report(report)
@@ -108,13 +121,14 @@ class ReportDetails(QWidget):
         self._figures: QScrollArea = scrolling(QWidget())
         self.target = choice("Column to predict", {}, "Tests how well the synthetic rows teach a program to guess it.")
         self.shown = choice("What to plot", {}, "One column's values, or the links between all columns.")
-        self.column_plot = ColumnPlot()
+        self.column_plot, self.tables, tables_button = ColumnPlot(), QMenu(self), QPushButton("Real data")
+        tables_button.setMenu(self.tables)
         self._links: list[LinksPlot] = []
         self._plots = QStackedWidget()
         self._plots.addWidget(self.column_plot)
         left = panel(column(self._figures, row(label("Usefulness for predicting", wrap=False), self.target)))
         left.setFixedWidth(470)
-        body = row(left, column(row(label("Compare", wrap=False), self.shown, None), self._plots))
+        body = row(left, column(row(label("Compare", wrap=False), self.shown, None, tables_button), self._plots))
         body.setSpacing(20)
         self.shown.setMinimumContentsLength(24)
         self.setLayout(body)
