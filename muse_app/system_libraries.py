@@ -50,14 +50,19 @@ def require_window_support(offscreen: bool = False) -> None:
     platform = os.environ.get("QT_QPA_PLATFORM") or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
     platform = "offscreen" if offscreen else platform
     x11 = platform.startswith("xcb")
-    needed = ALWAYS_NEEDED | (NEEDED_FOR_X11 if x11 else {})
-    missing = {library: packages for library, packages in needed.items() if not _loads(library)}
-    if missing:
-        raise CannotOpenWindow(f"The window needs system libraries that this computer lacks. {_advice(missing)}")
+    require_libraries(x11)
     if x11 and not os.environ.get("DISPLAY"):
         raise CannotOpenWindow(
             "There is no screen to open the window on. Start MUSE from a desktop, or see `muse-app --help`."
         )
+
+
+def require_libraries(x11: bool) -> None:
+    """In a bundle, a library that it carries counts as present: the loader looks there first."""
+    needed = ALWAYS_NEEDED | (NEEDED_FOR_X11 if x11 else {})
+    missing = {library: packages for library, packages in needed.items() if not _loads(library)}
+    if missing:
+        raise CannotOpenWindow(f"The window needs system libraries that this computer lacks. {_advice(missing)}")
 
 
 def _loads(library: str) -> bool:
