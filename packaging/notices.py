@@ -1,0 +1,85 @@
+"""The licences of all that a bundle holds, found from the files that went into it."""
+
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+_KEPT = Path(__file__).resolve().parent / "licences"
+_QT = ("pyside6-essentials", "shiboken6")  # Their wheels hold no licence text.
+_LICENCE_FILE = re.compile(r"(.*[-_.])?(licen[cs]es?|copying|notices?)([-_.].*)?(?<!\.py)(?<!\.pyc)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str
+    version: str
+    licence: str
+    #: Each text's path inside the component's own folder, and the file to copy there.
+    texts: dict[str, Path]
+
+
+def components(sources: list[str]) -> list[Component]:
+    found = [_python(), *_packages(set(map(Path, sources))), *_system_libraries(sources)]
+    return sorted(found, key=lambda component: component.name)
+
+
+def write_licences(parts: list[Component], folder: Path) -> None:
+    if lacking := [part.name for part in parts if not part.texts]:
+        sys.exit(f"No licence text was found for {', '.join(lacking)}, so the bundle could not be passed on.")
+    for part in parts:
+        for name, source in part.texts.items():
+            copy = folder / part.name / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, copy)
+
+
+def _python() -> Component:
+    places = (Path(folder, "LICENSE.txt") for folder in (sysconfig.get_path("stdlib"), sys.base_prefix))
+    return Component("python", platform.python_version(), "PSF-2.0", {p.name: p for p in places if p.is_file()})
+
+
+def _packages(sources: set[Path]) -> Iterator[Component]:
+    for distribution in metadata.distributions():
+        name = canonicalize_name(distribution.name)
+        files = {file: Path(str(file.locate())) for file in distribution.files or ()}
+        if name == "muse-app" or sources.isdisjoint(files.values()):
+            continue
+        if name in _QT:
+            yield Component(name, distribution.version, "LGPL-3.0-only", {p.name: p for p in _KEPT.iterdir()})
+            continue
+        texts = {
+            "/".join(file.parts[1:]).removeprefix("licenses/"): path
+            for file, path in files.items()
+            if file.match("*.dist-info/licenses/*") or _LICENCE_FILE.fullmatch(file.name)
+        }
+        yield Component(name, distribution.version, _licence_name(distribution), texts)
+
+
+def _licence_name(distribution: metadata.Distribution) -> str:
+    """Older packages put anything in `License`, up to the whole text."""
+    fields = distribution.metadata
+    stated = [*fields.get_all("License-Expression", []), *fields.get_all("License", [])]
+    classified = [line.split(" :: ")[-1] for line in fields.get_all("Classifier", []) if line.startswith("License")]
+    return next((name for name in stated + classified if name and "\n" not in name), "see its licence")
+
+
+def _system_libraries(sources: list[str]) -> Iterator[Component]:
+    """Only Linux bundles carry any. Debian's package database says whose they are."""
+    libraries = [f"*/{Path(source).name}" for source in sources if re.match(r"(/usr)?/lib(64)?/(?!python)", source)]
+    owners = _ask_dpkg("--search", *libraries).splitlines() if libraries else []
+    for owner in {line.partition(": ")[0] for line in owners}:
+        name, version = _ask_dpkg("--show", "--showformat=${Package} ${Version}", owner).split()
+        yield Component(name, version, "see its licence", {"copyright": Path("/usr/share/doc", name, "copyright")})
+
+
+def _ask_dpkg(*arguments: str) -> str:
+    return subprocess.check_output(["dpkg-query", *arguments], text=True)
