@@ -7,7 +7,16 @@ from muse_app.evaluation.privacy import nearer_to_training
 
 
 def run(bench: Bench) -> None:
-    header = ("table", "training, s", "Marginal", "Corr", "C2ST", "tree C2ST, held-out", "nearer to training")
+    header = (
+        "table",
+        "training, s",
+        "Marginal",
+        "Corr",
+        "Corr, shared bins",
+        "C2ST",
+        "tree C2ST, held-out",
+        "nearer to training",
+    )
     print_table("The default generator", header, map(_measure, bench.cases()))
 
 
@@ -19,6 +28,7 @@ def _measure(case: Case) -> tuple[object, ...]:
         round(case.training_seconds),
         marginal(real, rows, numeric),
         corr(real, rows, numeric),
+        corr(real, rows, numeric, shared_bins=True),
         c2st(real, rows),
         tree_c2st(case.held_out, rows),
         nearer_to_training(rows.iloc[:5_000], real, case.held_out),

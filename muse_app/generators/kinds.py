@@ -51,7 +51,7 @@ KINDS = {
             "Learns each column from the ones before it. Quick to train and to use, and right for most tables.",
             "muse_app.generators.fast",
             "FastNetwork",
-            lambda rows, columns: 5 + min(rows * columns, 1_500_000) / 10_000,
+            lambda rows, columns: 5 + min(rows * columns, 600_000) / 16_000,
         ),
         Kind(
             "tabsyn",

@@ -113,7 +113,7 @@ class _Trial:
             self._readers = [lambda rows: ExcessEvidence(mark.profile, recipe, tokens[rows]).distinct]
 
     def reach(self, excerpt: int) -> tuple[float, float]:
-        """The z that 99% of excerpts pass, and their mean z, as shares of the threshold of the layer that does worst."""
+        """The z that 99% of excerpts pass, and their mean z, over the threshold, in the layer that does worst."""
         z_scores = []
         for _ in range(1 if excerpt == self._rows else _EXCERPTS):
             self._progress.stop_if_cancelled()

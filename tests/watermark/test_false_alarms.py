@@ -1,0 +1,79 @@
+"""Innocent tables, many keys. `python -m benchmarks false_alarms` does the same on real tables with 10,000."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binom
+
+from muse_app.watermark import examination
+from muse_app.watermark.detection import Claimant, detect
+from muse_app.watermark.evidence import WINDOW_TEST, windows
+from muse_app.watermark.schemes import PAPER_VARIANTS
+from muse_app.watermark.statistics import SIGN_TEST_COST, threshold
+
+KEYS = 1_000
+RATES = np.array([0.05, 0.01, 0.001])
+INNOCENT = {
+    "like the generator's output": lambda rows: rows.iloc[:400],
+    "one class": lambda rows: rows[(rows.region == "West") & (rows.member == "TRUE")].iloc[:300],
+    "one row repeated": lambda rows: rows.iloc[[0] * 300],
+    "ten rows repeated": lambda rows: rows.iloc[list(range(10)) * 40],
+    "categories alone": lambda rows: rows.iloc[:400].assign(age=40, income=np.nan, joined=rows.joined[0], visits=1.0),
+}
+
+
+@pytest.mark.parametrize("name", INNOCENT)
+def test_no_test_flags_more_keys_than_its_rate(marker, name):
+    frame = INNOCENT[name](marker.generator.sample(8_000))
+    tests = examination.Examination(marker.profile, marker.profile.read(frame))
+    z_scores = defaultdict(list)
+    for number in range(KEYS):
+        scores = tests.score(marker.key(number))
+        z_scores["verdict", ""].append(scores.best[0])
+        for variant, found in scores.z_scores.items():
+            for test, z in found.items():
+                z_scores[variant, test].append(z)
+    bounds = binom.isf(0.001 / (len(INNOCENT) * len(z_scores) * len(RATES)), KEYS, RATES)
+    for (variant, test), values in z_scores.items():
+        cost = (
+            len(windows(len(frame))[0]) if test == WINDOW_TEST else SIGN_TEST_COST if variant in PAPER_VARIANTS else 1
+        )
+        cost = examination.test_count(len(frame)) if variant == "verdict" else cost
+        flagged = [np.count_nonzero(np.array(values) >= threshold(rate, cost)) for rate in RATES]
+        assert np.all(flagged <= bounds), (variant, test, flagged)
+    # Not merely cautious: the main test is a true standard normal.
+    assert np.std(z_scores["rare", "all tokens"]) == pytest.approx(1, abs=0.08)
+
+
+def test_every_key_profile_and_sheet_is_paid_for(marker):
+    frame, keys = marker.generator.sample(300), [Claimant(marker.key(number)) for number in range(3)]
+    one = marker.check(frame)
+    many = detect([frame, frame], [marker.profile] * 2, keys)
+    assert many.tests == pytest.approx(12 * one.tests)
+    assert many.threshold > one.threshold
+    assert many.verdict == "not_found"
+
+
+def test_another_key_finds_nothing_in_a_marked_table(marker):
+    table = marker.table(2_000)
+    assert [marker.check(table, key=key, pictures=False).verdict for key in (0, 1, 2)] == ["found", *["not_found"] * 2]
+
+
+def test_innocent_recipients_are_named_no_more_than_the_rate(marker):
+    copy = marker.table(60, recipient="Guilty")
+    tests, best = examination.Examination(marker.profile, marker.profile.read(copy)), []
+    for trial in range(400):
+        z_scores, cost = tests.trace(marker.key(), "rare", [f"{trial} and {n}" for n in range(3)], np.arange(60))
+        best.append(max(z_scores.values()))
+    assert np.count_nonzero(np.array(best) >= threshold(0.05, cost)) <= binom.isf(0.001, 400, 0.05)
+    assert cost == 3 * 4
+
+
+def test_an_innocent_histogram_keeps_to_its_band(marker):
+    rows = marker.generator.sample(200)
+    histogram = marker.check(pd.concat([rows] * 5, ignore_index=True)).display.histogram
+    assert histogram.rows_without_score == 800
+    counts = np.array(histogram.counts)
+    assert np.count_nonzero((counts < histogram.decoy_low) | (counts > histogram.decoy_high)) <= 2

@@ -1,0 +1,120 @@
+import json
+
+import pandas as pd
+import pytest
+
+from muse_app.errors import UserError
+from muse_app.tables.reading import read_sheets
+from muse_app.workflows import check, evidence, screening
+from muse_app.workflows.check import Checker, CheckSettings
+from muse_app.workflows.generate import Request, generate
+
+
+@pytest.fixture
+def copy(library, toy_model, tmp_path):
+    library.create_key("Old")
+    key = library.create_key("Main")
+    generate(library, toy_model, Request(100, tmp_path / "other.csv", key, "Borg"))
+    return generate(library, toy_model, Request(200, tmp_path / "copy.csv", key, "Acme")).path
+
+
+@pytest.fixture
+def innocent(toy, tmp_path):
+    toy.sample(200).to_csv(tmp_path / "innocent.csv", index=False)
+    return tmp_path / "innocent.csv"
+
+
+def test_a_finding_says_ours_then_whose_and_lists_only_that_release(library, copy):
+    result = Checker(library).check(copy)
+    assert result.headline == "Mark found: this file holds rows made with the key “Main”."
+    assert result.sentences[0] == "It comes from the copy made for Acme."
+    assert [release.recipient for release in result.releases] == ["Acme"] == [result.exact_release.recipient]
+    assert result.z > result.threshold > 5 and result.p_value < 1e-20
+
+
+def test_picking_a_key_tries_only_that_one(library, copy):
+    assert Checker(library, CheckSettings(key="old")).check(copy).verdict == "not_found"
+
+
+def test_no_mark_does_not_claim_that_the_data_is_real(library, copy, innocent):
+    result = Checker(library).check(innocent)
+    assert (result.verdict, result.key, result.releases) == ("not_found", None, [])
+    assert "does not mean that the data is real" in result.sentences[0]
+
+
+def test_a_typed_name_is_tested_and_paid_for(library, copy):
+    with library.database.transaction() as connection:
+        connection.execute("DELETE FROM recipients WHERE name = 'Acme'")
+    before, after = (Checker(library, CheckSettings(recipients=names)).check(copy) for names in ([], ["acme", "BORG"]))
+    assert (before.verdict, before.recipients, before.recipients_tried) == ("found", [], 1)
+    assert "cannot tell whose" in before.sentences[0]
+    assert (after.summary()["recipients"], after.recipients_tried) == (["acme"], 2)
+    assert after.recipient_threshold > before.recipient_threshold
+
+
+def test_a_key_that_cannot_be_fetched_never_gives_no_mark_found(library, copy):
+    library.stores.file.remove(library.find_key("Main").id)
+    result = Checker(library).check(copy)
+    assert result.verdict == "cannot_tell"
+    assert "“Main” could not be tried" in result.reason
+
+
+def test_with_no_key_there_is_nothing_to_check_with(library):
+    with pytest.raises(UserError, match="no key"):
+        Checker(library)
+
+
+def test_a_folder_is_checked_to_its_end(library, copy, innocent, tmp_path, monkeypatch):
+    (tmp_path / "deep").mkdir()
+    (tmp_path / "deep" / "BAD.XLSX").write_bytes(b"PK\3\4 broken")
+    (tmp_path / "~$lock.xlsx").write_bytes(b"lock")
+    (tmp_path / "photo.png").write_bytes(b"\x89PNG")
+
+    def fragile(path, *arguments):
+        if path.name == "other.csv":
+            raise KeyError("a secret cell")
+        return read_sheets(path, *arguments)
+
+    monkeypatch.setattr(check, "read_sheets", fragile)
+    results = list(Checker(library).check_all([tmp_path, copy]))
+    verdicts = {result.name: result.verdict for result in results}
+    assert verdicts == {
+        "copy.csv": "found",
+        "BAD.XLSX": "unreadable",
+        "innocent.csv": "not_found",
+        "other.csv": "unreadable",
+    }
+    assert len(results) == len(library.checks()) == 4
+    assert "secret" not in results[-1].reason
+    evidence.export_results(results, tmp_path / "deep" / "results.csv")
+    assert pd.read_csv(tmp_path / "deep" / "results.csv").Result.tolist()[:2] == ["Mark found", "Unreadable"]
+
+
+def test_the_evidence_holds_the_facts_and_no_cell_or_secret(library, copy, tmp_path):
+    Checker(library).check(copy)
+    result = Checker(library, CheckSettings("Main", 1e-3, columns={"age": "age"})).check(copy)
+    evidence.save_json(result, tmp_path / "report.json")
+    text = (tmp_path / "report.json").read_text(encoding="utf-8")
+    report, key = json.loads(text), library.find_key("Main")
+    assert report["file"] == {"name": "copy.csv", "size": copy.stat().st_size, "sha256": result.sha256, "sheet": None}
+    assert report["keys"] == [{"name": "Main", "fingerprint": key.fingerprint, "created": key.created}]
+    assert [release["exact_match"] for release in report["releases"]] == [True]
+    assert (len(report["changed_by_hand"]), len(report["earlier_checks"])) == (3, 1)
+    assert "not who passed it on" in report["does_not_prove"][0]
+    incomes = pd.read_csv(copy, dtype=str).income.tolist()[:20]
+    assert not [word for word in ["Zürich", "Trade A", library.secret(key).hex(), *incomes] if f"{word}" in text]
+
+
+def test_a_report_never_replaces_the_checked_file(library, copy):
+    result, before = Checker(library).check(copy), copy.read_bytes()
+    with pytest.raises(UserError, match="being checked"):
+        evidence.export_results([result], copy)
+    assert copy.read_bytes() == before
+
+
+def test_marked_rows_are_refused_as_a_pool_and_noted_for_training(library, copy, innocent):
+    marked, clean = read_sheets(copy)[0], read_sheets(innocent)[0]
+    with pytest.raises(screening.MarkedPool, match="“Main” for Acme"):
+        screening.refuse_marked_pool(library, marked)
+    assert "“Main” for Acme" in screening.note_on_marked_training(library, marked)
+    assert screening.refuse_marked_pool(library, clean) is screening.note_on_marked_training(library, clean) is None
