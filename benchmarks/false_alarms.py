@@ -10,7 +10,7 @@ from scipy.stats import binom
 from benchmarks.common import key, print_table
 from benchmarks.data import Bench
 from muse_app.watermark.evidence import WINDOW_TEST, windows
-from muse_app.watermark.examination import Examination, test_count
+from muse_app.watermark.examination import Examination, count_tests
 from muse_app.watermark.profile import Profile
 from muse_app.watermark.schemes import PAPER_VARIANTS
 from muse_app.watermark.statistics import SIGN_TEST_COST, threshold
@@ -53,7 +53,7 @@ def _innocent_tables(bench: Bench) -> Iterator[tuple[str, Profile, pd.DataFrame]
 def _flagged(profile: Profile, frame: pd.DataFrame, keys: int) -> dict[str, np.ndarray]:
     """For each test, the number of keys that pass its own threshold at each of RATES."""
     examination = Examination(profile, profile.read(frame))
-    z_scores, costs = defaultdict(list), {"verdict": test_count(len(frame))}
+    z_scores, costs = defaultdict(list), {"verdict": count_tests(len(frame))}
     for number in range(keys):
         scores = examination.score(key(number))
         z_scores["verdict"].append(scores.best[0])

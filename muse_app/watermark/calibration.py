@@ -11,7 +11,7 @@ from muse_app.progress import Progress
 from muse_app.watermark import statistics
 from muse_app.watermark.columns import Table, row_count, take_rows
 from muse_app.watermark.evidence import RareEvidence, RowTokens, rare_test_count
-from muse_app.watermark.examination import test_count
+from muse_app.watermark.examination import count_tests
 from muse_app.watermark.excess import ExcessEvidence
 from muse_app.watermark.paper import PaperCells, equation_6
 from muse_app.watermark.schemes import RARE_VARIANTS
@@ -121,7 +121,7 @@ class _Trial:
             z_scores.append([list(map(read(rows).z, self._layers)) for read in self._readers])
         passed = np.mean(z_scores, axis=0) - _SAFETY * np.std(z_scores, axis=0)
         demand = self._demand
-        tests = [demand.pairs * test_count(excerpt), demand.recipients * rare_test_count(excerpt, "rare")]
+        tests = [demand.pairs * count_tests(excerpt), demand.recipients * rare_test_count(excerpt, "rare")]
         thresholds = [statistics.threshold(demand.false_alarm, count) for count in tests[: len(self._layers)]]
         reaches, means = ((z / thresholds).min(axis=1) for z in (passed, np.mean(z_scores, axis=0)))
         return float(reaches.max()), float(means[reaches.argmax()])

@@ -13,7 +13,7 @@ import pandas as pd
 from muse_app.progress import Progress
 from muse_app.watermark import picture, statistics
 from muse_app.watermark.evidence import NOISE_TEST
-from muse_app.watermark.examination import Examination, Scores, test_count
+from muse_app.watermark.examination import Examination, Scores, count_tests
 from muse_app.watermark.matching import Match, Matcher, read_matched
 from muse_app.watermark.profile import Profile
 
@@ -125,7 +125,7 @@ def detect(
     progress = progress or Progress()
     parts = _parts(tables, profiles, by_hand, progress)
     detection = Detection(
-        false_alarm, pictures, tests=len(claimants) * sum(test_count(part.end - part.start) for part in parts)
+        false_alarm, pictures, tests=len(claimants) * sum(count_tests(part.end - part.start) for part in parts)
     )
     for number, part in enumerate(parts):
         step = progress.part(number / len(parts), (number + 1) / len(parts))

@@ -18,13 +18,12 @@ from muse_app.watermark.profile import Profile
 from muse_app.watermark.schemes import PAPER_VARIANTS, RARE_VARIANTS
 
 _PAPER_CELLS = 300_000  # JV and PC have few distinct tokens, and more rows add little
-_SCREENED_TOKENS = 60_000_000  # over all recipients
-_LEAST_SCREENED_ROWS = 200
-_SHORTLIST = 6
-_PROMISING_Z = 3.5
+_SCREENING_ROUNDS = ((30_000_000, 1.5), (15_000_000, 3.5))  # tokens scored over all the names, and the z to go on
+_SCREENED_ROWS = (200, 20_000)
+_SHORTLIST = 5  # this many names always get the full test
 
 
-def test_count(rows: int) -> float:
+def count_tests(rows: int) -> float:
     """What one key's examination of `rows` rows costs in the union bound."""
     return sum(rare_test_count(rows, variant) for variant in RARE_VARIANTS) + len(PAPER_VARIANTS) * ExcessEvidence.tests
 
@@ -81,20 +80,24 @@ class Examination:
         rare = self.rare.get(variant)
         evidence = rare or self.excess(variant, key)
         z_scores = {}
-        for name in self._shortlist(rare, key, names, rows) if rare and len(names) > _SHORTLIST else names:
+        for name in self._shortlist(rare, key, names, rows) if rare else names:
             self._progress.stop_if_cancelled()
             z_scores[name] = max(evidence.z_scores(self.layer(key, variant, name)).values())
         return z_scores, len(names) * evidence.tests
 
-    def _shortlist(self, evidence: RareEvidence, key: bytes, names: Sequence[str], rows: np.ndarray) -> list[str]:
-        affordable = max(_SCREENED_TOKENS // (len(names) * len(evidence.tokens)), _LEAST_SCREENED_ROWS)
-        sample = evidence.row_tokens(rows[spread(len(rows), min(affordable, 20_000))])
-        z_scores = {}
-        for name in names:
-            self._progress.stop_if_cancelled()
-            z_scores[name] = sample.z(self.layer(key, "rare", name))
-        ranked = sorted(names, key=lambda name: -z_scores[name])
-        return [name for place, name in enumerate(ranked) if place < _SHORTLIST or z_scores[name] > _PROMISING_Z]
+    def _shortlist(self, evidence: RareEvidence, key: bytes, names: Sequence[str], rows: np.ndarray) -> Sequence[str]:
+        """Each round reads as many rows as it can afford for the names left, and keeps those that show promise."""
+        for budget, promising in _SCREENING_ROUNDS:
+            if len(names) <= _SHORTLIST:
+                break
+            affordable = np.clip(budget // (len(names) * len(evidence.tokens)), *_SCREENED_ROWS)
+            sample, z_scores = evidence.row_tokens(rows[spread(len(rows), int(affordable))]), {}
+            for name in names:
+                self._progress.stop_if_cancelled()
+                z_scores[name] = sample.z(self.layer(key, "rare", name))
+            ranked = sorted(names, key=z_scores.__getitem__, reverse=True)
+            names = [name for place, name in enumerate(ranked) if place < _SHORTLIST or z_scores[name] > promising]
+        return names
 
     @cached_property
     def _paper_cells(self) -> PaperCells:

@@ -40,7 +40,7 @@ def test_no_test_flags_more_keys_than_its_rate(marker, name):
         cost = (
             len(windows(len(frame))[0]) if test == WINDOW_TEST else SIGN_TEST_COST if variant in PAPER_VARIANTS else 1
         )
-        cost = examination.test_count(len(frame)) if variant == "verdict" else cost
+        cost = examination.count_tests(len(frame)) if variant == "verdict" else cost
         flagged = [np.count_nonzero(np.array(values) >= threshold(rate, cost)) for rate in RATES]
         assert np.all(flagged <= bounds), (variant, test, flagged)
     # Not merely cautious: the main test is a true standard normal.
