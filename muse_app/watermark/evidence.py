@@ -27,6 +27,7 @@ NOISE_TEST = "noise-proof tokens"
 WHOLE_TABLE_TESTS = ("all tokens", "fine tokens", NOISE_TEST, "surviving orders")
 WINDOW_TEST = "best stretch of rows"
 _NO_VARIANCE = 1e-6
+_TOKENS_AT_ONCE = 32_768
 _WAVE_ROWS = 20_000  # the waves are few, so more rows add nothing
 
 
@@ -116,14 +117,22 @@ class RareEvidence:
         return float(np.square(distinct).sum())
 
     def score(self, layer: Layer) -> RareScores:
-        def terms(index: int) -> tuple[float, np.ndarray]:
-            values = layer.normals(self.tokens[index], int(self._lanes[index]))
-            return float((values * self._weights[index]).sum()), values * self._window_weights[index]
+        step = max(_TOKENS_AT_ONCE // max(self.rows, 1), 1)
+        batches = [slice(start, start + step) for start in range(0, len(self._orders), step)]
+
+        def terms(batch: slice) -> tuple[np.ndarray, np.ndarray]:
+            tokens, lanes = self.tokens[batch], self._lanes[batch]
+            values = layer.normals(tokens.ravel(), lanes.repeat(self.rows) if step > 1 else int(lanes[0])).reshape(
+                tokens.shape
+            )
+            return (values * self._weights[batch]).sum(axis=1), np.einsum(
+                "or,or->r", values, self._window_weights[batch]
+            )
 
         sums, row_sums = np.zeros(len(self._orders)), np.zeros(self.rows, np.float32)
-        for index, (total, by_row) in enumerate(each(terms, range(len(sums)), self.rows)):
+        for batch, (totals, by_row) in zip(batches, each(terms, batches, self.rows), strict=True):
             self._progress.stop_if_cancelled()
-            sums[index] = total
+            sums[batch] = totals
             row_sums += by_row
         z_scores = dict(zip(WHOLE_TABLE_TESTS, self._whole_table(sums, layer), strict=False))
         if self.tests > len(z_scores):

@@ -20,6 +20,7 @@ from muse_app.watermark.schemes import PAPER_VARIANTS, RARE_VARIANTS
 _PAPER_CELLS = 300_000  # JV and PC have few distinct tokens, and more rows add little
 _SCREENING_ROUNDS = ((30_000_000, 1.5), (15_000_000, 3.5))  # tokens scored over all the names, and the z to go on
 _SCREENED_ROWS = (200, 20_000)
+_LEAST_TEST_COST = 50_000  # in tokens: what a full test takes however short the table
 _SHORTLIST = 5  # this many names always get the full test
 
 
@@ -86,9 +87,9 @@ class Examination:
         return z_scores, len(names) * evidence.tests
 
     def _shortlist(self, evidence: RareEvidence, key: bytes, names: Sequence[str], rows: np.ndarray) -> Sequence[str]:
-        """Each round reads as many rows as it can afford for the names left, and keeps those that show promise."""
+        """Until it can afford full tests, each round reads what rows it can and keeps the names that show promise."""
         for budget, promising in _SCREENING_ROUNDS:
-            if len(names) <= _SHORTLIST:
+            if len(names) <= max(_SHORTLIST, budget // max(evidence.tokens.size, _LEAST_TEST_COST)):
                 break
             affordable = np.clip(budget // (len(names) * len(evidence.tokens)), *_SCREENED_ROWS)
             sample, z_scores = evidence.row_tokens(rows[spread(len(rows), int(affordable))]), {}

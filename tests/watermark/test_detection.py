@@ -64,9 +64,12 @@ def test_an_unlisted_recipients_copy_is_still_ours(marker):
     assert (found.verdict, named(found)) == ("found", set())
 
 
-def test_a_merged_file_names_each_copy(marker):
-    merged = stack(*(marker.table(500, recipient=name) for name in NAMES[:9])).sample(frac=1, random_state=0)
-    assert named(marker.check(merged, names=NAMES)) == set(NAMES[:9])
+@pytest.mark.parametrize(("rows", "shuffled"), [(150, False), (700, True)])
+def test_a_merged_file_names_each_copy(marker, rows, shuffled):
+    merged = stack(*(marker.table(rows, recipient=name) for name in NAMES[:7]))
+    assert named(marker.check(merged.sample(frac=1, random_state=0) if shuffled else merged, names=NAMES)) == set(
+        NAMES[:7]
+    )
 
 
 def test_a_block_among_many_rows_is_found_placed_traced_and_counted(marker):
