@@ -86,17 +86,17 @@ class NetworkSampler(Sampler):
         self._network = network.to(device.torch).eval()
         self._generator = torch.Generator(device.torch).manual_seed(int(self._rng.integers(2**63)))
         self._allowed = {at: torch.tensor(mask, device=device.torch) for at, mask in allowed.items()}
-        self._batch = min(kind.batch_rows(source.settings), CELLS_PER_BATCH // len(source.codec.codecs))
-        self._batch *= 1 if device.torch.type == "cpu" else GPU_BATCH_FACTOR
+        self.batch_rows = min(kind.batch_rows(source.settings), CELLS_PER_BATCH // len(source.codec.codecs))
+        self.batch_rows *= 1 if device.torch.type == "cpu" else GPU_BATCH_FACTOR
         self.device_name, self.notes = device.name, list(device.notes)
 
     def _draw(self, n: int, allowed: Mapping[int, Any]) -> tuple[Values, np.ndarray, int]:
         """At most one batch: its values, a mask of the rows that keep the rules, and how many were asked for."""
         self._progress.stop_if_cancelled()
-        n = min(n, self._batch)
+        n = min(n, self.batch_rows)
         codes, fitted = shrinking(lambda size: self._network.draw(size, self._generator, allowed).short().cpu(), n)
         if fitted < n:
-            self._batch = fitted
+            self.batch_rows = fitted
         table, valid = self._source.codec.decode(codes.numpy(), self._rng)
         snap_to_months(table, self._model.styles)
         return table, valid & self._source.keeper.enforce(table), fitted

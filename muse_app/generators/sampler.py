@@ -24,6 +24,8 @@ def seed_sequence(seed: int | None) -> np.random.SeedSequence:
 class Sampler(ABC):
     """A `Generator` for one output table. The same seed, device and calls give the same rows."""
 
+    batch_rows = 32_768  # about the most that `sample` gives in a second or so
+
     def __init__(self, model: Model, seed: int | None) -> None:
         self.device_name = "CPU"
         self.notes: list[str] = []

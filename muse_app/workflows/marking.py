@@ -20,7 +20,7 @@ BLOCK_ROWS = 32_768
 strongly as the first, and memory does not grow."""
 _BLOCK_CELLS = 800_000  # of marked rows: a wide table has shorter blocks
 _PILOT_ROWS = 2_048
-_FIRST_REQUEST, _LARGEST_REQUEST = 256, 262_144
+_FIRST_REQUEST, _USUAL_BATCH = 256, 32_768
 _STAGE = "Making the rows"
 
 
@@ -34,11 +34,12 @@ class Candidates:
         self.sampling_seconds = 0.0
 
     def peek(self, count: int) -> pd.DataFrame:
+        largest = 2 * getattr(self._generator, "batch_rows", _USUAL_BATCH)
         while (missing := count - sum(map(len, self._waiting))) > 0:
             self._progress.update(_STAGE, self._drawn / self.expected)
             # Requests start small, so that progress shows at once. Their sizes follow from counts and never from
             # the clock, so that a seed gives the same rows every time.
-            self._draw(min(missing, max(_FIRST_REQUEST, self._drawn // 4), _LARGEST_REQUEST))
+            self._draw(min(missing, max(_FIRST_REQUEST, self._drawn // 4), largest))
         self._waiting = [pd.concat(self._waiting, ignore_index=True)]
         return self._waiting[0].iloc[:count]
 
