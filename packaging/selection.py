@@ -10,8 +10,8 @@ from editions import ROOT, Edition
 Entry = tuple[str, str, str]
 
 _PACKAGE = ROOT / "muse_app"
-# pyqtgraph imports these by name.
-_QT_MODULES = ("PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets")
+# MUSE imports keyring by name, and pyqtgraph the other two. PyInstaller's hook for keyring adds its backends.
+_IMPORTED_BY_NAME = ("keyring", "PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets")
 UNUSED_MODULES = (
     "PySide6.QtNetwork",
     "PySide6.QtTest",
@@ -50,7 +50,7 @@ def lazy_modules() -> list[str]:
     """All of MUSE, since its commands, generator kinds and tabs are imported by name."""
     files = [path for path in _PACKAGE.rglob("*.py") if path.stem not in ("__main__", "make_sample")]
     names = (".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__") for path in files)
-    return sorted([*names, *_QT_MODULES])
+    return sorted([*names, *_IMPORTED_BY_NAME])
 
 
 def resources() -> list[tuple[str, str]]:
