@@ -17,12 +17,12 @@ from muse_app.version import VERSION
 LOG_NAME = "muse.log"
 LOG_BYTES = 500_000
 
-log = logging.getLogger("muse_app.gui")
+log = logging.getLogger("muse_app")
 log.addHandler(logging.NullHandler())
 
 
 def start_log(folder: Path) -> logging.Handler:
-    """Only this module's logger is kept: other libraries' messages and warnings may hold values."""
+    """Only MUSE's own logger is kept: other libraries' messages and warnings may hold values."""
     folder.mkdir(parents=True, exist_ok=True)
     handler = RotatingFileHandler(folder / LOG_NAME, maxBytes=LOG_BYTES, backupCount=2, encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))

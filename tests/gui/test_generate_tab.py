@@ -65,6 +65,16 @@ def test_too_small_an_excerpt_is_mended_with_one_click(driver, tab, generate):
     assert 2 < tab.outcome.tables[0].strength.excerpt_rows <= tab.form.excerpt.value()
 
 
+def test_an_offer_never_generates_for_a_recipient_who_has_since_been_changed(driver, tab, generate, user, library):
+    tab.form.excerpt.setValue(2)
+    tab.form.recipients.setPlainText("Acme")
+    path = generate()
+    tab.form.recipients.setPlainText("Borealis")
+    user.picks(path)
+    driver.click(tab.message.button)
+    assert [release.recipient for release in library.releases()] == ["Borealis"]
+
+
 def test_each_recipient_gets_a_file_and_a_similar_name_is_confirmed(tab, generate, user, library, context, tmp_path):
     key = library.create_key("Ours")
     library.add_recipient(key, "Acme Ltd")

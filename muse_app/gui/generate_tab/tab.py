@@ -169,20 +169,35 @@ class GenerateTab(QWidget):
 
     def _refused(self, order: _Order, error: UserError) -> None:
         if isinstance(error, WeakMark) and (rows := error.excerpt_rows):
-            done = {normalise_recipient(table.release.recipient or "") for table in self.outcome.tables}
-            rest = replace(order, names=[name for name in order.names if normalise_recipient(name) not in done])
-
-            def accept() -> None:
-                self.form.excerpt.setValue(rows)
-                self._run(replace(rest, request=replace(order.request, excerpt_rows=rows)))
-
-            self.message.show_message(f"Not saved yet. {error}", "warning", (f"Accept {rows:,} and generate", accept))
+            self._offer_excerpt(order, rows, f"Not saved yet. {error}")
         elif isinstance(error, SimilarRecipient) and self._confirm_same(error):
             # One name at a time: agreeing to this one says nothing of the others in the list.
             names = [error.existing if tidy(name, "recipient") == error.name else name for name in order.names]
             self._run(replace(order, names=names))
         else:
             self.message.show_error(error)
+
+    def _offer_excerpt(self, order: _Order, rows: int, text: str) -> None:
+        done = {normalise_recipient(table.release.recipient or "") for table in self.outcome.tables}
+        names = [name for name in order.names if normalise_recipient(name) not in done]
+        offered_for = self._filled_in()
+
+        def accept() -> None:
+            unchanged = self._filled_in() == offered_for
+            self.form.excerpt.setValue(rows)
+            if unchanged:
+                self._run(replace(order, names=names, request=replace(order.request, excerpt_rows=rows)))
+            else:
+                self._choose_output()
+
+        self.message.show_message(text, "warning", (f"Accept {rows:,} and generate", accept))
+
+    def _filled_in(self) -> object:
+        """Equal only while the form stays as it is."""
+        try:
+            return self.form.request(Path()), self.form.names()
+        except UserError as error:
+            return error
 
     def _confirm_same(self, error: SimilarRecipient) -> bool:
         text = f"“{error.name}” would get the same mark as “{error.existing}”. Are they the same recipient?"

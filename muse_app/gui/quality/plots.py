@@ -102,7 +102,7 @@ class LinksPlot(_Plot):
             named = [f"{_short(name, 14)}  {number}" for name, number in zip(names, numbers, strict=True)]
             self.plotItem.getAxis("left").setTicks([_ticks(named, MOST_NAMED_COLUMNS, 20)])
             self.plotItem.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("n" * 16))
-            self.plotItem.getAxis("bottom").setTicks([_ticks(numbers, 15, 4)])
+            self.plotItem.getAxis("bottom").setTicks([_ticks(numbers, 11, 4)])
             self.plotItem.setTitle(html.escape(self._title), color=colours.text)
 
         self._show(draw)
