@@ -35,16 +35,19 @@ def train(
     *,
     kind: str = "fast",
     types: Mapping[str, str] | None = None,
+    read_as: Mapping[str, str] | None = None,
     seed: int | None = None,
     device: str = "auto",
     progress: Progress | None = None,
 ) -> Model:
-    """Train a generator on a table and save it as a .muse file. `types` corrects columns' detected types."""
+    """Train a generator on a table and save it as a .muse file.
+
+    `types` corrects columns' detected types, and `read_as` settles those that read in two ways.
+    """
     from muse_app.workflows import train as training
 
     plan = training.plan_training(Path(table))
-    for name, column_type in (types or {}).items():
-        plan.set_type(name, column_type)
+    plan.correct(types or {}, read_as or {})
     screen = partial(note_on_marked_training, Library())
     return training.train(plan, Path(output), kind=kind, seed=seed, device=device, progress=progress, screen=screen)
 

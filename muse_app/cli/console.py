@@ -57,7 +57,7 @@ def unlocked(library: Library, action: Callable[[], Result]) -> Result:
         return action()
     except PassphraseNeeded as error:
         if not (sys.stdin and sys.stdin.isatty()):
-            raise
+            raise UserError(f"{error} In a script, set MUSE_APP_KEY_STORE=file and MUSE_APP_PASSPHRASE.") from error
         print(error, file=sys.stderr)
         library.stores.supply_passphrase(ask_passphrase("the key file", error.new, "MUSE_APP_PASSPHRASE"))
         return action()

@@ -2,12 +2,14 @@
 
 import argparse
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from muse_app.cli.checking import describe
 from muse_app.cli.console import read_options, say, showing_progress, unlocked
 from muse_app.errors import UserError
+from muse_app.evaluation.report import QualityReport
 from muse_app.generators.conditions import parse_conditions
 from muse_app.generators.model import Model
 from muse_app.generators.model_file import load_model
@@ -22,6 +24,7 @@ from muse_app.workflows.check import Checker
 from muse_app.workflows.import_tabsyn import import_tabsyn
 from muse_app.workflows.load import load_pool
 from muse_app.workflows.quality import assess
+from muse_app.workflows.trials import assess_with_mark
 
 
 def train(options: argparse.Namespace) -> None:
@@ -29,9 +32,7 @@ def train(options: argparse.Namespace) -> None:
         raise UserError("--epsilon belongs to --kind private.")
     with showing_progress() as progress:
         plan = training.plan_training(options.table, read_options(options), progress.part(0, 0.05))
-        for correction in options.type:
-            name, _, column_type = correction.rpartition("=")
-            plan.set_type(name.strip(), column_type.strip().lower())
+        plan.correct(_by_column(options.type), _by_column(options.read_as))
         model = training.train(
             plan,
             options.output,
@@ -99,10 +100,11 @@ def generate(options: argparse.Namespace) -> None:
 def quality(options: argparse.Namespace) -> None:
     generated = load_model(options.generated) if options.generated.suffix.lower() == ".muse" else options.generated
     with showing_progress() as progress:
-        report = assess(
+        on_trial = isinstance(generated, Model) and options.marked is None
+        judge: Callable[..., QualityReport] = assess_with_mark if on_trial else partial(assess, marked=options.marked)
+        report = judge(
             generated,
             options.real,
-            marked=options.marked,
             held_out=options.held_out,
             target=options.predict,
             options=read_options(options),
@@ -131,6 +133,10 @@ def demo(options: argparse.Namespace) -> None:
         for result in Checker(library).check_all([request.output, SAMPLE_TABLE]):
             result.path = Path(result.name)
             say(*describe(result))
+
+
+def _by_column(assignments: list[str]) -> dict[str, str]:
+    return {name.strip(): value.strip() for name, _, value in (each.rpartition("=") for each in assignments)}
 
 
 def _describe_model(model: Model, path: Path) -> None:

@@ -104,6 +104,9 @@ def _train(commands: Any) -> None:
     parser.add_argument(
         "--type", action="append", default=[], metavar="COLUMN=TYPE", help="correct a column's type; may be repeated"
     )
+    parser.add_argument(
+        "--read-as", action="append", default=[], metavar="COLUMN=WAY", help="settle a column that reads in two ways"
+    )
     _computing(parser)
     _reading(parser)
 

@@ -74,9 +74,8 @@ class FileStore:
         if self._passphrase is not None:
             return self.open(self._passphrase)
         if sealed:
-            raise PassphraseNeeded("The key file is locked. Enter its passphrase (in a script: MUSE_APP_PASSPHRASE).")
+            raise PassphraseNeeded("The key file is locked. Enter its passphrase.")
         raise PassphraseNeeded(
-            "With no system keychain in use, MUSE keeps keys in an encrypted file. Choose a passphrase for it "
-            "(in a script: MUSE_APP_KEY_STORE=file and MUSE_APP_PASSPHRASE).",
+            "With no system keychain in use, MUSE keeps keys in an encrypted file. Choose a passphrase for it.",
             new=True,
         )

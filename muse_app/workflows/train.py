@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from muse_app.atomic import WriteError
+from muse_app.errors import UserError
 from muse_app.generators.fitting import fit_model
 from muse_app.generators.model import Model
 from muse_app.generators.model_file import refuse_pickle, save_model
@@ -35,6 +36,17 @@ class TrainingPlan(TablePlan):
     @property
     def notes(self) -> list[str]:
         return [*sheet_choice(self.sheet, self.sheet_names), *super().notes]
+
+    def correct(self, types: Mapping[str, str], read_as: Mapping[str, str]) -> None:
+        """Apply a script's corrections, by column. One that reads in two ways, such as 01/02/2024, must be settled."""
+        for name, column_type in types.items():
+            self.set_type(name, column_type.lower())
+        for name in [*read_as, *(name for name in self.questions if name not in read_as)]:
+            ways = self.column(name).choices
+            if read_as.get(name) not in ways:
+                listed = " or ".join(f"“{way}”" for way in ways) or "plain text"
+                raise UserError(f"“{name}” can be read as {listed}. Say which (--read-as COLUMN=WAY).")
+            self.set_reading(name, ways.index(read_as[name]))
 
 
 def plan_training(path: Path, options: ReadOptions | None = None, progress: Progress | None = None) -> TrainingPlan:

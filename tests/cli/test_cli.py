@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -101,7 +102,21 @@ def test_a_pool_is_imported_unless_it_is_marked(run, model):
 
 
 def test_the_quality_report(run, model):
-    assert "Marginal" in run("quality", model, "--real", model.with_suffix(".csv")).out
+    printed = run("quality", model, "--real", model.with_suffix(".csv")).out
+    assert "Marginal" in printed and " marked, " in printed
+
+
+def test_a_column_that_reads_in_two_ways_is_asked_about(run, model):
+    table = pd.read_csv(model.with_suffix(".csv"), dtype=str)[["age", "amount", "product"]].iloc[:144]
+    table.assign(due=[f"{1 + n % 12:02d}/{1 + n // 12:02d}/2024" for n in range(144)]).to_csv("t.csv", index=False)
+    question = run("train", "t.csv", "-o", "t.muse", status=2).err
+    answer = ["--read-as", "due=" + re.findall("“(.*?)”", question)[2]]
+    assert "due: date or time" in run("train", "t.csv", "-o", "t.muse", *answer).out
+
+
+def test_a_script_without_a_passphrase_is_told_how_to_give_one(run, monkeypatch):
+    monkeypatch.delenv("MUSE_APP_PASSPHRASE")
+    assert "MUSE_APP_PASSPHRASE" in run("key", "new", "k", status=2).err
 
 
 def test_an_unreadable_file_exits_2_and_stops_no_other(run, tmp_path):
