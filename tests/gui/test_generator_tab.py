@@ -58,6 +58,7 @@ def test_what_the_user_corrects_is_what_is_trained(driver, tab, setup, user, tra
     setup.rules.list.item(0).setCheckState(Qt.CheckState.Unchecked)
     setup.kind.setCurrentIndex(setup.kind.findData("private"))
     assert setup.epsilon.isVisible()
+    assert not setup.views.isTabVisible(1)
     assert "Training takes" in setup.estimate.text()
     setup.epsilon.setValue(3)
     user.picks(tmp_path / "mine.muse")

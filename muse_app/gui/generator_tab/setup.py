@@ -190,5 +190,7 @@ class SetupPage(QWidget):
         kind = self.kind.currentData()
         self.description.setText(KINDS[kind].description)
         self._privacy.setVisible(kind == "private")
+        # A rule is learnt from the real rows too, and the privacy budget does not cover it.
+        self.views.setTabVisible(VIEW_NAMES.index("Rules"), kind != "private")
         time = self._shown and rough_time(self._shown.seconds[kind])
         self.estimate.setText(f"Training takes {time} on this computer's CPU." if time else "")
