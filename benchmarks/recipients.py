@@ -13,7 +13,7 @@ from muse_app.watermark.selection import Mark
 from muse_app.watermark.statistics import DEFAULT_FALSE_ALARM, threshold
 
 NAMES = [f"Recipient {number}" for number in range(1_000)]
-INNOCENTS = 50
+INNOCENTS = 20
 REAL_ROWS, BLOCK_ROWS = 100_000, 200
 
 
