@@ -35,7 +35,7 @@ _VARIANTS = {
 
 
 def run(bench: Bench) -> None:
-    keys, slow_keys = bench.trials(20), bench.trials(3)
+    keys, slow_keys = bench.trials(10), bench.trials(2)
     cases = {kind: Case(bench, "adult", kind) for kind in KINDS}
     print_table(
         f"Table 3, m = {paper_candidates(ROWS)}. z on {ROWS} rows, with its standard deviation over {keys} keys; "

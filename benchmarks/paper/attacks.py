@@ -32,7 +32,7 @@ _REFERENCE_ROWS = 3_000
 
 def run(bench: Bench) -> None:
     if cases := list(measuring.mixed_cases(bench)):
-        keys = bench.trials(25)
+        keys = bench.trials(10)
         panels = curves(cases, ATTACKS, {"JV": Scheme("jv"), "PC": Scheme("pc"), "rare": Scheme()}, keys)
         names = ", ".join(case.name for case in cases)
         report(f"Figure 5, {keys} keys on each of {names}", panels, bench.work / "paper-attacks.svg")

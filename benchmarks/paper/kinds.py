@@ -10,12 +10,12 @@ from muse_app.evaluation.fidelity import tree_c2st
 from muse_app.watermark.selection import Mark
 from muse_app.watermark.statistics import DEFAULT_FALSE_ALARM
 
-_EXCERPTS_PER_KEY = 25
+_EXCERPTS_PER_KEY = 15
 _POOL_ROWS_PER_ROW = 12  # room for the candidates
 
 
 def run(bench: Bench) -> None:
-    keys, slow_keys = bench.trials(20), bench.trials(10)
+    keys, slow_keys = bench.trials(20), bench.trials(5)
     cases = {kind: Case(bench, "adult", kind) for kind in KINDS}
     real, held_out = cases["fast"].training, cases["fast"].held_out
     tables = {kind: case.typed(case.rows(0).sample(len(held_out))) for kind, case in cases.items()}

@@ -8,17 +8,15 @@ from muse_app.generators.fitting import fit_model
 from muse_app.watermark.schemes import Scheme
 from muse_app.watermark.selection import Mark
 
-_QUICK_ROWS = 2_000
-
 
 def run(bench: Bench) -> None:
-    count = bench.trials(100)
+    size, count = bench.trials(10_000), bench.trials(100)
     print_table(
-        f"Table 2: output of the default generator, trained on one key's marked table. AUC / passing the mark's own "
-        f"test / found by the app, at 0.1%, in {count} tables; then the app on as many rows as were learnt from.",
-        ("table", "mark", "rows learnt from", *(f"{rows} rows" for rows in SIZES), "as many rows"),
+        f"Table 2: output of the default generator, trained on {size:,} rows marked with one key. AUC / passing the "
+        f"mark's own test / found by the app, at 0.1%, in {count} tables; then the app on one large table.",
+        ("table", "mark", *(f"{rows} rows" for rows in SIZES), f"{size:,} rows"),
         (
-            _measure(case, Scheme(name), _QUICK_ROWS if bench.quick else len(case.training), count)
+            _measure(case, Scheme(name), size, count)
             for case in measuring.mixed_cases(bench)
             # Every row costs a training, and PC only shifts single columns, which any generator learns.
             for name in (("jv", "pc", "rare") if case.name == "adult" else ("jv", "rare"))
@@ -33,4 +31,4 @@ def _measure(case: Case, scheme: Scheme, size: int, count: int) -> tuple[object,
     results = [measuring.trials(mark, copier.sample(rows * count), generator, rows, count) for rows in SIZES]
     z, found = measuring.verdict(mark, copier.sample(size))
     whole = f"{'found' if found else 'not found'}, z = {z:.1f}"
-    return case.name, scheme.name, f"{size:,}", *map(measuring.detectability, results), whole
+    return case.name, scheme.name, *map(measuring.detectability, results), whole
