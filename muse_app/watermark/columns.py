@@ -48,7 +48,8 @@ class Column:
             start = np.floor((self.low + self.high - _CENTURY) / 2 / DAY) * DAY
             return np.floor((start + np.mod(np.rint(values) - start, _CENTURY)) / self.precision) * self.precision
         scale = _POWERS[abs(self.precision)]
-        steps = np.rint(values * scale if self.precision >= 0 else values / scale)
+        with np.errstate(over="ignore"):
+            steps = np.rint(values * scale if self.precision >= 0 else values / scale)
         steps[np.isinf(steps)] = np.nan
         long = np.flatnonzero(np.abs(steps) >= _POWERS[SIGNIFICANT_DIGITS])
         unit = _POWERS[np.searchsorted(_POWERS, np.abs(steps[long]), side="right") - SIGNIFICANT_DIGITS]

@@ -135,10 +135,8 @@ def detect(
     detection.found.sort(key=lambda finding: -finding.z)
     if detection.display:
         shown = detection.display.finding.part
-        detection.rows = sum(
-            part.end - part.start for part in parts if part.profile is shown.profile and part.recognised
-        )
-        detection.rows = max(detection.rows, shown.end - shown.start)
+        tested = {part.table for part in parts if part is shown or (part.profile is shown.profile and part.recognised)}
+        detection.rows = sum(len(tables[number]) for number in tested)
     detection.doubt = None if detection.found else _doubt(detection)
     return detection
 
@@ -154,11 +152,11 @@ def _parts(
         matcher = Matcher(frame, progress)
         for profile in profiles if len(frame) else ():
             progress.update("Matching the columns", 0)
-            match = matcher.match(profile, by_hand)
-            if any(pairing.source is not None for pairing in match):
-                count = -(-len(frame) // min(PART_ROWS, _PART_CELLS // len(match)))
-                bounds = [len(frame) * each // count for each in range(count + 1)]
-                parts += [Part(number, start, end, profile, match) for start, end in itertools.pairwise(bounds)]
+            count = -(-len(frame) // min(PART_ROWS, _PART_CELLS // len(profile.columns)))
+            bounds = [len(frame) * each // count for each in range(count + 1)]
+            for match in matcher.matches(profile, by_hand):
+                if any(pairing.source is not None for pairing in match):
+                    parts += [Part(number, start, end, profile, match) for start, end in itertools.pairwise(bounds)]
     return parts
 
 

@@ -126,6 +126,14 @@ def test_look_alike_columns_are_told_apart_without_names_or_order(marker_for):
     ]
 
 
+def test_identical_columns_are_matched_by_their_order(marker_for):
+    marker = marker_for(lambda rng, n: {f"q{at}": rng.integers(1, 8, n) for at in range(20)}, 5_000)
+    table = marker.table(200)
+    bare = table.set_axis([f"Column {at}" for at in range(20)], axis=1)
+    bare.insert(0, "id", range(1_000, 1_200))
+    assert (marker.check(bare).z, marker.check(bare).rows) == (marker.check(table).z, 200)
+
+
 def test_swapped_names_do_not_mislead_and_a_match_can_be_set_by_hand(marker):
     table = marker.table(300)
     swapped = table.rename(columns={"age": "income", "income": "age", "region": "trade", "trade": "region"})
