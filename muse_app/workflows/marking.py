@@ -19,7 +19,6 @@ BLOCK_ROWS = 32_768
 """Rows selected together. Masking starts afresh in each block, so the last rows of a huge table are marked as
 strongly as the first, and memory does not grow."""
 _BLOCK_CELLS = 800_000  # of marked rows: a wide table has shorter blocks
-_PILOT_ROWS = 2_048
 _FIRST_REQUEST, _USUAL_BATCH = 256, 32_768
 _STAGE = "Making the rows"
 
@@ -82,9 +81,8 @@ class MarkedRows:
         self._mark, self._rows, self._rng, self._progress = mark, rows, rng, progress
         self.queue = Candidates(generator, progress, rows * (candidates or 8))
         self._block = max(min(BLOCK_ROWS, _BLOCK_CELLS // len(mark.profile.columns)), 1)
-        # Masking weakens a longer block more, so then only a whole block shows the strength.
-        pilot = self._block if mark.repeat_limit else max(_PILOT_ROWS, min(4 * demand.excerpt_rows, self._block))
-        first = rows if rows < 1.5 * pilot and rows <= self._block else min(rows, pilot)
+        # Masking and balancing weaken a longer block more, so only a whole block shows the strength.
+        first = min(rows, self._block)
         self.strength, self._first_winners = calibrate(
             mark, self._peek, first, demand, rng, progress, candidates, most_candidates
         )
