@@ -121,13 +121,11 @@ class RareEvidence:
         batches = [slice(start, start + step) for start in range(0, len(self._orders), step)]
 
         def terms(batch: slice) -> tuple[np.ndarray, np.ndarray]:
-            tokens, lanes = self.tokens[batch], self._lanes[batch]
-            values = layer.normals(tokens.ravel(), lanes.repeat(self.rows) if step > 1 else int(lanes[0])).reshape(
-                tokens.shape
-            )
-            return (values * self._weights[batch]).sum(axis=1), np.einsum(
-                "or,or->r", values, self._window_weights[batch]
-            )
+            tokens = self.tokens[batch]
+            lanes = self._lanes[batch].repeat(self.rows) if step > 1 else int(self._lanes[batch.start])
+            values = layer.normals(tokens.ravel(), lanes).reshape(tokens.shape)
+            by_order = (values * self._weights[batch]).sum(axis=1)
+            return by_order, np.einsum("or,or->r", values, self._window_weights[batch])
 
         sums, row_sums = np.zeros(len(self._orders)), np.zeros(self.rows, np.float32)
         for batch, (totals, by_row) in zip(batches, each(terms, batches, self.rows), strict=True):
