@@ -33,7 +33,7 @@ def run(bench: Bench) -> None:
 
 def _tracing(bench: Bench, case: Case, copies: list[pd.DataFrame]) -> Iterator[tuple[str, str]]:
     rng, trials, right = np.random.default_rng(0), bench.trials(500), 0
-    for number in np.arange(trials) % len(copies):
+    for number in (trial % len(copies) for trial in range(trials)):
         found = check(excerpt(copies[number], 50, rng), case.profile, key(number), DEFAULT_FALSE_ALARM, NAMES)
         right += list(found.recipients) == [(0, NAMES[number])]
     yield "50 rows traced to the right name alone, among 1,000, at one in a million", f"{right} of {trials}"
@@ -55,7 +55,7 @@ def _blocks(bench: Bench, case: Case, copies: list[pd.DataFrame]) -> Iterator[tu
     """Adult has 48,842 real rows, so each stands about twice among the 100,000."""
     rng, trials, outcomes = np.random.default_rng(1), bench.trials(50), []
     real = pd.concat([case.training, case.held_out] * 3, ignore_index=True).iloc[:REAL_ROWS]
-    for number in np.arange(trials) % len(copies):
+    for number in (trial % len(copies) for trial in range(trials)):
         at, block = int(rng.integers(REAL_ROWS)), case.typed(excerpt(copies[number], BLOCK_ROWS, rng))
         table = pd.concat([real.iloc[:at], block, real.iloc[at:]], ignore_index=True)
         found = detect([table], [case.profile], [Claimant(key(number), NAMES[:100])])
