@@ -48,13 +48,14 @@ class Mark:
     ) -> np.ndarray:
         """The row to keep from each run of `candidates` rows of a block. Masking and balancing see this block only."""
         progress = progress or Progress()
-        if self.scheme.name != "rare":
-            return winners(self._paper_scores(table, rng), candidates)
-        scores = self._rare_scores(table, rng, progress)
+        rare = self.scheme.name == "rare"
+        scores = self._rare_scores(table, rng, progress) if rare else self._paper_scores(table, rng)
         # With every repeat masked the scores are independent of the rows, and there is no drift to take out.
-        if not self.scheme.masked and len(scores) >= LEAST_BALANCED_ROWS * candidates:
+        if rare and not self.scheme.masked and len(scores) >= LEAST_BALANCED_ROWS * candidates:
             balance(scores, [cells for cells in table if cells is not None], candidates, rng, progress)
-        return winners(scores, candidates)
+        kept = winners(scores, candidates)
+        # Masking leaves the rows that were counted first with the most evidence. Any stretch must get its share.
+        return rng.permutation(kept) if self.repeat_limit else kept
 
     def _rare_scores(self, table: Table, rng: np.random.Generator, progress: Progress) -> np.ndarray:
         """Standard normal scores. A row with no token that counts gets a fresh draw, so it is not held back."""
@@ -93,7 +94,7 @@ class Mark:
     def _unmasked(self, tokens: np.ndarray, start: np.integer) -> np.ndarray | bool:
         """Which candidates hold their token within its repeat limit, discarded candidates included.
 
-        Counting goes round from a random `start`, so that every part of the block keeps the same share of evidence.
+        Counting goes round from a random `start`, so that the orders do not all compete for the same rows.
         """
         if self.repeat_limit is None:
             return True

@@ -94,7 +94,9 @@ def test_a_table_of_little_variety_keeps_its_distinct_rows_and_is_promised_less(
     table, unmarked = rows.frame(), marker.generator.sample(8_000)
     assert len(table.drop_duplicates()) == pytest.approx(len(unmarked.drop_duplicates()), rel=0.05)
     assert rows.strength.excerpt_rows > 50
-    assert marker.check(table.iloc[-rows.strength.excerpt_rows :]).verdict == "found"
+    size = rows.strength.excerpt_rows
+    for start in np.linspace(0, len(table) - size, 12).astype(int):
+        assert marker.check(table.iloc[start : start + size], pictures=False).verdict == "found"
 
 
 def test_a_table_of_too_little_variety_is_refused(marker_for):
