@@ -12,7 +12,7 @@ import pandas as pd
 
 from muse_app.progress import Progress
 from muse_app.watermark import picture, statistics
-from muse_app.watermark.evidence import NOISE_TEST
+from muse_app.watermark.evidence import WAVE_TESTS
 from muse_app.watermark.examination import Examination, Scores, count_tests
 from muse_app.watermark.matching import Match, Matcher, read_matched
 from muse_app.watermark.profile import Profile
@@ -211,7 +211,8 @@ def _display(finding: Finding, scores: Scores, examination: Examination, key: by
         return Display(finding, histogram)
     evidence, row_sums = examination.rare[variant], scores.row_sums[variant]
     # Where only the waves are left, the rows' own scores say nothing of how many are marked.
-    countable = found and max(z for test, z in finding.z_scores[variant].items() if test != NOISE_TEST) >= threshold
+    silent = WAVE_TESTS if examination.profile.waves and variant == "rare" else ()
+    countable = found and any(z >= threshold for test, z in finding.z_scores[variant].items() if test not in silent)
     share = picture.marked_share(evidence, row_sums, rows, 2 * len(finding.stretches)) if countable else None
     return Display(finding, histogram, picture.trace(evidence, row_sums), share)
 

@@ -23,8 +23,8 @@ from muse_app.watermark.tokens import sorted_occurrences
 from muse_app.watermark.waves import WAVE_SHARE
 
 WINDOW_SIZES = (100, 200, 400, 800)
-NOISE_TEST = "noise-proof tokens"
-WHOLE_TABLE_TESTS = ("all tokens", "fine tokens", NOISE_TEST, "surviving orders")
+WAVE_TESTS = ("all tokens", "noise-proof tokens")  # these read the waves, where a profile has them
+WHOLE_TABLE_TESTS = (WAVE_TESTS[0], "fine tokens", WAVE_TESTS[1], "surviving orders")
 WINDOW_TEST = "best stretch of rows"
 _NO_VARIANCE = 1e-6
 _TOKENS_AT_ONCE = 32_768
