@@ -2,6 +2,7 @@
 
 Codecs work on float64 arrays in which NaN is blank: numbers as they are, dates in seconds, yes/no as 0 and 1, and
 categories as positions in `CategoryCodec.labels`. A code stands for one or more pieces, and decoding draws among them.
+Decoding also works on a GPU.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from muse_app.arrays import Array, beside, cast, divide, filled, look_up, namespace
 from muse_app.generators.binning import LEAST_ROWS, Piece, summarise
 from muse_app.generators.network import Slot
 
@@ -50,13 +52,15 @@ class NumberCodec:
         codes = np.searchsorted((highs[:-1] + lows[1:]) / 2, to_ticks(values, self.decimals))
         return np.where(np.isnan(values), len(self.bins), codes)
 
-    def decode(self, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def decode(self, codes: Array, rng: np.random.Generator) -> Array:
         if not self.bins:
-            return np.full(len(codes), np.nan)
-        low, high, steps = self._pieces
-        piece, within = self._lottery.draw(np.minimum(codes, len(self.bins) - 1), rng)
-        ticks = low[piece] if (low == high).all() else low[piece] + np.floor(within * steps[piece]) * self.grid
-        return np.where(codes == len(self.bins), np.nan, from_ticks(ticks, self.decimals))
+            return filled(np.nan, "float64", codes)
+        xp, (low, high, steps) = namespace(codes), self._pieces
+        piece, within = self._lottery.draw(codes.clip(max=len(self.bins) - 1), rng)
+        ticks = look_up(low, piece)
+        if (low != high).any():
+            ticks += xp.floor(within * look_up(steps, piece)) * self.grid
+        return xp.where(codes == len(self.bins), np.nan, from_ticks(ticks, self.decimals))
 
     def codes_between(self, low: float, high: float) -> np.ndarray:
         """A mask of the codes that can give a value from `low` to `high`."""
@@ -120,11 +124,11 @@ class CategoryCodec:
         positions[rare] = rng.choice(len(self.labels), rare.sum(), p=np.divide(self.counts, sum(self.counts)))
         return np.where(np.isnan(values), len(self._groups), self._lottery.codes[positions])
 
-    def decode(self, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        blank = codes == len(self._groups)
+    def decode(self, codes: Array, rng: np.random.Generator) -> Array:
+        xp, blank = namespace(codes), codes == len(self._groups)
         if len(self._groups) < len(self.labels):
-            codes, _ = self._lottery.draw(np.where(blank, 0, codes), rng)
-        return np.where(blank, np.nan, codes)
+            codes, _ = self._lottery.draw(xp.where(blank, 0, codes), rng)
+        return xp.where(blank, np.nan, cast(codes, "float64"))
 
     def codes_between(self, low: float, high: float) -> np.ndarray:
         """A mask of the codes that can give a position from `low` to `high`."""
@@ -158,11 +162,12 @@ class _Lottery:
         self._totals = np.array([sum(group) for group in weights], dtype=float)
         self._firsts = self._totals.cumsum() - self._totals
 
-    def draw(self, codes: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def draw(self, codes: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """A piece for each code, and a uniform place from 0 to 1 inside it."""
-        tickets = self._firsts[codes] + rng.random(len(codes)) * self._totals[codes] * (1 - 1e-9)
-        piece = np.searchsorted(self._starts, tickets, side="right") - 1
-        return piece, (tickets - self._starts[piece]) / self._weights[piece]
+        uniform, starts = beside(rng.random(len(codes)), codes), beside(self._starts, codes)
+        tickets = look_up(self._firsts, codes) + uniform * look_up(self._totals, codes) * (1 - 1e-9)
+        piece = namespace(codes).searchsorted(starts, tickets, side="right") - 1
+        return piece, (tickets - starts[piece]) / look_up(self._weights, piece)
 
 
 def decimals_of(values: np.ndarray) -> int:
@@ -177,12 +182,12 @@ def decimals_of(values: np.ndarray) -> int:
     return next(exact, most)
 
 
-def to_ticks(values: np.ndarray, decimals: int) -> np.ndarray:
-    return np.rint(values * 10.0**decimals) + 0.0
+def to_ticks(values: Array, decimals: int) -> Array:
+    return namespace(values).round(values * 10.0**decimals) + 0.0
 
 
-def from_ticks(ticks: np.ndarray, decimals: int) -> np.ndarray:
-    return (ticks / 10.0**decimals if decimals >= 0 else ticks * 10.0**-decimals) + 0.0
+def from_ticks(ticks: Array, decimals: int) -> Array:
+    return (divide(ticks, 10.0**decimals) if decimals >= 0 else ticks * 10.0**-decimals) + 0.0
 
 
 def codec_from_json(data: Mapping[str, Any]) -> Codec:

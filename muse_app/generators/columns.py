@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from muse_app.arrays import Array, filled
 from muse_app.errors import UserError
 from muse_app.generators.codecs import CategoryCodec
 from muse_app.tables.style import Style
@@ -39,7 +40,7 @@ MODELLED = frozenset({ColumnType.CATEGORY, *STYLE_KINDS})
 INVENTED = frozenset({ColumnType.IDENTIFIER, ColumnType.PERSONAL})
 WORDS = {"number": "numbers", "date": "dates or times", "boolean": "yes and no"}
 
-Values = dict[str, np.ndarray]
+Values = dict[str, Array]
 """Modelled columns by name, in the form that codecs take."""
 
 
@@ -138,6 +139,11 @@ def _describe(style: Style) -> str:
     if style.kind == "boolean":
         return f"{style.words[1]} for yes and {style.words[0]} for no"
     return "numbers with a decimal comma" if style.decimal_mark == "," else "numbers with a decimal point"
+
+
+def every_row(table: Values) -> Array:
+    """A mask that keeps all the rows."""
+    return filled(True, "bool", next(iter(table.values())))
 
 
 def to_datetimes(seconds: np.ndarray) -> np.ndarray:

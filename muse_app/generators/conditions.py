@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from muse_app.arrays import Array, namespace
 from muse_app.errors import UserError
-from muse_app.generators.columns import WORDS, Values
+from muse_app.generators.columns import WORDS, Values, every_row
 from muse_app.tables.style import Style
 from muse_app.tables.values import fold, readings
 
@@ -35,8 +36,8 @@ class Limit:
     low: float
     high: float
 
-    def admits(self, values: np.ndarray) -> np.ndarray:
-        return np.isnan(values) if np.isnan(self.low) else (values >= self.low) & (values <= self.high)
+    def admits(self, values: Array) -> Array:
+        return namespace(values).isnan(values) if np.isnan(self.low) else (values >= self.low) & (values <= self.high)
 
 
 def parse_conditions(lines: Iterable[str]) -> dict[str, Any]:
@@ -72,8 +73,8 @@ def resolve(conditions: Conditions, styles: Mapping[str, Style], labels: Mapping
     return limits
 
 
-def meets(table: Values, limits: Sequence[Limit]) -> np.ndarray:
-    met = np.ones(len(next(iter(table.values()))), dtype=bool)
+def meets(table: Values, limits: Sequence[Limit]) -> Array:
+    met = every_row(table)
     for limit in limits:
         met &= limit.admits(table[limit.column])
     return met

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from muse_app.arrays import Array, beside, namespace
 from muse_app.generators.binning import LEAST_ROWS
 from muse_app.generators.sieve import Sieve
 
@@ -26,14 +27,16 @@ class CopyFilter:
         sieve = Sieve.fit(rows[counts == 1])
         return cls(sieve, rows[(counts >= LEAST_ROWS) & sieve.matches(rows)])
 
-    def matches(self, digests: np.ndarray) -> np.ndarray:
+    def matches(self, digests: Array) -> Array:
         found = self.sieve.matches(digests)
-        found[found] = ~np.isin(digests[found], self.spared)
+        xp = namespace(found)
+        hits = xp.where(found)[0]
+        found[hits] = ~xp.isin(digests[hits], beside(self.spared, digests))
         return found
 
     def to_json(self) -> dict[str, Any]:
-        return {"sieve": self.sieve.to_json(), "spared": self.spared.tolist()}
+        return {"sieve": self.sieve.to_json(), "spared": self.spared.view(np.uint64).tolist()}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(Sieve.from_json(data["sieve"]), np.array(data["spared"], dtype=np.uint64))
+        return cls(Sieve.from_json(data["sieve"]), np.array(data["spared"], dtype=np.uint64).view(np.int64))

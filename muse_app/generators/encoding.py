@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from muse_app.arrays import Array, beside, filled, namespace, shift_right, to_host
 from muse_app.generators.binning import MOST_BINS, grid_of, safe_range
 from muse_app.generators.codecs import (
     CategoryCodec,
@@ -19,7 +20,7 @@ from muse_app.generators.codecs import (
     from_ticks,
     to_ticks,
 )
-from muse_app.generators.columns import ColumnType, TypedColumn, Values, to_datetimes, to_seconds
+from muse_app.generators.columns import ColumnType, TypedColumn, Values, every_row, to_datetimes, to_seconds
 from muse_app.generators.network import Slot
 from muse_app.generators.rules import Rule
 from muse_app.progress import Progress
@@ -67,38 +68,39 @@ class TableCodec:
     def encode(self, table: Values, rng: np.random.Generator) -> np.ndarray:
         return np.stack([codec.encode(_own(table, self.gaps, name), rng) for name, codec in self.codecs.items()], 1)
 
-    def decode(self, codes: np.ndarray, rng: np.random.Generator) -> tuple[Values, np.ndarray]:
-        """The values, and a mask of the rows in which all of them are within their limits."""
-        slots = np.ascontiguousarray(codes.T, dtype=np.int64)
+    def decode(self, slots: Array, rng: np.random.Generator) -> tuple[Values, Array]:
+        """From a row of int64 codes per slot: the values, and a mask of the rows in which all are within limits."""
         table = {name: codec.decode(slot, rng) for (name, codec), slot in zip(self.codecs.items(), slots, strict=True)}
-        valid = np.ones(len(codes), dtype=bool)
+        valid = every_row(table)
         for name, gap in self.gaps.items():
             total = from_ticks(to_ticks(table[gap.base] + table[name], gap.decimals), gap.decimals)
-            valid &= np.isnan(table[name]) | ((total >= gap.low) & (total <= gap.high))
+            valid &= namespace(total).isnan(table[name]) | ((total >= gap.low) & (total <= gap.high))
             table[name] = total
         return table, valid
 
-    def digests(self, table: Values) -> np.ndarray:
-        """64 bits for each row, equal for rows that are written alike."""
-        digest = np.zeros(len(next(iter(table.values()))), dtype=np.uint64)
+    def digests(self, table: Values) -> Array:
+        """An int64 for each row, equal for rows that are written alike. Model files depend on every bit of it."""
+        digest = filled(0, "int64", next(iter(table.values())))
+        xp = namespace(digest)
         for name, codec in self.codecs.items():
             ticks = to_ticks(table[name], self.gaps.get(name, codec).decimals)
-            digest ^= np.where(np.isnan(ticks), np.inf, ticks).view(np.uint64)
-            for shift, factor in ((32, 0xBF58476D1CE4E5B9), (29, 0x94D049BB133111EB)):
-                digest ^= digest >> np.uint64(shift)
-                digest *= np.uint64(factor)
-            digest += np.uint64(1)
-        return digest ^ (digest >> np.uint64(32))
+            digest ^= xp.where(xp.isnan(ticks), np.inf, ticks).view(xp.int64)
+            for bits, factor in ((32, 0xBF58476D1CE4E5B9 - 2**64), (29, 0x94D049BB133111EB - 2**64)):
+                digest ^= shift_right(digest, bits)
+                digest *= factor
+            digest += 1
+        return digest ^ shift_right(digest, 32)
 
     def frame(self, table: Values, styles: Mapping[str, Style]) -> pd.DataFrame:
-        """A typed frame."""
+        """A typed frame, in memory."""
         columns: dict[str, Any] = {}
-        for name, codec in self.codecs.items():
+        for name, cells in table.items():
+            values, codec = to_host(cells), self.codecs[name]
             if isinstance(codec, CategoryCodec):
-                positions = np.where(np.isnan(table[name]), -1, table[name]).astype(np.int32)
+                positions = np.where(np.isnan(values), -1, values).astype(np.int32)
                 columns[name] = pd.Categorical.from_codes(positions, dtype=codec.dtype, validate=False)
             else:
-                columns[name] = to_datetimes(table[name]) if styles[name].kind == "date" else table[name]
+                columns[name] = to_datetimes(values) if styles[name].kind == "date" else values
         return pd.DataFrame(columns, copy=False)
 
     def to_json(self) -> dict[str, Any]:
@@ -112,9 +114,9 @@ class TableCodec:
 
 def snap_to_months(table: Values, styles: Mapping[str, Style]) -> None:
     """Move dates that are written without a day to the first of their month, which is how they are read back."""
-    for name in table:
+    for name, values in table.items():
         if styles[name].has_day and "d" not in styles[name].pattern:
-            table[name] = to_seconds(to_datetimes(table[name]).astype("datetime64[M]"))
+            table[name] = beside(to_seconds(to_datetimes(to_host(values)).astype("datetime64[M]")), values)
 
 
 def _own(table: Values, gaps: Mapping[str, Gap], name: str) -> np.ndarray:

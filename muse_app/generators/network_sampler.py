@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from muse_app.arrays import Array, namespace
 from muse_app.errors import UserError
 from muse_app.generators.binning import LEAST_ROWS
 from muse_app.generators.codecs import CategoryCodec
-from muse_app.generators.columns import Values
 from muse_app.generators.conditions import Conditions, Infeasible, Limit, meets, resolve
 from muse_app.generators.devices import pick_device, shrinking
+from muse_app.generators.drawn import Drawn
 from muse_app.generators.encoding import snap_to_months
 from muse_app.generators.kinds import find_kind
 from muse_app.generators.model import Model
@@ -24,6 +25,8 @@ from muse_app.progress import Progress
 if TYPE_CHECKING:
     from muse_app.generators.trained import TrainedSource
 
+# Where rows stay after they are drawn. Values are float64, which Apple's GPUs lack, and on a CPU numpy is faster.
+KEEPING_DEVICES = ("cuda",)
 GPU_BATCH_FACTOR = 8
 CELLS_PER_BATCH = 600_000
 # The row that is likeliest to meet the conditions sets the scale for the others, so a batch must be large to hold it.
@@ -50,26 +53,27 @@ class NetworkSampler(Sampler):
         labels = {name: codec.labels for name, codec in codecs.items() if isinstance(codec, CategoryCodec)}
         self._limits = resolve(conditions, {name: model.styles[name] for name in codecs}, labels)
         self._load(device, self._allowed_codes())
-        self._spare: Values = {name: np.empty(0) for name in codecs}
+        self._spare: list[Drawn] = []
         self._drawn = self._kept = 0
         if len(self._limits) > 1 or any(limit.column not in labels for limit in self._limits):
             self._refuse_if_too_rare()
 
     def sample(self, n: int) -> pd.DataFrame:
-        parts, have = [self._spare], len(next(iter(self._spare.values())))
-        while have < n:
-            wanted = int(1.02 * (n - have) * (self._drawn + 11) / (self._kept + 10)) + 8
-            table, usable, drawn = self._draw(max(wanted, LEAST_CONDITIONED_BATCH * bool(self._limits)), self._allowed)
-            usable &= meets(table, self._limits)
+        return self.draw(n).frame()
+
+    def draw(self, n: int) -> Drawn:
+        """The rows of `sample`, left where they were drawn."""
+        parts = self._spare
+        while (missing := n - sum(map(len, parts))) > 0 or not parts:
+            wanted = int(1.02 * missing * (self._drawn + 11) / (self._kept + 10)) + 8
+            rows, usable, drawn = self._draw(max(wanted, LEAST_CONDITIONED_BATCH * bool(self._limits)), self._allowed)
             if self._source.copies:
-                usable &= ~self._source.copies.matches(self._source.codec.digests(table))
-            kept = np.flatnonzero(usable)
-            parts.append({name: values[kept] for name, values in table.items()})
-            have += len(kept)
-            self._count(drawn, len(kept))
-        table = {name: np.concatenate([part[name] for part in parts]) for name in self._spare}
-        self._spare = {name: values[n:].copy() for name, values in table.items()}
-        return self._source.codec.frame({name: values[:n] for name, values in table.items()}, self._model.styles)
+                usable &= ~self._source.copies.matches(self._source.codec.digests(rows.table))
+            parts.append(rows[namespace(usable).where(usable)[0]])
+            self._count(drawn, len(parts[-1]))
+        rows = parts[0].followed_by(parts[1:])
+        self._spare = [rows[n:]]
+        return rows[:n]
 
     def _load(self, choice: str, allowed: Mapping[int, np.ndarray]) -> None:
         device = pick_device(choice)
@@ -88,18 +92,25 @@ class NetworkSampler(Sampler):
         self._allowed = {at: torch.tensor(mask, device=device.torch) for at, mask in allowed.items()}
         self.batch_rows = min(kind.batch_rows(source.settings), CELLS_PER_BATCH // len(source.codec.codecs))
         self.batch_rows *= 1 if device.torch.type == "cpu" else GPU_BATCH_FACTOR
+        self._keeps_rows = device.torch.type in KEEPING_DEVICES
         self.device_name, self.notes = device.name, list(device.notes)
 
-    def _draw(self, n: int, allowed: Mapping[int, Any]) -> tuple[Values, np.ndarray, int]:
-        """At most one batch: its values, a mask of the rows that keep the rules, and how many were asked for."""
+    def _draw(self, n: int, allowed: Mapping[int, Any]) -> tuple[Drawn, Array, int]:
+        """At most one batch, a mask of its rows that keep the rules and conditions, and how many were asked for."""
         self._progress.stop_if_cancelled()
-        n = min(n, self.batch_rows)
-        codes, fitted = shrinking(lambda size: self._network.draw(size, self._generator, allowed).short().cpu(), n)
+        n, source = min(n, self.batch_rows), self._source
+
+        def decoded(size: int) -> tuple[Drawn, Array]:
+            slots = self._network.draw(size, self._generator, allowed).T.contiguous().long()
+            table, valid = source.codec.decode(slots if self._keeps_rows else slots.cpu().numpy(), self._rng)
+            snap_to_months(table, self._model.styles)
+            valid &= source.keeper.enforce(table)
+            return Drawn(table, source.codec, self._model.styles), valid & meets(table, self._limits)
+
+        (rows, usable), fitted = shrinking(decoded, n)
         if fitted < n:
             self.batch_rows = fitted
-        table, valid = self._source.codec.decode(codes.numpy(), self._rng)
-        snap_to_months(table, self._model.styles)
-        return table, valid & self._source.keeper.enforce(table), fitted
+        return rows, usable, fitted
 
     def _count(self, drawn: int, kept: int) -> None:
         self._drawn, self._kept = self._drawn + drawn, self._kept + kept
@@ -146,8 +157,8 @@ class NetworkSampler(Sampler):
         """Forced cells can make any row at all, so ask how often such rows come up unforced."""
         hits = drawn = 0
         for _ in range(PILOT_BATCHES):
-            table, usable, asked = self._draw(LEAST_CONDITIONED_BATCH, {})
-            hits, drawn = hits + int((usable & meets(table, self._limits)).sum()), drawn + asked
+            _, usable, asked = self._draw(LEAST_CONDITIONED_BATCH, {})
+            hits, drawn = hits + int(usable.sum()), drawn + asked
             if hits >= PILOT_HITS:
                 break
         if hits / drawn * self._source.rows < LEAST_ROWS / 2:

@@ -9,9 +9,10 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
+from muse_app.arrays import Array, look_up, namespace, places_in
 from muse_app.generators.binning import LEAST_ROWS
 from muse_app.generators.codecs import RARE
-from muse_app.generators.columns import Values
+from muse_app.generators.columns import Values, every_row
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,10 @@ class Lookup:
         )
         return cls(rule.first, rule.second, keys, values)
 
-    def expected(self, first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def expected(self, first: Array) -> tuple[Array, Array]:
         """Which rows are listed, and the value that each of those must have."""
-        places = pd.Index(np.array(self.keys, dtype=float)).get_indexer(first)
-        return places >= 0, np.array([*self.values, None], dtype=float)[places]
+        places = places_in(np.array(self.keys, dtype=float), first)
+        return places >= 0, look_up(np.array([*self.values, None], dtype=float), places)
 
 
 @dataclass(frozen=True)
@@ -60,15 +61,16 @@ class RuleKeeper:
     rules: Sequence[Rule] = ()
     lookups: Sequence[Lookup] = ()
 
-    def enforce(self, table: Values) -> np.ndarray:
+    def enforce(self, table: Values) -> Array:
         """Overwrite the determined cells in place. Returns a mask of the rows that then keep every rule."""
+        kept = every_row(table)
+        xp = namespace(kept)
         for lookup in self.lookups:
             listed, wanted = lookup.expected(table[lookup.first])
-            table[lookup.second] = np.where(listed, wanted, table[lookup.second])
-        kept = np.ones(len(next(iter(table.values()))), dtype=bool)
+            table[lookup.second] = xp.where(listed, wanted, table[lookup.second])
         for lookup in self.lookups:
             listed, wanted = lookup.expected(table[lookup.first])
-            kept &= np.where(listed, same(wanted, table[lookup.second]), np.isnan(table[lookup.first]))
+            kept &= xp.where(listed, same(wanted, table[lookup.second]), xp.isnan(table[lookup.first]))
         for rule in self.rules:
             if rule.kind == "not_below":
                 kept &= ~(table[rule.first] < table[rule.second])
@@ -82,5 +84,6 @@ class RuleKeeper:
         return cls([Rule(**rule) for rule in data["rules"]], [Lookup(**lookup) for lookup in data["lookups"]])
 
 
-def same(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return (left == right) | (np.isnan(left) & np.isnan(right))
+def same(left: Array, right: Array) -> Array:
+    xp = namespace(left)
+    return (left == right) | (xp.isnan(left) & xp.isnan(right))

@@ -10,6 +10,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from muse_app.arrays import Array, look_up, shift_right
+
 # The share of all other values that match too. It is held above 5% with room for chance.
 LEAST_FALSE_MATCHES = 0.065
 
@@ -26,14 +28,14 @@ class Sieve:
         size = 14 * len(digests)
         while size:
             bits = np.zeros(size, dtype=bool)
-            bits[digests % np.uint64(size)] = True
+            bits[_places(digests, size)] = True
             if bits.mean() >= LEAST_FALSE_MATCHES:
                 return cls(bits)
             size = size * 19 // 20
         return cls(np.zeros(1, dtype=bool))
 
-    def matches(self, digests: np.ndarray) -> np.ndarray:
-        return self.bits[digests % np.uint64(len(self.bits))]
+    def matches(self, digests: Array) -> Array:
+        return look_up(self.bits, _places(digests, len(self.bits)))
 
     def to_json(self) -> dict[str, Any]:
         return {"size": len(self.bits), "bits": base64.b64encode(np.packbits(self.bits).tobytes()).decode()}
@@ -44,4 +46,9 @@ class Sieve:
 
 
 def text_digests(texts: pd.Series) -> np.ndarray:
-    return pd.util.hash_array(texts.str.lower().to_numpy(dtype=object), categorize=False)
+    return pd.util.hash_array(texts.str.lower().to_numpy(dtype=object), categorize=False).view(np.int64)
+
+
+def _places(digests: Array, size: int) -> Array:
+    """The remainders of int64 digests, taken as unsigned."""
+    return (shift_right(digests, 1) % size * 2 + (digests & 1)) % size

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from muse_app.arrays import Array
 from muse_app.progress import Progress
 from muse_app.watermark import statistics
-from muse_app.watermark.columns import Table, row_count, take_rows
+from muse_app.watermark.columns import Table, in_memory, row_count, take_rows
 from muse_app.watermark.evidence import RareEvidence, RowTokens, rare_test_count
 from muse_app.watermark.examination import count_tests
 from muse_app.watermark.excess import ExcessEvidence
@@ -53,7 +54,7 @@ def calibrate(
     progress: Progress,
     candidates: int | None = None,
     most_candidates: int | None = None,
-) -> tuple[Strength, np.ndarray]:
+) -> tuple[Strength, Array]:
     """The fewest candidates that meet the demand, and the winners among the first `rows` groups of that many.
 
     `peek(n)` gives the next n candidates without using them up. Where no allowed number meets the demand, the excerpt
@@ -65,7 +66,7 @@ def calibrate(
         count = choices.pop(0)
         table = peek(rows * count)
         winners = mark.select(table, count, rng, progress)
-        trial = _Trial(mark, take_rows(table, winners), demand, rng, progress)
+        trial = _Trial(mark, in_memory(take_rows(table, winners)), demand, rng, progress)
         while True:
             reach, mean = trial.reach(excerpt)
             if reach >= 1:

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from muse_app.arrays import Array, beside, divide, filled, look_up, namespace, places_in, to_host
 from muse_app.tables.values import fold, readings
 from muse_app.watermark.hashing import BLANK, digest_texts, mix
 
@@ -41,54 +42,59 @@ class Column:
     shares: tuple[float, ...] = ()
     coarse_edges: tuple[float, ...] = ()
 
-    def canonical(self, values: np.ndarray) -> np.ndarray:
+    def canonical(self, values: Array) -> Array:
         """Numbers or dates with all that a spreadsheet may change taken away."""
+        xp = namespace(values)
         if self.kind == "date":
             # Folding into one century makes two-digit years harmless.
-            start = np.floor((self.low + self.high - _CENTURY) / 2 / DAY) * DAY
-            return np.floor((start + np.mod(np.rint(values) - start, _CENTURY)) / self.precision) * self.precision
-        scale = _POWERS[abs(self.precision)]
+            start = float(np.floor((self.low + self.high - _CENTURY) / 2 / DAY) * DAY)
+            return xp.floor(divide(start + (xp.round(values) - start) % _CENTURY, self.precision)) * self.precision
+        scale = float(_POWERS[abs(self.precision)])
         with np.errstate(over="ignore"):
-            steps = np.rint(values * scale if self.precision >= 0 else values / scale)
-        steps[np.isinf(steps)] = np.nan
-        long = np.flatnonzero(np.abs(steps) >= _POWERS[SIGNIFICANT_DIGITS])
-        unit = _POWERS[np.searchsorted(_POWERS, np.abs(steps[long]), side="right") - SIGNIFICANT_DIGITS]
-        steps[long] = np.rint(steps[long] / unit) * unit
-        return steps / scale if self.precision >= 0 else steps * scale
+            steps = xp.round(values * scale if self.precision >= 0 else divide(values, scale))
+        steps[xp.isinf(steps)] = np.nan
+        long, powers = xp.where(abs(steps) >= 10**SIGNIFICANT_DIGITS)[0], beside(_POWERS, values)
+        unit = powers[xp.searchsorted(powers, abs(steps[long]), side="right") - SIGNIFICANT_DIGITS]
+        steps[long] = xp.round(steps[long] / unit) * unit
+        return divide(steps, scale) if self.precision >= 0 else steps * scale
 
 
 @dataclass(frozen=True)
 class Cells:
-    """One column in canonical form: float64 numbers or dates with NaN for blank, or int64 digests of text."""
+    """One column in canonical form: float64 numbers or dates with NaN for blank, or int64 digests of text.
+
+    `fine`, `coarse` and `levels`, which are all that the default mark reads, also work on a GPU.
+    """
 
     column: Column
-    values: np.ndarray
+    values: Array
 
-    def __getitem__(self, rows: slice | np.ndarray) -> Cells:
+    def __getitem__(self, rows: slice | Array) -> Cells:
         return Cells(self.column, self.values[rows])
 
     @cached_property
-    def fine(self) -> np.ndarray:
+    def fine(self) -> Array:
         """Digests of the exact values. Each column's are its own, so that of several cells is just their sum."""
         if self.column.kind == "text":
             return self._digests(self.values)
-        return self._digests(np.where(np.isnan(self.values), BLANK, (self.values + 0.0).view(np.int64)))
+        xp = namespace(self.values)
+        return self._digests(xp.where(xp.isnan(self.values), BLANK, (self.values + 0.0).view(xp.int64)))
 
     @cached_property
-    def coarse(self) -> np.ndarray:
+    def coarse(self) -> Array:
         """Digests of wide bins, which outlast noise and rounding. Text has no bins."""
         if self.column.kind == "text":
             return self.fine
         edges = self.column.coarse_edges
-        return self._digests(np.arange(len(edges) + 2, dtype=np.int64)).take(self._bins(edges))
+        return look_up(self._digests(np.arange(len(edges) + 2, dtype=np.int64)), self._bins(edges))
 
     @cached_property
-    def levels(self) -> np.ndarray:
+    def levels(self) -> Array:
         if self.column.kind != "text":
             return self._bins(self.column.edges)
         count = len(self.column.known)
-        levels = pd.Index(np.array([*self.column.known, BLANK], np.int64)).get_indexer(self.values)
-        return np.where(levels < 0, count, np.where(levels == count, count + 1, levels)).astype(np.int16)
+        places = places_in(np.array([*self.column.known, BLANK], np.int64), self.values)
+        return look_up(np.array([*range(count), count + 1, count], np.int16), places)
 
     @property
     def ranks(self) -> np.ndarray:
@@ -120,14 +126,14 @@ class Cells:
         """From 0, when these cells are spread as the column's are, to 1, when they have nothing in common."""
         return float(np.abs(self.shares - self.column.shares).sum() / 2)
 
-    def _digests(self, bits: np.ndarray) -> np.ndarray:
-        return mix(bits ^ digest_texts([self.column.name])[0])
+    def _digests(self, bits: Array) -> Array:
+        return mix(bits ^ int(digest_texts([self.column.name])[0]))
 
-    def _bins(self, edges: tuple[float, ...]) -> np.ndarray:
-        bins = np.zeros(len(self.values), np.int16)
+    def _bins(self, edges: tuple[float, ...]) -> Array:
+        bins = filled(0, "int16", self.values)
         for edge in edges:
             bins += self.values > edge
-        bins[np.isnan(self.values)] = len(edges) + 1
+        bins[namespace(bins).isnan(self.values)] = len(edges) + 1
         return bins
 
 
@@ -139,11 +145,20 @@ def level_count(column: Column) -> int:
     return len(column.known if column.kind == "text" else column.edges) + 2
 
 
+def any_values(table: Table) -> Array:
+    """One column's values, which tell how long the table is and where it lies."""
+    return next((cells.values for cells in table if cells is not None), np.zeros(0))
+
+
 def row_count(table: Table) -> int:
-    return next((len(cells.values) for cells in table if cells is not None), 0)
+    return len(any_values(table))
 
 
-def take_rows(table: Table, rows: slice | np.ndarray) -> Table:
+def in_memory(table: Table) -> Table:
+    return [None if cells is None else Cells(cells.column, to_host(cells.values)) for cells in table]
+
+
+def take_rows(table: Table, rows: slice | Array) -> Table:
     return [None if cells is None else cells[rows] for cells in table]
 
 
@@ -200,3 +215,6 @@ class Source:
             rows = spread(len(self._series), _COMPARED_CELLS)
             options.sort(key=lambda values: Cells(column, column.canonical(values[rows])).distance)
         return Cells(column, column.canonical(options[0])) if options else None
+
+    def read_or_blank(self, column: Column) -> Cells:
+        return self.read_as(column) or Cells(column, np.full(len(self._series), np.nan))

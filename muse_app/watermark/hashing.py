@@ -5,22 +5,21 @@
 
 import hashlib
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
-Int64s = Any  # a numpy array or a torch tensor
+from muse_app.arrays import Array, shift_right
 
 _ODD_A = 0x2545F4914F6CDD1D
 _ODD_B = 0x5851F42D4C957F2D
 BLANK = 0x3C6EF372FE94F82B
 
 
-def mix(values: Int64s) -> Int64s:
+def mix(values: Array) -> Array:
     """Spread every input bit over the whole word."""
     for odd in (_ODD_A, _ODD_B):
-        values = (values ^ ((values >> 32) & 0xFFFFFFFF)) * odd + BLANK
-    return values ^ ((values >> 32) & 0xFFFFFFFF)
+        values = (values ^ shift_right(values, 32)) * odd + BLANK
+    return values ^ shift_right(values, 32)
 
 
 def digest_texts(texts: Iterable[str]) -> np.ndarray:

@@ -9,6 +9,9 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
+from muse_app.arrays import Array, cast, filled, namespace, on_host, spans
+from muse_app.watermark import tensor_aes
+
 _CHUNK = 32_768  # tokens per AES call: the buffers stay in the processor's cache
 
 
@@ -33,13 +36,17 @@ class Layer:
     def __init__(self, key: bytes, profile_id: str, purpose: str, recipient: str | None = None) -> None:
         who = ["owner"] if recipient is None else ["recipient", normalise_recipient(recipient)]
         label = json.dumps(["muse mark 1", profile_id, purpose, *who]).encode()
-        self._cipher = Cipher(algorithms.AES(HKDF(SHA256(), 32, None, label).derive(key)), modes.ECB())
+        self._subkey = HKDF(SHA256(), 32, None, label).derive(key)
+        self._cipher = Cipher(algorithms.AES(self._subkey), modes.ECB())
 
-    def words(self, tokens: np.ndarray, lane: int | np.ndarray) -> np.ndarray:
-        """Four random 32-bit words for each token."""
-        blocks = np.empty((len(tokens), 2), "<i8")
+    def words(self, tokens: Array, lane: int | np.ndarray) -> Array:
+        """Four random, unsigned 32-bit words for each token."""
+        xp = namespace(tokens)
+        blocks = xp.empty((len(tokens), 2), dtype=xp.int64, device=tokens.device)
         blocks[:, 0] = tokens
         blocks[:, 1] = lane
+        if not on_host(tokens):
+            return cast(tensor_aes.encrypt(self._subkey, blocks), "int64") & 0xFFFFFFFF
         output = np.empty((len(tokens) + 1, 4), "<u4")
         if len(tokens):
             self._cipher.encryptor().update_into(blocks.data.cast("B"), output.data.cast("B"))
@@ -49,13 +56,12 @@ class Layer:
         """A fair +1 or -1 for each token."""
         return (self.words(tokens, lane)[:, 0] & 1).astype(np.float32) * 2 - 1
 
-    def normals(self, tokens: np.ndarray, lane: int | np.ndarray) -> np.ndarray:
+    def normals(self, tokens: Array, lane: int | np.ndarray) -> Array:
         """A standard normal value for each token, by the Box-Muller transform."""
-        values = np.empty(len(tokens), np.float32)
-        for start in range(0, len(tokens), _CHUNK):
-            span = slice(start, start + _CHUNK)
+        xp, values = namespace(tokens), filled(0, "float32", tokens)
+        for span in spans(tokens, _CHUNK):
             words = self.words(tokens[span], lane[span] if isinstance(lane, np.ndarray) else lane)
-            uniform = (words[:, 0].astype(np.float32) + 0.5) * 2.0**-32
-            angle = words[:, 1].view("<i4").astype(np.float32) * (np.pi * 2.0**-31)
-            values[span] = np.sqrt(-2 * np.log(uniform)) * np.cos(angle)
+            uniform = (cast(words[:, 0], "float32") + 0.5) * 2.0**-32
+            angle = cast(cast(words[:, 1], "int32"), "float32") * (np.pi * 2.0**-31)
+            values[span] = xp.sqrt(-2 * xp.log(uniform)) * xp.cos(angle)
         return values

@@ -13,7 +13,7 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from muse_app.errors import UserError
-from muse_app.watermark.columns import Cells, Column, Source, Table
+from muse_app.watermark.columns import Column, Source, Table
 from muse_app.watermark.paper import PaperCells
 from muse_app.watermark.tokens import Order
 from muse_app.watermark.waves import Waves
@@ -49,10 +49,7 @@ class Profile:
         series = {str(name): values for name, values in frame.items()}
         if missing := [name for name in self.column_names if name not in series]:
             raise BadProfile(f"The generator's rows lack the column “{missing[0]}”, which its profile has.")
-        return [
-            Source(series[column.name]).read_as(column) or Cells(column, np.full(len(frame), np.nan))
-            for column in self.columns
-        ]
+        return [Source(series[column.name]).read_or_blank(column) for column in self.columns]
 
     def to_bytes(self) -> bytes:
         if self.data:

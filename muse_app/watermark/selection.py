@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from muse_app.arrays import Array, beside, namespace, on_host
 from muse_app.progress import Progress
 from muse_app.watermark.balancing import LEAST_BALANCED_ROWS, balance, winners
-from muse_app.watermark.columns import Table, row_count
+from muse_app.watermark.columns import Table, any_values, in_memory, row_count
 from muse_app.watermark.keying import Layer
 from muse_app.watermark.paper import PaperCells, Recipe
 from muse_app.watermark.parallel import each
@@ -45,37 +46,41 @@ class Mark:
 
     def select(
         self, table: Table, candidates: int, rng: np.random.Generator, progress: Progress | None = None
-    ) -> np.ndarray:
-        """The row to keep from each run of `candidates` rows of a block. Masking and balancing see this block only."""
+    ) -> Array:
+        """The row to keep from each run of `candidates` rows of a block. Masking and balancing see this block only.
+
+        The default score is worked out where the table lies. The paper's, which need few candidates, are in memory.
+        """
         progress = progress or Progress()
         rare = self.scheme.name == "rare"
-        scores = self._rare_scores(table, rng, progress) if rare else self._paper_scores(table, rng)
+        scores = self._rare_scores(table, rng, progress) if rare else self._paper_scores(in_memory(table), rng)
         # With every repeat masked the scores are independent of the rows, and there is no drift to take out.
         if rare and not self.scheme.masked and len(scores) >= LEAST_BALANCED_ROWS * candidates:
             balance(scores, [cells for cells in table if cells is not None], candidates, rng, progress)
-        kept = winners(scores, candidates)
+        kept = winners(scores if rare else beside(scores, any_values(table)), candidates)
         # Masking leaves the rows that were counted first with the most evidence. Any stretch must get its share.
-        return rng.permutation(kept) if self.repeat_limit else kept
+        return kept[beside(rng.permutation(len(kept)), kept)] if self.repeat_limit else kept
 
-    def _rare_scores(self, table: Table, rng: np.random.Generator, progress: Progress) -> np.ndarray:
+    def _rare_scores(self, table: Table, rng: np.random.Generator, progress: Progress) -> Array:
         """Standard normal scores. A row with no token that counts gets a fresh draw, so it is not held back."""
-        rows, layers = row_count(table), self.layers
+        like, layers = any_values(table), self.layers
+        xp, rows = namespace(like), len(like)
         lanes = [lane for lane, order in enumerate(self.profile.orders) if order.family != "long" or self.repeat_limit]
         starts = rng.integers(rows, size=len(self.profile.orders))
 
-        def terms(lane: int) -> np.ndarray:
+        def terms(lane: int) -> tuple[Array, Array]:
             order = self.profile.orders[lane]
             tokens = order.tokens(table)
             weights = order.weigh(tokens) * self._unmasked(tokens, starts[lane])
-            return np.stack([weights * sum(layer.normals(tokens, lane) for layer in layers), weights**2])
+            return weights * sum(layer.normals(tokens, lane) for layer in layers), weights**2
 
-        totals = np.zeros((2, rows), np.float32)
-        for term in each(terms, lanes, rows):
+        sums, variances = xp.zeros((2, rows), dtype=xp.float32, device=like.device)
+        for term, variance in each(terms, lanes, rows) if on_host(like) else map(terms, lanes):
             progress.stop_if_cancelled()
-            totals += term
-        sums, variances = totals
-        fresh = rng.standard_normal(rows, np.float32)
-        scores = np.divide(sums, np.sqrt(variances * len(layers)), out=fresh, where=variances > 0)
+            sums += term
+            variances += variance
+        fresh = beside(rng.standard_normal(rows, np.float32), like)
+        scores = xp.where(variances > 0, sums / xp.sqrt(variances * len(layers)).clip(min=1e-12), fresh)
         # Every row shares every wave, so there is no masking them.
         if (waves := self.profile.waves) and not self.scheme.masked:
             values = np.sum([waves.values(layer) for layer in layers], axis=0) / math.sqrt(len(layers))
@@ -91,11 +96,12 @@ class Mark:
                 scores += np.where(counted, layer.signs(tokens, 0), rng.choice([-1.0, 1.0], len(tokens)))
         return scores
 
-    def _unmasked(self, tokens: np.ndarray, start: np.integer) -> np.ndarray | bool:
+    def _unmasked(self, tokens: Array, start: np.integer) -> Array | bool:
         """Which candidates hold their token within its repeat limit, discarded candidates included.
 
         Counting goes round from a random `start`, so that the orders do not all compete for the same rows.
         """
         if self.repeat_limit is None:
             return True
-        return np.roll(occurrence_numbers(np.roll(tokens, -start)), start) < self.repeat_limit
+        xp = namespace(tokens)
+        return xp.roll(occurrence_numbers(xp.roll(tokens, -int(start))), int(start)) < self.repeat_limit

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from muse_app.watermark.columns import Table, row_count
-from muse_app.watermark.hashing import Int64s
+from muse_app.arrays import Array, beside, cast, filled, look_up, namespace, row_numbers, sort, spans
+from muse_app.watermark.columns import Table, any_values
 
 Family = Literal["fine", "coarse", "long"]
 """Fine tokens read exact values and outlast lost cells. Coarse ones read wide bins and outlast noise. A long token
@@ -33,11 +33,11 @@ class Order:
     common: np.ndarray
     weights: np.ndarray
 
-    def weigh(self, tokens: np.ndarray) -> np.ndarray:
+    def weigh(self, tokens: Array) -> Array:
         """Each token's weight; zero for NO_TOKEN."""
-        return self.weights.take(tokens & LONGEST_TOKEN)
+        return look_up(self.weights, tokens & LONGEST_TOKEN)
 
-    def tokens(self, table: Table) -> np.ndarray:
+    def tokens(self, table: Table) -> Array:
         """Each row's token, or NO_TOKEN. The order ends early at a column that the table lacks."""
         digests = []
         for cells in (table[index] for index in self.columns):
@@ -46,54 +46,51 @@ class Order:
             digests.append(cells.coarse if self.family == "coarse" else cells.fine)
         if self.family == "long":
             digests = [sum(digests[1:], digests[0])] if len(digests) == len(self.columns) else []
-        tokens = np.zeros(row_count(table), np.int64)
-        for start in range(0, len(tokens) if digests else 0, _CHUNK):
-            span = slice(start, start + _CHUNK)
-            tokens[span] = shortest_rare_prefix([cells[span] for cells in digests], self.common, np)
+        tokens = filled(NO_TOKEN, "int64", any_values(table))
+        for span in spans(tokens, _CHUNK) if digests else ():
+            tokens[span] = _shortest_rare_prefix([cells[span] for cells in digests], beside(self.common, tokens))
         return tokens
 
 
-def slots(prefixes: Int64s, size: int) -> Int64s:
+def slots(prefixes: Array, size: int) -> Array:
     """Where prefixes lie in a filter of `size` entries: their top bits. A negative slot counts from the end."""
     return prefixes >> (65 - size.bit_length())
 
 
-def shortest_rare_prefix(digests: list[Int64s], common: Any, xp: Any) -> Int64s:
-    """The tokens of rows given as one array of digests per column. `xp` is numpy or torch; the bits are the same.
+def _shortest_rare_prefix(digests: list[Array], common: Array) -> Array:
+    """The tokens of rows given as one array of digests per column.
 
     Every step works on all the rows: picking out those still going costs more than it saves.
     """
-    rows, device = len(digests[0]), digests[0].device
-    prefixes = xp.empty((len(digests) + 1, rows), dtype=xp.int64, device=device)
+    xp, rows = namespace(common), len(digests[0])
+    prefixes = xp.empty((len(digests) + 1, rows), dtype=xp.int64, device=common.device)
     prefixes[0] = 0
-    going = xp.ones(rows, dtype=xp.bool, device=device)
-    lengths = xp.ones(rows, dtype=xp.uint8, device=device)
+    going, lengths = filled(True, "bool", digests[0]), filled(1, "uint8", digests[0])
     for depth, cells in enumerate(digests):
         xp.add(prefixes[depth], cells, out=prefixes[depth + 1])
         going &= common[slots(prefixes[depth + 1], len(common))]
         lengths += going
     lengths *= ~going
-    wide = xp.asarray(lengths, dtype=xp.int64)
-    return (prefixes.take(wide * rows + xp.arange(rows, device=device)) & ~LONGEST_TOKEN) | wide
+    wide = cast(lengths, "int64")
+    return (prefixes.take(wide * rows + row_numbers(wide)) & ~LONGEST_TOKEN) | wide
 
 
-def sorted_occurrences(tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def sorted_occurrences(tokens: Array) -> tuple[Array, Array]:
     """Row numbers with equal tokens side by side, in row order, and a flag on each token's first occurrence.
 
     One plain sort of token and row packed together is several times faster than an argsort. Tokens that agree in their
     top 40 bits count as one, which can only drop evidence and never counts a token twice.
     """
-    packed = np.sort((tokens >> ROW_BITS << ROW_BITS) | np.arange(len(tokens)))
+    packed = sort((tokens >> ROW_BITS << ROW_BITS) | row_numbers(tokens))
     identity = packed >> ROW_BITS
-    first = np.ones(len(tokens), bool)
+    first = filled(True, "bool", tokens)
     first[1:] = identity[1:] != identity[:-1]
     return packed & ((1 << ROW_BITS) - 1), first
 
 
-def occurrence_numbers(tokens: np.ndarray) -> np.ndarray:
+def occurrence_numbers(tokens: Array) -> Array:
     """For each row, how many earlier rows hold the same token."""
     rows, first = sorted_occurrences(tokens)
-    places = np.arange(len(tokens))
-    numbers = np.empty(len(tokens), np.int64)
-    numbers[rows] = places - np.maximum.accumulate(np.where(first, places, 0))
+    places, numbers = row_numbers(tokens), filled(0, "int64", tokens)
+    numbers[rows] = places - places[first][first.cumsum(0) - 1]
     return numbers

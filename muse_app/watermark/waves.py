@@ -12,7 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from muse_app.watermark.columns import Cells, Table, row_count, take_rows
+from muse_app.arrays import Array, beside, cast, namespace, row_numbers, spans
+from muse_app.watermark.columns import Cells, Table, any_values, take_rows
 from muse_app.watermark.describing import NOISE
 from muse_app.watermark.keying import Layer
 
@@ -47,21 +48,21 @@ class Waves:
         """Each wave's sum over the rows; zero for a wave that needs a column that the table lacks."""
         positions, usable = _positions(table, self.columns, self.scales), self._usable(table)
         total = np.zeros(len(self.phases))
-        for start in range(0, len(positions), _CHUNK):
-            total += self._heights(positions[start : start + _CHUNK]).sum(axis=0)
+        for span in spans(positions, _CHUNK):
+            total += self._heights(positions[span]).sum(axis=0)
         return total * usable
 
-    def row_scores(self, table: Table, values: np.ndarray) -> np.ndarray:
+    def row_scores(self, table: Table, values: np.ndarray) -> Array:
         """Each row's score under the waves' keyed `values`, with a variance of about 1."""
         positions, usable = _positions(table, self.columns, self.scales), self._usable(table)
-        values = (values * usable * np.sqrt(2 / max(usable.sum(), 1))).astype(np.float32)
-        chunks = (positions[start : start + _CHUNK] for start in range(0, len(positions), _CHUNK))
-        return np.concatenate([self._heights(chunk) @ values for chunk in chunks])
+        scaled = beside((values * usable * np.sqrt(2 / max(usable.sum(), 1))).astype(np.float32), positions)
+        parts = [self._heights(positions[span]) @ scaled for span in spans(positions, _CHUNK)]
+        return namespace(positions).concatenate(parts)
 
-    def _heights(self, positions: np.ndarray) -> np.ndarray:
-        angles = positions @ self.frequencies
-        angles += self.phases
-        return np.cos(angles, out=angles)
+    def _heights(self, positions: Array) -> Array:
+        angles = positions @ beside(self.frequencies, positions)
+        angles += beside(self.phases, positions)
+        return namespace(angles).cos(angles, out=angles)
 
     def _usable(self, table: Table) -> np.ndarray:
         missing = np.array([table[index] is None for index in self.columns])
@@ -102,12 +103,14 @@ def _scale(cells: Cells) -> float:
     return float(np.quantile(sizes, 0.02)) if len(sizes) else 1.0
 
 
-def _positions(table: Table, columns: tuple[int, ...], scales: tuple[float, ...]) -> np.ndarray:
-    rows, numbers = row_count(table), len(scales)
-    positions = np.zeros((rows, numbers + (len(columns) - numbers) * _TEXT_LEVELS), np.float32)
+def _positions(table: Table, columns: tuple[int, ...], scales: tuple[float, ...]) -> Array:
+    like, numbers = any_values(table), len(scales)
+    xp, shape = namespace(like), (len(like), numbers + (len(columns) - numbers) * _TEXT_LEVELS)
+    positions = xp.zeros(shape, dtype=xp.float32, device=like.device)
     for place, cells in enumerate(table[index] for index in columns):
         if cells is not None and place < numbers:
-            positions[:, place] = np.nan_to_num(np.arcsinh(cells.values / scales[place]), nan=_BLANK_POSITION)
+            positions[:, place] = xp.nan_to_num(xp.arcsinh(cells.values / scales[place]), nan=_BLANK_POSITION)
         elif cells is not None:
-            positions[np.arange(rows), numbers + (place - numbers) * _TEXT_LEVELS + cells.levels % _TEXT_LEVELS] = 1
+            level = cast(cells.levels, "int64") % _TEXT_LEVELS
+            positions[row_numbers(like), numbers + (place - numbers) * _TEXT_LEVELS + level] = 1
     return positions

@@ -18,7 +18,7 @@ from muse_app.library.library import Library
 from muse_app.progress import Progress
 from muse_app.watermark.profile import Profile
 from muse_app.watermark.profiling import REFERENCE_ROWS, build_profile
-from muse_app.workflows.marking import Candidates
+from muse_app.workflows.candidates import Candidates
 
 _COMPARED_ROWS = 2_000
 _SAME_GENERATOR_DISTANCE = 0.05
@@ -31,10 +31,10 @@ def external_model(library: Library, generator: Generator, progress: Progress | 
         raise UserError("A generator is a .muse file, or an object whose sample(n) returns a DataFrame.")
     progress, name = progress or Progress(), type(generator).__name__
     queue = Candidates(generator, progress.part(0, 0.7), REFERENCE_ROWS)
-    rows = queue.peek(_COMPARED_ROWS)
+    rows = queue.peek(_COMPARED_ROWS).frame()
     stored = (Profile.from_bytes(each.data) for each in library.profiles() if each.name == name)
     profile = next((each for each in stored if _fits(each, rows)), None)
-    profile = profile or build_profile(queue.peek(REFERENCE_ROWS), progress.part(0.7, 1))
+    profile = profile or build_profile(queue.peek(REFERENCE_ROWS).frame(), progress.part(0.7, 1))
     types = {"number": ColumnType.DECIMAL, "date": ColumnType.DATE, "text": ColumnType.CATEGORY}
     columns = [Column(column.name, types[column.kind]) for column in profile.columns]
     return Model(name, "external", columns, {}, _Source(generator), profile=profile.to_bytes())

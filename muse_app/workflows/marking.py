@@ -2,66 +2,34 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from muse_app.errors import UserError
+from muse_app.arrays import Array
+from muse_app.generators.devices import is_out_of_memory
 from muse_app.generators.protocol import Generator
 from muse_app.progress import Progress
-from muse_app.watermark.calibration import Demand, calibrate
+from muse_app.watermark.calibration import Demand, Strength, calibrate
 from muse_app.watermark.columns import Table
 from muse_app.watermark.selection import Mark
+from muse_app.workflows.candidates import Candidates, cells_of
 
 BLOCK_ROWS = 32_768
 """Rows selected together. Masking starts afresh in each block, so the last rows of a huge table are marked as
 strongly as the first, and memory does not grow."""
 _BLOCK_CELLS = 800_000  # of marked rows: a wide table has shorter blocks
-_FIRST_REQUEST, _USUAL_BATCH = 256, 32_768
-_STAGE = "Making the rows"
 
-
-class Candidates:
-    """A generator's rows as a queue that can be looked into. It reports progress as rows drawn of `expected`."""
-
-    def __init__(self, generator: Generator, progress: Progress, expected: int) -> None:
-        self._generator, self._progress, self.expected = generator, progress, expected
-        self._waiting: list[pd.DataFrame] = []
-        self._drawn = 0
-        self.sampling_seconds = 0.0
-
-    def peek(self, count: int) -> pd.DataFrame:
-        largest = 2 * getattr(self._generator, "batch_rows", _USUAL_BATCH)
-        while (missing := count - sum(map(len, self._waiting))) > 0:
-            self._progress.update(_STAGE, self._drawn / self.expected)
-            # Requests start small, so that progress shows at once. Their sizes follow from counts and never from
-            # the clock, so that a seed gives the same rows every time.
-            self._draw(min(missing, max(_FIRST_REQUEST, self._drawn // 4), largest))
-        self._waiting = [pd.concat(self._waiting, ignore_index=True)]
-        return self._waiting[0].iloc[:count]
-
-    def take(self, count: int) -> pd.DataFrame:
-        rows = self.peek(count)
-        rest = self._waiting[0].iloc[count:]
-        self._waiting = [rest] if len(rest) else []
-        return rows
-
-    def _draw(self, count: int) -> None:
-        started = time.perf_counter()
-        rows = self._generator.sample(count)
-        self.sampling_seconds += time.perf_counter() - started
-        if not isinstance(rows, pd.DataFrame) or rows.empty:
-            raise UserError("The generator gave no rows. Its sample(n) must return a DataFrame of n rows.")
-        self._waiting.append(rows)
-        self._drawn += len(rows)
+Result = TypeVar("Result")
 
 
 def unmarked_blocks(generator: Generator, rows: int, progress: Progress) -> Iterator[pd.DataFrame]:
     queue = Candidates(generator, progress, rows)
     for start in range(0, rows, BLOCK_ROWS):
-        yield queue.take(min(BLOCK_ROWS, rows - start))
+        yield queue.take(min(BLOCK_ROWS, rows - start)).frame()
 
 
 class MarkedRows:
@@ -81,22 +49,40 @@ class MarkedRows:
         self._mark, self._rows, self._rng, self._progress = mark, rows, rng, progress
         self.queue = Candidates(generator, progress, rows * (candidates or 8))
         self._block = max(min(BLOCK_ROWS, _BLOCK_CELLS // len(mark.profile.columns)), 1)
-        # Masking and balancing weaken a longer block more, so only a whole block shows the strength.
-        first = min(rows, self._block)
-        self.strength, self._first_winners = calibrate(
-            mark, self._peek, first, demand, rng, progress, candidates, most_candidates
-        )
+
+        def first_block() -> tuple[Strength, pd.DataFrame]:
+            # Masking and balancing weaken a longer block more, so only a whole block shows the strength.
+            size = min(rows, self._block)
+            strength, winners = calibrate(mark, self._peek, size, demand, rng, progress, candidates, most_candidates)
+            return strength, self._take(winners, strength.candidates)
+
+        self.strength, self._first = self._where_it_fits(first_block)
         self.queue.expected = rows * self.strength.candidates
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        count, done = self.strength.candidates, len(self._first_winners)
-        yield self.queue.take(done * count).iloc[self._first_winners]
-        for start in range(done, self._rows, self._block):
-            block = self.queue.take(min(self._block, self._rows - start) * count)
-            yield block.iloc[self._mark.select(self._mark.profile.read(block), count, self._rng, self._progress)]
+        yield self._first
+        for start in range(len(self._first), self._rows, self._block):
+            yield self._where_it_fits(partial(self._next_block, min(self._block, self._rows - start)))
 
     def frame(self) -> pd.DataFrame:
         return pd.concat(self, ignore_index=True)
 
+    def _next_block(self, rows: int) -> pd.DataFrame:
+        count = self.strength.candidates
+        return self._take(self._mark.select(self._peek(rows * count), count, self._rng, self._progress), count)
+
     def _peek(self, count: int) -> Table:
-        return self._mark.profile.read(self.queue.peek(count))
+        return cells_of(self.queue.peek(count), self._mark.profile)
+
+    def _take(self, winners: Array, candidates: int) -> pd.DataFrame:
+        return self.queue.take(len(winners) * candidates)[winners].frame()
+
+    def _where_it_fits(self, work: Callable[[], Result]) -> Result:
+        """A block cannot shrink, since the strength was measured at its size. One too large for the GPU leaves it."""
+        try:
+            return work()
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+        self.queue.leave_the_gpu()
+        return work()

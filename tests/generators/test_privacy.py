@@ -52,9 +52,9 @@ def test_invented_names_avoid_real_ones_from_the_same_lists(kind):
 
 def test_the_copy_filter_matches_every_unique_row_and_many_strangers():
     rng = np.random.default_rng(0)
-    strangers = rng.integers(2**63, size=50_000).astype(np.uint64)
+    strangers = rng.integers(2**63, size=50_000)
     for rows in (1, 2, 30, 20_000):
-        unique, common = (rng.integers(2**63, size=size).astype(np.uint64) for size in (rows, 200))
+        unique, common = (rng.integers(2**63, size=size) for size in (rows, 200))
         copies = CopyFilter.from_json(CopyFilter.fit(np.concatenate([unique, *[common] * 5])).to_json())
         assert copies.matches(unique).all()
         assert not copies.matches(common).any()

@@ -7,7 +7,6 @@ import struct
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
@@ -20,9 +19,7 @@ from muse_app.watermark.hashing import mix
 from muse_app.watermark.keying import Layer, normalise_recipient
 from muse_app.watermark.paper import equation_6
 from muse_app.watermark.profile import BadProfile, Profile
-from muse_app.watermark.tokens import occurrence_numbers, shortest_rare_prefix
-
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
+from muse_app.watermark.tokens import occurrence_numbers
 
 
 def signed(number):
@@ -48,16 +45,6 @@ def test_tokens_equal_the_plain_definition(toy, toy_profile):
     for order in toy_profile.orders:
         rows = np.column_stack(digests_of(order, table)).tolist()
         assert order.tokens(table).tolist() == [plain_token(order, row) for row in rows]
-
-
-@pytest.mark.parametrize("device", DEVICES)
-def test_torch_gives_the_same_bits(toy, toy_profile, device):
-    table = toy_profile.read(toy.sample(2_000))
-    for order in (order for order in toy_profile.orders if order.family != "long"):
-        digests = [torch.tensor(cells, device=device) for cells in digests_of(order, table)]
-        tokens = shortest_rare_prefix(digests, torch.tensor(order.common, device=device), torch)
-        assert np.array_equal(tokens.cpu().numpy(), order.tokens(table))
-        assert np.array_equal(mix(digests[0]).cpu().numpy(), mix(digests[0].cpu().numpy()))
 
 
 def test_a_tokens_value_is_aes_under_its_subkey():

@@ -83,7 +83,7 @@ def _grid(column: TypedColumn) -> int:
 
 def _recipes(columns: Sequence[TypedColumn], counts: NoisyCounts, rows: int, progress: Progress) -> dict[str, Recipe]:
     """With a noisy share of blanks, and without the sieve that keeps invented values off the real ones."""
-    recipes, nothing = recipes_for(columns, progress), Sieve.fit(np.empty(0, dtype=np.uint64))
+    recipes, nothing = recipes_for(columns, progress), Sieve.fit(np.empty(0, dtype=np.int64))
     for column in columns:
         blanks = counts.rows(int((column.cells.texts == "").sum()))
         share = min(blanks / rows, 1.0) if blanks > counts.threshold else 0.0
