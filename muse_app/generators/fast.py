@@ -15,6 +15,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from muse_app.generators.fast_sampling import Batch
 from muse_app.generators.fast_training import train_network
 from muse_app.generators.network import LossCurve, Slot
 from muse_app.progress import Progress
@@ -23,8 +24,6 @@ from muse_app.progress import Progress
 DEFAULTS = {"width": 256, "waves": 24, "narrowing": 2}
 # How freely a number bin may differ from its neighbours, beside a category's 1.
 BIN_FREEDOM = 0.25
-# Rows drawn at once on a CPU: their hidden layers stay in its cache.
-CPU_CHUNK = 2048
 
 
 class CodeVectors(nn.Module):
@@ -118,41 +117,11 @@ class FastNetwork(nn.Module):
 
     @torch.inference_mode()
     def draw(self, n: int, generator: torch.Generator, allowed: Mapping[int, torch.Tensor]) -> torch.Tensor:
-        device = self.mixer.device
-        inputs, heads = self.inputs().split(self.sizes), self.heads().split(self.sizes)
-        uniform = torch.rand(len(self.sizes) + 1, n, generator=generator, device=generator.device).to(device)
-        chunks = uniform[:-1].split(CPU_CHUNK if device.type == "cpu" else n, dim=1)
-        drawn = [self._draw_chunk(chunk, inputs, heads, allowed) for chunk in chunks]
-        codes = torch.cat([codes for codes, _ in drawn], dim=1).T[:, np.argsort(self.order).tolist()]
+        uniform = torch.rand(len(self.sizes) + 1, n, generator=generator, device=generator.device).to(self.mixer.device)
+        batch = Batch(self, uniform[:-1], {self.order.index(slot): mask for slot, mask in allowed.items()})
+        codes = batch.codes[np.argsort(self.order).tolist()].T
         if not allowed:
             return codes
         # Forcing a cell says nothing to the cells drawn before it. Keeping each row in proportion to how likely its
         # forced cells were restores the true conditional distribution.
-        likelihood = torch.cat([likelihood for _, likelihood in drawn])
-        return codes[uniform[-1] * likelihood.max() < likelihood]
-
-    def _draw_chunk(
-        self,
-        uniform: torch.Tensor,
-        inputs: tuple[torch.Tensor, ...],
-        heads: tuple[torch.Tensor, ...],
-        allowed: Mapping[int, torch.Tensor],
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        """Codes of shape (slots, rows) by inverse CDF, and the probability of each row's forced cells."""
-        rows = uniform.shape[1]
-        total = uniform.new_zeros(rows, len(self.mixer))
-        first, second = torch.empty_like(total), uniform.new_empty(rows, self.mixer.shape[1])
-        likelihood = uniform.new_ones(rows)
-        codes = []
-        for at, bias in enumerate(self.head_bias.split(self.sizes)):
-            torch.add(total, self.first_bias[at], out=first).relu_()
-            torch.addmm(self.second_bias[at], first, self.mixer, out=second).relu_()
-            chances = torch.addmm(bias, second, heads[at].T).softmax(1)
-            if (mask := allowed.get(self.order[at])) is not None:
-                chances *= mask
-                likelihood *= chances.sum(1)
-            running = chances.cumsum_(1)
-            code = torch.searchsorted(running, uniform[at, :, None] * running[:, -1:], right=True)[:, 0]
-            codes.append(code.clamp_(max=len(bias) - 1))
-            total += torch.index_select(inputs[at], 0, code, out=first)
-        return torch.stack(codes), likelihood
+        return codes[uniform[-1] * batch.likelihood.max() < batch.likelihood]
