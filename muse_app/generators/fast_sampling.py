@@ -40,10 +40,9 @@ class Batch:
         done, totals, beginnings = self._draw_shared(MOST_DISTINCT * rows * on_cpu)
         for span in self._spans(rows) if done < slots else ():
             total = totals.index_select(0, beginnings[span])
+            scratch = self._first[: len(total)]
             for at in range(done, slots):
-                total += torch.index_select(
-                    self._inputs[at - 1], 0, self.codes[at - 1, span], out=self._first[: len(total)]
-                )
+                total += torch.index_select(self._inputs[at - 1], 0, self.codes[at - 1, span], out=scratch)
                 self._pick(at, span, self._running(at, total))
 
     def _draw_shared(self, most: float) -> tuple[int, torch.Tensor, torch.Tensor]:

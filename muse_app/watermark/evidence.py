@@ -18,16 +18,17 @@ from muse_app.watermark.columns import Table, row_count, spread, take_rows
 from muse_app.watermark.keying import Layer
 from muse_app.watermark.parallel import each
 from muse_app.watermark.profile import Profile
-from muse_app.watermark.statistics import surviving_orders_z
+from muse_app.watermark.survival import SurvivingColumns, surviving_orders_z
 from muse_app.watermark.tokens import sorted_occurrences
 from muse_app.watermark.waves import WAVE_SHARE
 
 WINDOW_SIZES = (100, 200, 400, 800)
 WAVE_TESTS = ("all tokens", "noise-proof tokens")  # these read the waves, where a profile has them
-WHOLE_TABLE_TESTS = (WAVE_TESTS[0], "fine tokens", WAVE_TESTS[1], "surviving orders")
+WHOLE_TABLE_TESTS = (WAVE_TESTS[0], "fine tokens", WAVE_TESTS[1], "surviving orders", "surviving columns")
 WINDOW_TEST = "best stretch of rows"
 _NO_VARIANCE = 1e-6
 _TOKENS_AT_ONCE = 32_768
+_SURVIVAL_ROWS = 20_000  # in more, even a few surviving tokens stand out from the noise
 _WAVE_ROWS = 20_000  # the waves are few, so more rows add nothing
 
 
@@ -93,6 +94,9 @@ class RareEvidence:
             self.effective_rows += evidence
         self.row_variances = np.einsum("or,or->r", self._window_weights, self._window_weights)
         self.tests = rare_test_count(self.rows, variant)
+        self._survival = None
+        if not self._long and self.rows <= _SURVIVAL_ROWS:
+            self._survival = SurvivingColumns(self._orders, len(table), self.tokens, self._weights)
         self._waves = None if self._long else profile.waves
         if self._waves:
             self._wave_weights = self._waves.weights(take_rows(table, spread(self.rows, _WAVE_ROWS)))
@@ -124,21 +128,24 @@ class RareEvidence:
             tokens = self.tokens[batch]
             lanes = self._lanes[batch].repeat(self.rows) if step > 1 else int(self._lanes[batch.start])
             values = layer.normals(tokens.ravel(), lanes).reshape(tokens.shape)
-            by_order = (values * self._weights[batch]).sum(axis=1)
-            return by_order, np.einsum("or,or->r", values, self._window_weights[batch])
+            return values * self._weights[batch], np.einsum("or,or->r", values, self._window_weights[batch])
 
         sums, row_sums = np.zeros(len(self._orders)), np.zeros(self.rows, np.float32)
-        for batch, (totals, by_row) in zip(batches, each(terms, batches, self.rows), strict=True):
+        weighted = []
+        for batch, (by_token, by_row) in zip(batches, each(terms, batches, self.rows), strict=True):
             self._progress.stop_if_cancelled()
-            sums[batch] = totals
+            sums[batch] = by_token.sum(axis=1)
             row_sums += by_row
+            weighted += [by_token] if self._survival else []
         z_scores = dict(zip(WHOLE_TABLE_TESTS, self._whole_table(sums, layer), strict=False))
-        if self.tests > len(z_scores):
+        if self._survival:
+            z_scores[WHOLE_TABLE_TESTS[-1]] = self._survival.z(np.concatenate(weighted))
+        if self.rows >= 2 * WINDOW_SIZES[0]:
             z_scores[WINDOW_TEST] = float(self.stretch_z(row_sums, *windows(self.rows)).max())
         return RareScores(z_scores, row_sums)
 
     def _whole_table(self, sums: np.ndarray, layer: Layer) -> tuple[float, ...]:
-        """The z of each of WHOLE_TABLE_TESTS, from each order's weighted sum. A profile has coarse tokens or waves."""
+        """The first four of WHOLE_TABLE_TESTS, from each order's weighted sum. A profile has coarse tokens or waves."""
         used, fine = self._variances > 0, self._fine
         everything, exact, noise_proof = (
             _ratio(sums[group].sum(), self._variances[group].sum()) for group in (used, fine, ~fine)

@@ -37,20 +37,6 @@ def format_p_value(log_p: float) -> str:
     return f"{min(math.exp(log_p - exponent * math.log(10)), 9.9):.1f}e{exponent}"
 
 
-def surviving_orders_z(z_scores: np.ndarray) -> float:
-    """One z for independent standard normals of which only a few may carry a signal.
-
-    It tests the best subset of each size k, paying for all the subsets of that size and a share 1 / (k (k + 1)) of the
-    rate. The result is the normal z with the same bound on its tail.
-    """
-    count = len(z_scores)
-    sizes = np.arange(1, count + 1)
-    subsets = special.gammaln(count + 1) - special.gammaln(sizes + 1) - special.gammaln(count - sizes + 1)
-    tails = special.log_ndtr(-np.cumsum(np.sort(z_scores)[::-1]) / np.sqrt(sizes))
-    log_p = np.min(tails + subsets + np.log(sizes * (sizes + 1)), initial=math.log(0.99))
-    return float(-special.ndtri_exp(log_p))
-
-
 @cache
 def best_of(candidates: int) -> tuple[float, float]:
     """The mean and the variance of the largest of `candidates` standard normals."""

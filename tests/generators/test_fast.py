@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 from muse_app.errors import Cancelled
-from muse_app.generators import fast_training
+from muse_app.generators import fast_sampling, fast_training
 from muse_app.progress import Progress
 
 
@@ -25,6 +26,22 @@ def test_the_same_seed_gives_the_same_rows(orders_model):
     first, second, other = (orders_model.sampler(seed, "cpu").sample(100) for seed in (1, 1, 2))
     assert first.equals(second)
     assert not first.equals(other)
+
+
+@pytest.mark.parametrize("most_distinct", [0, 0.6, 1])
+def test_shared_beginnings_give_the_rows_of_the_plain_network(orders_model, monkeypatch, most_distinct):
+    monkeypatch.setattr(fast_sampling, "MOST_DISTINCT", most_distinct)
+    network = orders_model.sampler(0, "cpu")._network
+    uniform = torch.rand(len(network.sizes), 5_000, generator=torch.Generator().manual_seed(0))
+    allowed = {2: torch.arange(network.sizes[2]) > 0}
+    with torch.inference_mode():
+        batch = fast_sampling.Batch(network, uniform, allowed)
+        chances = [logits.softmax(1) for logits in network(batch.codes.T)]
+    assert batch.likelihood.numpy() == pytest.approx(1 - chances[2][:, 0].numpy(), abs=1e-5)
+    for at, slot in enumerate(chances):
+        running = (slot * allowed.get(at, 1)).cumsum(1)
+        expected = (running <= uniform[at, :, None] * running[:, -1:]).sum(1)
+        assert (batch.codes[at] != expected).sum() <= 2  # float32 sums in another order may tip a row
 
 
 def test_no_rows_is_an_empty_table(orders_model):

@@ -68,7 +68,7 @@ def test_innocent_recipients_are_named_no_more_than_the_rate(marker):
         z_scores, cost = tests.trace(marker.key(), "rare", [f"{trial} and {n}" for n in range(3)], np.arange(60))
         best.append(max(z_scores.values()))
     assert np.count_nonzero(np.array(best) >= threshold(0.05, cost)) <= binom.isf(0.001, 400, 0.05)
-    assert cost == 3 * 4
+    assert cost == 3 * 5
 
 
 def test_an_innocent_histogram_keeps_to_its_band(marker):

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from scipy import stats
 
-from muse_app.watermark import parallel, statistics
+from muse_app.watermark import parallel, statistics, survival
 from muse_app.watermark.columns import Column, Source
 from muse_app.watermark.evidence import RareEvidence
 from muse_app.watermark.hashing import mix
@@ -110,10 +110,23 @@ def test_the_threshold_pays_for_every_test():
 
 def test_the_surviving_orders_test_is_valid_and_finds_a_few_orders():
     draws = np.random.default_rng(0).standard_normal((5_000, 36))
-    null = np.array([statistics.surviving_orders_z(z) for z in draws])
+    null = np.array([survival.surviving_orders_z(z) for z in draws])
     assert np.mean(null > stats.norm.isf(0.05)) <= 0.05
     draws[:, :3] += 5
-    assert np.mean([statistics.surviving_orders_z(z) for z in draws[:200]]) > 6 > draws.sum(axis=1).mean() / 6 + 3
+    assert np.mean([survival.surviving_orders_z(z) for z in draws[:200]]) > 6 > draws.sum(axis=1).mean() / 6 + 3
+
+
+def test_the_surviving_columns_test_sets_aside_the_tokens_of_replaced_columns(marker):
+    table = marker.table(500)
+    table[["income", "joined"]] = marker.generator.sample(500)[["income", "joined"]]
+    replaced, dropped = (
+        marker.check(frame, pictures=False).display.finding.z_scores["rare"]
+        for frame in (table, table.drop(columns=["income", "joined"]))
+    )
+    # As if it knew which columns to drop, but paying for 1,000 guesses.
+    paid = stats.norm.isf(1_000 * stats.norm.sf(dropped["all tokens"]))
+    assert replaced["surviving columns"] == pytest.approx(paid, abs=0.3)
+    assert replaced["surviving columns"] > replaced["all tokens"] + 2
 
 
 def test_equation_6_gives_the_papers_figures():
