@@ -58,8 +58,11 @@ def shift_right(array: Array, bits: int) -> Array:
     return (array >> bits) & ((1 << 64 - bits) - 1)
 
 
-def sort(array: Array) -> Array:
-    return np.sort(array) if on_host(array) else array.sort().values
+def sort(array: Array) -> None:
+    if on_host(array):
+        array.sort()
+    else:
+        array.copy_(array.sort().values)
 
 
 def look_up(table: np.ndarray, places: Array) -> Array:

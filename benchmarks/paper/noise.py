@@ -10,7 +10,7 @@ _SCHEMES = {"PC": Scheme("pc"), "PC, 32 log bins": Scheme("pc", log_bins=True), 
 
 
 def run(bench: Bench) -> None:
-    keys, noise = bench.trials(50), {_ATTACK: attacks.ATTACKS[_ATTACK]}
+    keys, noise = bench.trials(20), {_ATTACK: attacks.ATTACKS[_ATTACK]}
     cases = (case for case in bench.cases() if case.name not in MIXED_TABLES)
     if panels := {case.name.title(): attacks.curves([case], noise, _SCHEMES, keys)[_ATTACK] for case in cases}:
         attacks.report(f"Figure 14, {keys} keys", panels, bench.work / "paper-noise.svg")

@@ -3,7 +3,6 @@
 import itertools
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from muse_app.progress import Progress
 
@@ -35,6 +34,9 @@ def likeliest(costs: np.ndarray, expected: np.ndarray, seen: np.ndarray, progres
     `expected` and `seen` are the correlations of the rows and of the columns, each followed by those already paired.
     From several first guesses, swaps climb the log-likelihood per row: the misfits, and a Gaussian copula.
     """
+    # Only renamed columns need it, and loading it is a tenth of a large check.
+    from scipy.optimize import linear_sum_assignment
+
     rng, results = np.random.default_rng(0), []
     trials = _WORK // _GUESSES // (len(expected) ** 2 + 2_000)
     for guess in range(_GUESSES):

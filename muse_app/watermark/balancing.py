@@ -3,13 +3,14 @@
 That takes the key's drift out of what people and their models look at first, and leaves the evidence.
 """
 
-from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from muse_app.arrays import Array, cast, look_up, namespace, row_numbers
 from muse_app.progress import Progress
 from muse_app.watermark.columns import Cells, Column
+from muse_app.watermark.parallel import each
 from muse_app.watermark.statistics import best_of
 
 LEAST_BALANCED_ROWS = 1_000  # in fewer, sampling noise dwarfs the key's drift
@@ -33,23 +34,24 @@ def balance(scores: Array, columns: list[Cells], candidates: int, rng: np.random
     """
     xp, (gain, _) = namespace(scores), best_of(candidates)
     triples = min(len(scores) // candidates // _ROWS_PER_TRIPLE, _MOST_TRIPLES) if len(columns) > 3 else 0
-    for groups in _groupings(columns, triples, rng):
+    levels = list(each(lambda cells: cast(cells.levels, "int64"), columns, scores))
+
+    def grouped(binnings: list[tuple[int, np.ndarray]]) -> Array:
+        strides = np.cumprod([1, *(bins.max() + 1 for _, bins in binnings[:-1])])
+        return sum(look_up(bins * step, levels[index]) for (index, bins), step in zip(binnings, strides, strict=True))
+
+    def counted(groups: Array) -> tuple[Array, Array]:
+        return groups, cast(xp.bincount(groups), "float64") / candidates
+
+    chosen = [
+        [(index, _bins_of_levels(columns[index].column, rng)) for index in rng.choice(len(columns), 3, replace=False)]
+        for _ in range(triples)
+    ]
+    singles = list(each(counted, levels, scores))
+    for groups, wanted in chain(each(lambda triple: counted(grouped(triple)), chosen, scores), singles * _SWEEPS):
         progress.stop_if_cancelled()
-        wanted = cast(xp.bincount(groups), "float64") / candidates
-        got = xp.bincount(groups[winners(scores, candidates)], minlength=len(wanted))
+        got = xp.bincount(groups.take(winners(scores, candidates)), minlength=len(wanted))
         scores += cast(xp.log((wanted + _PRIOR_ROWS) / (got + _PRIOR_ROWS)) / gain, "float32").take(groups)
-
-
-def _groupings(columns: list[Cells], triples: int, rng: np.random.Generator) -> Iterator[Array]:
-    levels = [cast(cells.levels, "int64") for cells in columns]
-    for _ in range(triples):
-        groups, stride = namespace(levels[0]).zeros_like(levels[0]), 1
-        for index in rng.choice(len(columns), 3, replace=False):
-            bins = _bins_of_levels(columns[index].column, rng)
-            groups += look_up(bins * stride, levels[index])
-            stride *= bins.max() + 1
-        yield groups
-    yield from levels * _SWEEPS
 
 
 def _bins_of_levels(column: Column, rng: np.random.Generator) -> np.ndarray:

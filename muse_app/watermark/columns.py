@@ -186,9 +186,10 @@ class Source:
 
     @cached_property
     def digests(self) -> np.ndarray:
-        codes, distinct = pd.factorize(self._series)
+        cells = self._series.array
+        codes, distinct = (cells.codes, cells.categories) if isinstance(cells, pd.Categorical) else pd.factorize(cells)
         texts = (f"{value:.15g}" if isinstance(value, float) else str(value) for value in distinct)
-        return np.append(digest_texts(fold(texts)), BLANK)[codes]
+        return np.append(digest_texts(fold(texts)), BLANK).take(codes)
 
     @cached_property
     def _readings(self) -> list[tuple[Kind, float, np.ndarray]]:

@@ -89,9 +89,9 @@ class Examination:
     def _shortlist(self, evidence: RareEvidence, key: bytes, names: Sequence[str], rows: np.ndarray) -> Sequence[str]:
         """Until it can afford full tests, each round reads what rows it can and keeps the names that show promise."""
         for budget, promising in _SCREENING_ROUNDS:
-            if len(names) <= max(_SHORTLIST, budget // max(evidence.tokens.size, _LEAST_TEST_COST)):
+            if len(names) <= max(_SHORTLIST, budget // max(evidence.orders * evidence.rows, _LEAST_TEST_COST)):
                 break
-            affordable = np.clip(budget // (len(names) * len(evidence.tokens)), *_SCREENED_ROWS)
+            affordable = np.clip(budget // (len(names) * evidence.orders), *_SCREENED_ROWS)
             sample, z_scores = evidence.row_tokens(rows[spread(len(rows), int(affordable))]), {}
             for name in names:
                 self._progress.stop_if_cancelled()

@@ -12,6 +12,7 @@ from muse_app.progress import Progress
 from muse_app.tables.values import fold
 from muse_app.watermark.assignment import UNFIT, in_order, likeliest
 from muse_app.watermark.columns import Cells, Column, Source, Table, correlations, spread
+from muse_app.watermark.parallel import each
 from muse_app.watermark.profile import Profile
 
 _SAMPLED_ROWS = 3_000
@@ -31,10 +32,16 @@ Match = tuple[Pairing, ...]
 
 
 def read_matched(profile: Profile, frame: pd.DataFrame, match: Match, progress: Progress) -> Table:
+    sources = [None if pairing.source is None else Source(frame[pairing.source]) for pairing in match]
+
+    def read(place: int) -> Cells | None:
+        source, sources[place] = sources[place], None  # let go of its other readings once it is read
+        return None if source is None else source.read_as(profile.columns[place])
+
     table: Table = []
-    for column, pairing in zip(profile.columns, match, strict=True):
+    for cells in each(read, range(len(match)), np.empty((len(frame), 0))):
         progress.update("Looking for the mark", 0)
-        table.append(None if pairing.source is None else Source(frame[pairing.source]).read_as(column))
+        table.append(cells)
     return table
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from muse_app.watermark.tokens import LONGEST_TOKEN, Family, Order, slots
+from muse_app.watermark.tokens import LENGTHS, LONGEST_TOKEN, Family, Order, slots
 
 _WEIGHED_COLUMNS = 12  # per step, so that a wide table takes no longer
 _WEIGHED_ROWS = 4_000
@@ -18,7 +18,7 @@ _JITTER = 0.4
 _LEFT_OVER = 0.05  # of the rows may go without a token: theirs would be long, and weigh little
 _LONG_SHARE = 0.7
 _SHORT_TOKENS = (2, 4)  # cells, under the first cutoff and under any later one
-_LENGTHS = np.arange(LONGEST_TOKEN + 1)
+_LENGTHS = np.arange(LENGTHS)
 _WEIGHTS = {
     "fine": (0.75 ** np.maximum(_LENGTHS - 2, 0) * (_LENGTHS > 0)).astype(np.float32),
     "coarse": (0.9**_LENGTHS * (_LENGTHS > 0)).astype(np.float32),

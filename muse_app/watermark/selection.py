@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from muse_app.arrays import Array, beside, namespace, on_host
+from muse_app.arrays import Array, beside, namespace
 from muse_app.progress import Progress
 from muse_app.watermark.balancing import LEAST_BALANCED_ROWS, balance, winners
 from muse_app.watermark.columns import Table, any_values, in_memory, row_count
@@ -75,7 +75,7 @@ class Mark:
             return weights * sum(layer.normals(tokens, lane) for layer in layers), weights**2
 
         sums, variances = xp.zeros((2, rows), dtype=xp.float32, device=like.device)
-        for term, variance in each(terms, lanes, rows) if on_host(like) else map(terms, lanes):
+        for term, variance in each(terms, lanes, like):
             progress.stop_if_cancelled()
             sums += term
             variances += variance

@@ -4,18 +4,17 @@ Each takes the best of many standard normals, pays for all of them, and gives th
 """
 
 import math
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 from scipy import special
 
 from muse_app.watermark.hashing import mix
-from muse_app.watermark.tokens import LONGEST_TOKEN, Order
+from muse_app.watermark.profile import Profile
+from muse_app.watermark.tokens import LENGTHS, LONGEST_TOKEN
 
 _LOSSES = 1_000
 _LOST_SHARES = (0.25, 0.5)
-_LENGTHS = LONGEST_TOKEN + 1
 
 
 def surviving_orders_z(z_scores: np.ndarray) -> float:
@@ -31,31 +30,30 @@ def surviving_orders_z(z_scores: np.ndarray) -> float:
 class SurvivingColumns:
     """Imagines fixed losses of columns, and for each sums the tokens that hold none of them.
 
-    `tokens` and `weights` have a row per order, as have the terms given to `z`.
+    `variances`, and the sums given to `z`, have a row per order of the profile and a column per token length.
     """
 
-    def __init__(self, orders: Sequence[Order], width: int, tokens: np.ndarray, weights: np.ndarray) -> None:
-        starts = np.arange(len(orders)) * _LENGTHS
-        self._groups, self._size = (starts[:, None] + (tokens & LONGEST_TOKEN)).ravel(), len(orders) * _LENGTHS
-        self._longest = starts + _longest_survivors(tuple(order.columns for order in orders), width)
-        self._spreads = np.sqrt(self._surviving_sums(np.square(weights)))
+    def __init__(self, profile: Profile, variances: np.ndarray) -> None:
+        self._longest = _longest_survivors(profile)
+        self._spreads = np.sqrt(self._surviving(variances))
 
-    def z(self, terms: np.ndarray) -> float:
-        sums, held = self._surviving_sums(terms), self._spreads > 0
-        best = np.max(sums[held] / self._spreads[held], initial=0)
+    def z(self, sums: np.ndarray) -> float:
+        held = self._spreads > 0
+        best = np.max(self._surviving(sums)[held] / self._spreads[held], initial=0)
         return _z_of(special.log_ndtr(-best) + math.log(_LOSSES))
 
-    def _surviving_sums(self, terms: np.ndarray) -> np.ndarray:
-        by_length = np.bincount(self._groups, terms.ravel(), self._size).reshape(-1, _LENGTHS)
+    def _surviving(self, by_length: np.ndarray) -> np.ndarray:
         return by_length.cumsum(axis=1).take(self._longest).sum(axis=1)
 
 
 @lru_cache(maxsize=32)
-def _longest_survivors(orders: tuple[tuple[int, ...], ...], width: int) -> np.ndarray:
-    """For each loss and order, how many of the order's first columns are left."""
+def _longest_survivors(profile: Profile) -> np.ndarray:
+    """For each loss and order, the flat place of the longest token that holds no lost column."""
+    width = len(profile.columns)
     ranks = mix(np.arange(_LOSSES * width)).reshape(_LOSSES, width).argsort(axis=1)
     kept = ranks >= np.rint(width * np.linspace(*_LOST_SHARES, _LOSSES))[:, None]
-    return np.column_stack([kept[:, list(columns)].cumprod(axis=1).sum(axis=1) for columns in orders])
+    lengths = [kept[:, list(order.columns[:LONGEST_TOKEN])].cumprod(axis=1).sum(axis=1) for order in profile.orders]
+    return np.column_stack(lengths) + np.arange(len(lengths)) * LENGTHS
 
 
 def _z_of(log_p: float) -> float:

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from muse_app.arrays import Array, beside, cast, filled, look_up, namespace, row_numbers, sort, spans
+from muse_app.arrays import Array, beside, filled, look_up, row_numbers, sort, spans
 from muse_app.watermark.columns import Table, any_values
 
 Family = Literal["fine", "coarse", "long"]
@@ -16,6 +16,7 @@ reads exact values in all of its order's columns: it outlasts little, but is so 
 it."""
 NO_TOKEN = 0
 LONGEST_TOKEN = 31  # a token's low five bits hold its number of cells
+LENGTHS = LONGEST_TOKEN + 1
 ROW_BITS = 24  # `sorted_occurrences` packs a row number into this many bits
 _CHUNK = 32_768
 
@@ -62,17 +63,13 @@ def _shortest_rare_prefix(digests: list[Array], common: Array) -> Array:
 
     Every step works on all the rows: picking out those still going costs more than it saves.
     """
-    xp, rows = namespace(common), len(digests[0])
-    prefixes = xp.empty((len(digests) + 1, rows), dtype=xp.int64, device=common.device)
-    prefixes[0] = 0
-    going, lengths = filled(True, "bool", digests[0]), filled(1, "uint8", digests[0])
-    for depth, cells in enumerate(digests):
-        xp.add(prefixes[depth], cells, out=prefixes[depth + 1])
-        going &= common[slots(prefixes[depth + 1], len(common))]
-        lengths += going
-    lengths *= ~going
-    wide = cast(lengths, "int64")
-    return (prefixes.take(wide * rows + row_numbers(wide)) & ~LONGEST_TOKEN) | wide
+    prefixes, going = filled(0, "int64", digests[0]), filled(True, "bool", digests[0])
+    lengths = filled(1, "uint8", going)
+    for cells in digests:
+        prefixes += cells * going
+        going = common[slots(prefixes, len(common))]
+        lengths += going.view(lengths.dtype)
+    return ((prefixes & ~LONGEST_TOKEN) | lengths) * ~going
 
 
 def sorted_occurrences(tokens: Array) -> tuple[Array, Array]:
@@ -81,11 +78,13 @@ def sorted_occurrences(tokens: Array) -> tuple[Array, Array]:
     One plain sort of token and row packed together is several times faster than an argsort. Tokens that agree in their
     top 40 bits count as one, which can only drop evidence and never counts a token twice.
     """
-    packed = sort((tokens >> ROW_BITS << ROW_BITS) | row_numbers(tokens))
-    identity = packed >> ROW_BITS
-    first = filled(True, "bool", tokens)
-    first[1:] = identity[1:] != identity[:-1]
-    return packed & ((1 << ROW_BITS) - 1), first
+    packed = tokens & -(1 << ROW_BITS)
+    packed |= row_numbers(tokens)
+    sort(packed)
+    rows, first = packed & (1 << ROW_BITS) - 1, filled(True, "bool", tokens)
+    packed >>= ROW_BITS
+    first[1:] = packed[1:] != packed[:-1]
+    return rows, first
 
 
 def occurrence_numbers(tokens: Array) -> Array:

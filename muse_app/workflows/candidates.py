@@ -18,6 +18,7 @@ from muse_app.generators.network_sampler import NetworkSampler
 from muse_app.generators.protocol import Generator
 from muse_app.progress import Progress
 from muse_app.watermark.columns import Cells, Column, Source, Table
+from muse_app.watermark.parallel import each
 from muse_app.watermark.profile import Profile
 
 _FIRST_REQUEST, _USUAL_BATCH = 256, 32_768
@@ -88,7 +89,11 @@ def cells_of(rows: Drawn | Framed, profile: Profile) -> Table:
     """What `profile.read` gives for the rows' frame, but lying where the rows do."""
     if isinstance(rows, Framed) or not set(profile.column_names) <= set(rows.table):
         return profile.read(rows.in_memory().frame())
-    return [Cells(column, _canonical(rows, column)) for column in profile.columns]
+
+    def cells(column: Column) -> Cells:
+        return Cells(column, _canonical(rows, column))
+
+    return list(each(cells, profile.columns, rows.table[profile.columns[0].name]))
 
 
 def _framed(rows: object) -> Framed:

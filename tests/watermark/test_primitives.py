@@ -72,6 +72,31 @@ def test_occurrence_numbers_count_earlier_rows():
     assert occurrence_numbers(tokens).tolist() == [int((tokens[:row] == tokens[row]).sum()) for row in range(500)]
 
 
+@pytest.mark.parametrize("rows", [0, 1, 1_500, 4_500])
+def test_evidence_equals_the_plain_definition(toy, toy_profile, rows):
+    frame = toy.sample(900).iloc[np.random.default_rng(0).integers(900, size=rows)]
+    table, layer = toy_profile.read(frame), Layer(bytes(32), "p", "rare")
+    total, variance, row_sums, row_variances, distinct = 0, 0, np.zeros(rows), np.zeros(rows), set()
+    for lane, order in enumerate(toy_profile.orders):
+        tokens = order.tokens(table) * (order.family != "long")
+        weights, values, holders = order.weigh(tokens), layer.normals(tokens, lane), {}
+        for row in np.flatnonzero(tokens):
+            holders.setdefault(tokens[row], []).append(row)
+        for token, held in holders.items():
+            weight = weights[held[0]] * math.log2(1 + len(held))
+            total, variance = total + weight * values[held[0]], variance + weight**2
+            distinct.add((lane, token, held[0]))
+            for before, row in zip([-800, *held], held, strict=False):
+                row_sums[row] += (row - before >= 800) * weights[row] * values[row]
+                row_variances[row] += (row - before >= 800) * weights[row] ** 2
+    evidence = RareEvidence(toy_profile, table)
+    scores, listed = evidence.score(layer), evidence.row_tokens(np.arange(rows))
+    assert scores.z_scores["all tokens"] == pytest.approx(total / math.sqrt(variance or 1), abs=1e-3)
+    assert scores.row_sums == pytest.approx(row_sums, abs=1e-4)
+    assert evidence.row_variances == pytest.approx(row_variances, abs=1e-4)
+    assert sorted(zip(listed.lanes, listed.tokens, listed.rows, strict=True)) == sorted(distinct)
+
+
 def test_threads_change_no_score(toy, toy_profile, monkeypatch):
     table, layer = toy_profile.read(toy.sample(1_000)), Layer(bytes(32), "p", "rare")
     alone = RareEvidence(toy_profile, table).z_scores(layer)
