@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from muse_app.atomic import WriteError, draft
+from muse_app.progress import Progress
 from muse_app.tables.formulas import guard
 from muse_app.tables.number_parsing import EXACT_DIGITS
 from muse_app.tables.outgoing import Column, joined_rows
@@ -24,7 +25,8 @@ from muse_app.tables.xlsx_writing import check_rows, xlsx_writer
 Format = Literal["csv", "xlsx", "parquet"]
 WriteColumns = Callable[[list[Column]], None]
 
-BATCH_CELLS = 2_000_000
+BATCH_CELLS = 1_000_000
+_XLSX_SLOWNESS = 10  # its batches are this many times smaller, so that Cancel acts as soon
 _SUFFIXES: dict[str, Format] = {".csv": "csv", ".xlsx": "xlsx", ".parquet": "parquet"}
 
 
@@ -44,18 +46,20 @@ def check_capacity(fmt: Format, rows: int) -> None:
 
 @contextlib.contextmanager
 def table_writer(
-    path: Path, fmt: Format, styles: Mapping[str, Style] | None = None
+    path: Path, fmt: Format, styles: Mapping[str, Style] | None = None, progress: Progress | None = None
 ) -> Iterator[Callable[[pd.DataFrame], None]]:
     """Yield a function that appends a typed frame. Every frame has the columns of the first."""
-    known = styles or {}
+    known, progress = styles or {}, progress or Progress()
+    batch_cells = BATCH_CELLS // (_XLSX_SLOWNESS if fmt == "xlsx" else 1)
     opener = {"csv": _csv_writer, "xlsx": xlsx_writer, "parquet": _parquet_writer}[fmt]
     with path.open("wb") as file, contextlib.ExitStack() as stack:
         append: WriteColumns | None = None
 
         def write(frame: pd.DataFrame) -> None:
             nonlocal append
-            step = BATCH_CELLS // max(frame.shape[1], 1)
+            step = max(batch_cells // max(frame.shape[1], 1), 1)
             for start in range(0, max(len(frame), 1), step):
+                progress.stop_if_cancelled()
                 batch = frame.iloc[start : start + step]
                 columns = [Column.of(name, cells, known.get(str(name))) for name, cells in batch.items()]
                 append = append or stack.enter_context(opener(file, columns))
@@ -67,11 +71,13 @@ def table_writer(
             write(pd.DataFrame(columns=list(known)))
 
 
-def save_table(frame: pd.DataFrame, destination: Path, styles: Mapping[str, Style] | None = None) -> None:
+def save_table(
+    frame: pd.DataFrame, destination: Path, styles: Mapping[str, Style] | None = None, progress: Progress | None = None
+) -> None:
     """Write a whole table, in the format of its suffix. The file appears complete or not at all."""
     fmt = output_format(destination)
     check_capacity(fmt, len(frame))
-    with draft(Path(destination)) as path, table_writer(path, fmt, styles) as write:
+    with draft(Path(destination)) as path, table_writer(path, fmt, styles, progress) as write:
         write(frame)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -102,9 +102,9 @@ def generate(library: Library, model: Model, request: Request, progress: Progres
     sampler = model.sampler(request.seed, request.device, request.conditions, making)
     with atomic.draft(request.output) as draft:
         strength, blocks = _blocks(library, sampler, mark, request, making)
-        with table_writer(draft, output_format(request.output), model.styles) as write:
+        with table_writer(draft, output_format(request.output), model.styles, progress) as write:
             for block in blocks:
-                _write_in_steps(write, sampler.finish(block), progress)
+                write(sampler.finish(block))
         read_back = _read_back(draft, mark, strength, progress.part(0.95, 1)) if mark and strength else None
         release = Release(
             time=now(),
@@ -220,13 +220,6 @@ def _promise(strength: Strength, rows: int) -> str:
     if strength.excerpt_rows >= rows:
         return "The whole table is needed to be sure of recognising it."
     return f"An excerpt of {strength.excerpt_rows:,} rows or more will be recognised at least 99 times in 100."
-
-
-def _write_in_steps(write: Callable[[pd.DataFrame], None], block: pd.DataFrame, progress: Progress) -> None:
-    step = max(100_000 // block.shape[1], 1)
-    for start in range(0, len(block), step):
-        progress.stop_if_cancelled()
-        write(block.iloc[start : start + step])
 
 
 def _read_back(path: Path, mark: Mark, strength: Strength, progress: Progress) -> Detection:

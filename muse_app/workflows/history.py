@@ -10,6 +10,7 @@ import pandas as pd
 
 from muse_app.library.library import Library
 from muse_app.library.records import CheckRecord, Release
+from muse_app.progress import Progress
 from muse_app.tables.writing import save_table
 from muse_app.workflows.check_result import VERDICT_WORDS
 from muse_app.workflows.files import printable
@@ -18,6 +19,7 @@ COLUMNS = (
     "Time (UTC)", "Event", "File", "Result", "Recipients", "Key", "Key fingerprint", "Generator", "Purpose", "Rows",
     "z-score", "Threshold", "SHA-256",
 )  # fmt: skip
+_EXPORTED_AT_ONCE = 5_000  # pandas holds the interpreter's lock while it builds a frame, and so freezes the window
 _NUMBER_COLUMNS = {"Rows": "Int64", "z-score": "float64", "Threshold": "float64"}
 
 
@@ -44,12 +46,16 @@ def matching(entries: Sequence[Entry], search: str) -> list[Entry]:
     return kept
 
 
-def export_history(entries: Sequence[Entry], destination: Path) -> None:
+def export_history(entries: Sequence[Entry], destination: Path, progress: Progress | None = None) -> None:
     """To CSV or XLSX, by the suffix."""
-    frame = pd.DataFrame([entry.cells for entry in entries], columns=list(COLUMNS), dtype=str)
-    for name, dtype in _NUMBER_COLUMNS.items():
-        frame[name] = pd.to_numeric(frame[name], errors="coerce").astype(dtype)
-    save_table(frame, destination)
+    progress, frames = progress or Progress(), []
+    for start in range(0, max(len(entries), 1), _EXPORTED_AT_ONCE):
+        progress.update(f"Saving {destination.name}", start / max(len(entries), 1) / 2)
+        cells = [entry.cells for entry in entries[start : start + _EXPORTED_AT_ONCE]]
+        frames.append(frame := pd.DataFrame(cells, columns=list(COLUMNS), dtype=str))
+        for name, dtype in _NUMBER_COLUMNS.items():
+            frame[name] = pd.to_numeric(frame[name], errors="coerce").astype(dtype)
+    save_table(pd.concat(frames, ignore_index=True), destination, progress=progress)
 
 
 def _time(record: Release | CheckRecord) -> datetime:

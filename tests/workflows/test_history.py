@@ -1,7 +1,9 @@
 import pandas as pd
 import pytest
 
+from muse_app.errors import Cancelled
 from muse_app.library.records import CheckRecord, Release
+from muse_app.progress import Progress
 from muse_app.workflows.history import COLUMNS, export_history, history
 
 
@@ -53,3 +55,10 @@ def test_export_keeps_text_as_text(library, key, tmp_path, suffix):
     assert table["Recipients"][2] == "Société"
     assert table["Purpose"][2] == ("'=1+1" if suffix == "csv" else "=1+1")
     assert tuple(exported([]).columns) == COLUMNS
+
+
+def test_a_cancelled_export_leaves_no_file(library, key, tmp_path):
+    progress = Progress(lambda stage, fraction: progress.cancel())
+    with pytest.raises(Cancelled):
+        export_history(history(library), tmp_path / "history.xlsx", progress)
+    assert not list(tmp_path.iterdir())
