@@ -81,12 +81,17 @@ class Case:
 
     @cached_property
     def model(self) -> Model:
+        return load_model(self.trained_path)
+
+    @property
+    def trained_path(self) -> Path:
+        """`model_path`, once the generator is there."""
         if not self.model_path.exists():
             table, started = self._bench.work / f"{self.name}.csv", time.monotonic()
             self._split[0].to_csv(table, index=False)
             train(plan_training(table), self.model_path, kind=self._kind, seed=0)
             self.model_path.with_suffix(".seconds").write_text(f"{time.monotonic() - started:.1f}")
-        return load_model(self.model_path)
+        return self.model_path
 
     @property
     def training_seconds(self) -> float:
