@@ -12,7 +12,7 @@ from benchmarks.data import Bench, Case
 from benchmarks.speed.shell import Rows, Shell
 
 MILLION = 1_000_000
-_COST = "{:.0f} s, {:.2f} GB"
+_COST = "{:.1f} s, {:.2f} GB"
 
 
 def scale(bench: Bench, case: Case, shell: Shell) -> Rows:

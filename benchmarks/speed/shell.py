@@ -10,6 +10,13 @@ from pathlib import Path
 from benchmarks.data import Case
 
 Rows = Iterator[tuple[str, str]]
+# A process inherits its parent's peak memory, so a small one stands between the benchmark and the one that is measured.
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -28,12 +35,10 @@ class Shell:
         self.app("key", "new", "Benchmark")
 
     def python(self, *words: object) -> tuple[float, float]:
-        started, command = time.perf_counter(), [sys.executable, *map(str, words)]
-        child = subprocess.Popen(command, env=self.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise RuntimeError(f"{command} failed")
-        return time.perf_counter() - started, usage.ru_maxrss / 1e6
+        command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, words)]
+        done = subprocess.run(command, env=self.environment, stdout=subprocess.PIPE, text=True, check=True)
+        taken, kilobytes = map(float, done.stdout.split())
+        return taken, kilobytes * 1024 / 1e9
 
     def app(self, *words: object) -> tuple[float, float]:
         return self.python("-m", "muse_app", *words)
