@@ -113,7 +113,9 @@ class CategoryCodec:
 
     def positions(self, texts: pd.Series) -> np.ndarray:
         """Each cell's place in `labels`: NaN where blank, `RARE` where it is not among them."""
-        return np.where(texts == "", np.nan, pd.Index(self.labels, dtype="str").get_indexer(texts))
+        # Only the distinct texts become Python objects: a million of them would freeze the window.
+        codes, distinct = pd.factorize(texts)
+        return np.where(distinct == "", np.nan, pd.Index(self.labels, dtype="str").get_indexer(distinct))[codes]
 
     def encode(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """A rare category is learnt as a common one, drawn by frequency, so no placeholder can reach the output."""

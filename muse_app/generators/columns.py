@@ -73,7 +73,7 @@ class Cells:
     @cached_property
     def counts(self) -> pd.Series:
         """How many rows hold each text that is not blank."""
-        return self.texts.value_counts().drop("", errors="ignore")
+        return self.texts[self.texts != ""].value_counts()
 
     @cached_property
     def probe(self) -> pd.Series:

@@ -27,7 +27,8 @@ def detect(cells: Cells) -> TypedColumn:
 
 def _common_share(cells: Cells) -> float:
     """The share of the filled cells whose value enough rows hold for it to be kept."""
-    return cells.counts[cells.counts >= LEAST_ROWS].sum() / cells.counts.sum()
+    counts = cells.counts.to_numpy()
+    return counts[counts >= LEAST_ROWS].sum() / counts.sum()
 
 
 def _why_identifier(cells: Cells, reading: Reading | None) -> str | None:
