@@ -19,12 +19,16 @@ LONGEST_SHAPE = 400
 T = TypeVar("T", bound=Hashable)
 
 
-def distinct(column: pd.Series) -> tuple[np.ndarray, pa.Array]:
+def factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Each cell's index into the distinct values (-1 for a missing one), and those values."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = _without_unused(column.array.codes, column.cat.categories)
-    else:
-        codes, values = pd.factorize(column)
+        return _without_unused(column.array.codes, column.cat.categories)
+    return pd.factorize(column)
+
+
+def distinct(column: pd.Series) -> tuple[np.ndarray, pa.Array]:
+    """`factorize`, with the values in Arrow."""
+    codes, values = factorize(column)
     if values.dtype == object:
         return codes, pa.array([str(value) for value in values], pa.string())
     array = pa.array(values)

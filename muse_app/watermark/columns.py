@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from muse_app.arrays import Array, beside, divide, filled, look_up, namespace, places_in, to_host
+from muse_app.tables.cells import factorize
 from muse_app.tables.values import fold, readings
 from muse_app.watermark.hashing import BLANK, digest_texts, mix
 
@@ -186,8 +187,7 @@ class Source:
 
     @cached_property
     def digests(self) -> np.ndarray:
-        cells = self._series.array
-        codes, distinct = (cells.codes, cells.categories) if isinstance(cells, pd.Categorical) else pd.factorize(cells)
+        codes, distinct = factorize(self._series)
         texts = (f"{value:.15g}" if isinstance(value, float) else str(value) for value in distinct)
         return np.append(digest_texts(fold(texts)), BLANK).take(codes)
 
