@@ -17,6 +17,7 @@ from typing import Any
 import pandas as pd
 
 from muse_app import atomic
+from muse_app.progress import Progress
 from muse_app.tables.writing import save_table
 from muse_app.version import VERSION
 from muse_app.workflows.check_result import VERDICT_WORDS, CheckResult, odds_words
@@ -167,11 +168,11 @@ def result_row(result: CheckResult) -> dict[str, Any]:
     return dict(zip(RESULT_COLUMNS, cells, strict=True))
 
 
-def export_results(results: Sequence[CheckResult], destination: Path) -> None:
+def export_results(results: Sequence[CheckResult], destination: Path, progress: Progress | None = None) -> None:
     """To CSV or XLSX, by the suffix."""
     refuse_to_replace(destination, [result.path for result in results])
     frame = pd.DataFrame(map(result_row, results), columns=list(RESULT_COLUMNS))
-    save_table(frame.astype({"z-score": "float64", "Threshold": "float64"}), destination)
+    save_table(frame.astype({"z-score": "float64", "Threshold": "float64"}), destination, progress=progress)
 
 
 def _place(result: CheckResult, source: str | None) -> int | None:

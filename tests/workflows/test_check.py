@@ -3,7 +3,8 @@ import json
 import pandas as pd
 import pytest
 
-from muse_app.errors import UserError
+from muse_app.errors import Cancelled, UserError
+from muse_app.progress import Progress
 from muse_app.tables.reading import read_sheets
 from muse_app.workflows import check, evidence, screening
 from muse_app.workflows.check import Checker, CheckSettings
@@ -110,6 +111,14 @@ def test_a_report_never_replaces_the_checked_file(library, copy):
     with pytest.raises(UserError, match="being checked"):
         evidence.export_results([result], copy)
     assert copy.read_bytes() == before
+
+
+def test_a_cancelled_export_of_results_leaves_no_file(library, copy, tmp_path):
+    results, progress = [Checker(library).check(copy)], Progress()
+    progress.cancel()
+    with pytest.raises(Cancelled):
+        evidence.export_results(results, tmp_path / "results.xlsx", progress)
+    assert not (tmp_path / "results.xlsx").exists()
 
 
 def test_marked_rows_are_refused_as_a_pool_and_noted_for_training(library, copy, innocent):

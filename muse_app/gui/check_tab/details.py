@@ -13,13 +13,14 @@ from muse_app.gui.check_tab.panes import CheckAgain, MeaningPane, OriginPane, Re
 from muse_app.gui.check_tab.verdict import MeasurementPane, VerdictCard
 from muse_app.gui.context import Context
 from muse_app.gui.report.pdf import write_pdf
+from muse_app.gui.tasks import Work
 from muse_app.gui.widgets import Action, ElidedLabel, button, column, row, tooltip
 from muse_app.workflows.check_result import CheckResult
 from muse_app.workflows.evidence import save_json
 from muse_app.workflows.files import printable
 
 #: Takes a destination and what writes it, to run off the GUI thread.
-Save = Callable[[Path, Callable[[], object]], object]
+Save = Callable[[Path, Work], object]
 Pane = MeasurementPane | MeaningPane | OriginPane | ColumnsPane | ReadingPane | RecordPane
 
 
@@ -98,4 +99,4 @@ class Details(QWidget):
             return
         name = f"{Path(result.name).stem[:50]}-report.{suffix}"
         if path := dialogs.save_file(self, self._context, "Save the evidence report", f"{kind} (*.{suffix})", name):
-            self._save(path, lambda: write(result, path))
+            self._save(path, lambda progress: write(result, path))

@@ -101,7 +101,7 @@ class Results(QWidget):
     def _export(self) -> None:
         if path := dialogs.save_file(self, self._context, "Export the results", SPREADSHEET_FILTER, "results.xlsx"):
             in_order = list(map(self._result_at, range(len(self.results))))
-            self._save(path, lambda: export_results(in_order, path))
+            self._save(path, lambda progress: export_results(in_order, path, progress))
 
 
 def _items(result: CheckResult) -> list[QStandardItem]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +18,7 @@ from muse_app.gui.check_tab.options import Options, settings_from
 from muse_app.gui.context import Context
 from muse_app.gui.history_view import history_button
 from muse_app.gui.keys_tab import actions
-from muse_app.gui.tasks import Runner, TaskBar
+from muse_app.gui.tasks import Runner, TaskBar, Work
 from muse_app.gui.widgets import Banner, DropTarget, EmptyState, button, column, label, panel, row, scrolling
 from muse_app.library.kit import KIT_SUFFIX
 from muse_app.library.records import KeyInfo
@@ -219,10 +219,10 @@ class CheckTab(QWidget):
         self.message.clear()
         self.tasks.run(work, done, self.message.show_error)
 
-    def _save(self, path: Path, write: Callable[[], object]) -> None:
+    def _save(self, path: Path, write: Work) -> None:
         def work(progress: Progress) -> None:
             progress.update(f"Saving {path.name}", 0)
-            write()
+            write(progress)
 
         self.message.clear()
         self.tasks.run(work, lambda _: self.message.show_message(f"Saved {path}.", "success"), self.message.show_error)
