@@ -77,21 +77,21 @@ class Case:
 
     def __init__(self, bench: Bench, name: str, kind: str = "fast") -> None:
         self.name, self.facts, self._bench, self._kind = name, TABLES[name], bench, kind
-        self.model_path = bench.work / f"{name}-{kind}.muse"
 
     @cached_property
     def model(self) -> Model:
-        return load_model(self.trained_path)
+        return load_model(self.model_path)
 
-    @property
-    def trained_path(self) -> Path:
-        """`model_path`, once the generator is there."""
-        if not self.model_path.exists():
+    @cached_property
+    def model_path(self) -> Path:
+        """The generator is trained if it is not there yet."""
+        path = self._bench.work / f"{self.name}-{self._kind}.muse"
+        if not path.exists():
             table, started = self._bench.work / f"{self.name}.csv", time.monotonic()
             self._split[0].to_csv(table, index=False)
-            train(plan_training(table), self.model_path, kind=self._kind, seed=0)
-            self.model_path.with_suffix(".seconds").write_text(f"{time.monotonic() - started:.1f}")
-        return self.model_path
+            train(plan_training(table), path, kind=self._kind, seed=0)
+            path.with_suffix(".seconds").write_text(f"{time.monotonic() - started:.1f}")
+        return path
 
     @property
     def training_seconds(self) -> float:

@@ -29,7 +29,7 @@ class Shell:
     """Runs whole processes against a scratch library. Each gives its seconds and its peak resident GB (on Linux)."""
 
     def __init__(self, folder: Path, case: Case) -> None:
-        self.folder, self._model = folder, case.trained_path
+        self.folder, self._model = folder, case.model_path
         scratch = {"MUSE_APP_HOME": str(folder), "MUSE_APP_KEY_STORE": "file", "MUSE_APP_PASSPHRASE": "a scratch key"}
         self.environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, **scratch}
         self.app("key", "new", "Benchmark")

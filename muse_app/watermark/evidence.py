@@ -81,8 +81,8 @@ class RareEvidence:
     """
 
     def __init__(self, profile: Profile, table: Table, variant: str = "rare", progress: Progress | None = None) -> None:
-        self._progress, self._long = progress or Progress(), variant != "rare"
-        lanes = [lane for lane, order in enumerate(profile.orders) if (order.family == "long") == self._long]
+        self._progress, long = progress or Progress(), variant != "rare"
+        lanes = [lane for lane, order in enumerate(profile.orders) if (order.family == "long") == long]
         self._fine = np.array([order.family == "fine" for order in profile.orders])
         self._weights = np.array([order.weights for order in profile.orders])  # by lane and length
         self.rows, self.orders = row_count(table), len(lanes)
@@ -104,8 +104,8 @@ class RareEvidence:
             self.row_variances += by_row
             self.effective_rows += plain
         self._variances = variances.sum(axis=1)
-        self._survival = None if self._long else SurvivingColumns(profile, variances)
-        self._waves = None if self._long else profile.waves
+        self._survival = None if long else SurvivingColumns(profile, variances)
+        self._waves = None if long else profile.waves
         if self._waves:
             self._wave_weights = self._waves.weights(take_rows(table, spread(self.rows, _WAVE_ROWS)))
 

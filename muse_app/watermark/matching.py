@@ -32,11 +32,10 @@ Match = tuple[Pairing, ...]
 
 
 def read_matched(profile: Profile, frame: pd.DataFrame, match: Match, progress: Progress) -> Table:
-    sources = [None if pairing.source is None else Source(frame[pairing.source]) for pairing in match]
+    series = [None if pairing.source is None else frame[pairing.source] for pairing in match]
 
     def read(place: int) -> Cells | None:
-        source, sources[place] = sources[place], None  # let go of its other readings once it is read
-        return None if source is None else source.read_as(profile.columns[place])
+        return None if series[place] is None else Source(series[place]).read_as(profile.columns[place])
 
     table: Table = []
     for cells in each(read, range(len(match)), np.empty((len(frame), 0))):

@@ -88,7 +88,7 @@ class Candidates:
 def cells_of(rows: Drawn | Framed, profile: Profile) -> Table:
     """What `profile.read` gives for the rows' frame, but lying where the rows do."""
     if isinstance(rows, Framed) or not set(profile.column_names) <= set(rows.table):
-        return profile.read(rows.in_memory().frame())
+        return profile.read(rows.frame())
 
     def cells(column: Column) -> Cells:
         return Cells(column, _canonical(rows, column))
