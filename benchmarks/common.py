@@ -8,11 +8,11 @@ import pandas as pd
 
 from muse_app.generators.protocol import Generator
 from muse_app.progress import Progress
-from muse_app.watermark.calibration import Demand, Strength
-from muse_app.watermark.detection import Claimant, Detection, detect
-from muse_app.watermark.profile import Profile
-from muse_app.watermark.selection import Mark
-from muse_app.workflows.marking import MarkedRows
+from muse_app.watermark.detect.detection import Claimant, Detection, detect
+from muse_app.watermark.embed.calibration import Demand, Strength
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.profile import Profile
+from muse_app.workflows.making.marking import MarkedRows
 
 PAPER_RATE = 1e-3
 

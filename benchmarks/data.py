@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from muse_app.evaluation.layout import Layout
+from muse_app.evaluation.comparable import Comparable
 from muse_app.generators.model import Model
 from muse_app.generators.model_file import load_model
 from muse_app.progress import Progress
-from muse_app.tables.reading import read_sheets
-from muse_app.watermark.profile import Profile
-from muse_app.watermark.profiling import REFERENCE_ROWS, build_profile
+from muse_app.tables.read.sheets import read_sheets
+from muse_app.watermark.build.profiling import REFERENCE_ROWS, build_profile
+from muse_app.watermark.format.profile import Profile
 from muse_app.workflows.train import plan_training, train
 
 POOL_ROWS = {"fast": 600_000, "masked": 300_000, "private": 300_000, "tabsyn": 100_000}  # the slower, the fewer
@@ -123,7 +123,7 @@ class Case:
 
     def typed(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Real or generated rows in the one form that the metrics compare."""
-        return Layout.of_model(self.model).typed(frame, self.name, Progress())
+        return Comparable.of_model(self.model).typed(frame, self.name, Progress())
 
     def categories_alone(self) -> tuple[list[str], Profile]:
         """The text columns, and a profile of them alone: a table of little variety."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.common import PAPER_RATE, check, excerpt, key, marked, print_table
 from benchmarks.data import Bench, Case
-from muse_app.watermark.selection import Mark
+from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.statistics import DEFAULT_FALSE_ALARM
 
 EXCERPTS_PER_KEY = 100

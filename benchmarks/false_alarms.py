@@ -9,10 +9,10 @@ from scipy.stats import binom
 
 from benchmarks.common import key, print_table
 from benchmarks.data import Bench
-from muse_app.watermark.evidence import WINDOW_TEST, windows
-from muse_app.watermark.examination import Examination, count_tests
-from muse_app.watermark.profile import Profile
-from muse_app.watermark.schemes import PAPER_VARIANTS
+from muse_app.watermark.detect.examination import Examination, count_tests
+from muse_app.watermark.detect.rare_evidence import WINDOW_TEST, windows
+from muse_app.watermark.format.profile import Profile
+from muse_app.watermark.format.schemes import PAPER_VARIANTS
 from muse_app.watermark.statistics import SIGN_TEST_COST, threshold
 
 RATES = (0.05, 0.01, 0.001)
@@ -23,7 +23,7 @@ def run(bench: Bench) -> None:
     keys = bench.trials(10_000)
     counts = {title: _flagged(profile, frame, keys) for title, profile, frame in _innocent_tables(bench)}
     comparisons = len(RATES) * sum(map(len, counts.values()))
-    bounds = binom.isf(0.001 / comparisons, keys, RATES).astype(int)
+    bounds = np.array(binom.isf(0.001 / comparisons, keys, RATES), int)
     rows = []
     for title, tests in counts.items():
         components = np.max([flagged for test, flagged in tests.items() if test != "verdict"], axis=0)

@@ -7,9 +7,9 @@ import pandas as pd
 
 from benchmarks.common import check, excerpt, key, marked, print_table
 from benchmarks.data import Bench, Case
-from muse_app.watermark.detection import Claimant, detect
-from muse_app.watermark.examination import Examination
-from muse_app.watermark.selection import Mark
+from muse_app.watermark.detect.detection import Claimant, detect
+from muse_app.watermark.detect.examination import Examination
+from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.statistics import DEFAULT_FALSE_ALARM, threshold
 
 NAMES = [f"Recipient {number}" for number in range(1_000)]

@@ -8,7 +8,7 @@ import pandas as pd
 from benchmarks.common import PAPER_RATE, check, excerpt, key, marked, print_table
 from benchmarks.data import Bench, Case
 from muse_app.evaluation import edits
-from muse_app.watermark.selection import Mark
+from muse_app.watermark.embed.selection import Mark
 
 EDITS: dict[str, Callable[[pd.DataFrame, pd.DataFrame, int], pd.DataFrame]] = {
     "80% of rows replaced": lambda table, other, seed: edits.replace_rows(table, other, 0.8, seed),

@@ -10,9 +10,9 @@ from benchmarks.common import key, marked, mean_and_error, print_table
 from benchmarks.data import Bench, Case
 from muse_app.evaluation.fidelity import c2st, corr, marginal, tree_c2st
 from muse_app.generators.protocol import Generator
-from muse_app.watermark.profile import Profile
-from muse_app.watermark.schemes import Scheme
-from muse_app.watermark.selection import Mark
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.profile import Profile
+from muse_app.watermark.format.schemes import Scheme
 
 _HEADER = ("table", "control", "default", "least visible", "distinct rows, default", "distinct rows, least visible")
 

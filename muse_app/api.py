@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 from muse_app.library.library import Library
 from muse_app.library.records import KeyInfo
 from muse_app.progress import Progress
-from muse_app.watermark.schemes import Scheme
+from muse_app.watermark.format.schemes import Scheme
 from muse_app.watermark.statistics import DEFAULT_FALSE_ALARM
-from muse_app.workflows.check import Checker, CheckSettings
-from muse_app.workflows.check_result import CheckResult
-from muse_app.workflows.screening import note_on_marked_training
+from muse_app.workflows.checking.checker import Checker, CheckSettings
+from muse_app.workflows.checking.result import CheckResult
 
 if TYPE_CHECKING:
     from muse_app.generators.model import Model
@@ -48,8 +46,7 @@ def train(
 
     plan = training.plan_training(Path(table))
     plan.correct(types or {}, read_as or {})
-    screen = partial(note_on_marked_training, Library())
-    return training.train(plan, Path(output), kind=kind, seed=seed, device=device, progress=progress, screen=screen)
+    return training.train(plan, Path(output), kind=kind, seed=seed, device=device, progress=progress)
 
 
 def generate(
@@ -70,7 +67,7 @@ def generate(
     from muse_app.generators.model import Model
     from muse_app.generators.model_file import load_model
     from muse_app.workflows import generate as generating
-    from muse_app.workflows.external import external_model
+    from muse_app.workflows.making.external import external_model
 
     library = Library()
     key_info = None if key is None else library.find_key(key)

@@ -5,12 +5,15 @@ loads torch: whoever holds a tensor has done so.
 """
 
 import sys
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from types import ModuleType
+from typing import Any, TypeAlias
 
 import numpy as np
 
-Array = Any  # a numpy array or a torch tensor
+Array: TypeAlias = np.ndarray
+"""A numpy array, or a torch tensor standing in for one. It is checked as numpy's, whose operators both share."""
+Arrays: TypeAlias = Mapping[str, np.ndarray]
 
 _GPU_SPAN_FACTOR = 64
 
@@ -19,7 +22,12 @@ def on_host(array: Array) -> bool:
     return isinstance(array, np.ndarray)
 
 
-def namespace(array: Array) -> Any:
+def as_tensor(array: Array) -> Any:
+    """For the few methods that only a tensor has."""
+    return array
+
+
+def namespace(array: Array) -> ModuleType:
     return np if on_host(array) else sys.modules["torch"]
 
 
@@ -31,11 +39,11 @@ def beside(values: Any, array: Array) -> Array:
 
 
 def to_host(array: Array) -> np.ndarray:
-    return array if on_host(array) else array.cpu().numpy()
+    return array if on_host(array) else as_tensor(array).cpu().numpy()
 
 
 def cast(array: Array, dtype: str) -> Array:
-    return array.astype(dtype, copy=False) if on_host(array) else array.to(getattr(namespace(array), dtype))
+    return array.astype(dtype, copy=False) if on_host(array) else as_tensor(array).to(getattr(namespace(array), dtype))
 
 
 def filled(value: float, dtype: str, like: Array) -> Array:
@@ -62,11 +70,11 @@ def sort(array: Array) -> None:
     if on_host(array):
         array.sort()
     else:
-        array.copy_(array.sort().values)
+        as_tensor(array).copy_(as_tensor(array).sort().values)
 
 
 def look_up(table: np.ndarray, places: Array) -> Array:
-    return table.take(places) if on_host(places) else beside(table, places)[places.long()]
+    return table.take(places) if on_host(places) else beside(table, places)[as_tensor(places).long()]
 
 
 def places_in(keys: np.ndarray, values: Array) -> Array:

@@ -14,9 +14,10 @@ from unittest import mock
 
 from PySide6.QtCore import QEventLoop, QTimer
 
-from muse_app.gui import app, dialogs, theme
+from muse_app.gui import dialogs, theme
 from muse_app.gui.context import Context, RealTable
-from muse_app.gui.window import MainWindow
+from muse_app.gui.shell import app
+from muse_app.gui.shell.window import MainWindow
 from muse_app.library.library import Library
 from muse_app.resources import SAMPLE_TABLE
 from muse_app.workflows.train import plan_training, train

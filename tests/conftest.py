@@ -8,8 +8,8 @@ import pytest
 
 from muse_app.keys import keychain, sealing
 from muse_app.library.library import Library
-from muse_app.watermark.profiling import build_profile
-from muse_app.workflows.external import external_model
+from muse_app.watermark.build.profiling import build_profile
+from muse_app.workflows.making.external import external_model
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 

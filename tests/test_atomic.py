@@ -10,7 +10,7 @@ import pytest
 from muse_app import atomic
 from muse_app.atomic import WriteError, draft
 from muse_app.errors import Cancelled
-from muse_app.tables.writing import save_table
+from muse_app.tables.write.saving import save_table
 
 
 @pytest.fixture(params=["unnamed", "hidden"])

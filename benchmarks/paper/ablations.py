@@ -8,8 +8,8 @@ from benchmarks.common import key, print_table
 from benchmarks.data import Bench, Case
 from benchmarks.paper.measuring import KINDS, REFERENCE_ROWS, Fidelity, estimate, paper_candidates
 from benchmarks.paper.scores import Score, closed_form_z, monte_carlo_z
-from muse_app.watermark.schemes import Scheme
-from muse_app.watermark.selection import Mark
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.schemes import Scheme
 
 ROWS = 100
 _METRICS = ("Marginal", "Corr", "C2ST")

@@ -12,9 +12,9 @@ from benchmarks.data import Bench, Case
 from benchmarks.paper import charts, measuring
 from benchmarks.paper.scores import Score, monte_carlo_z
 from muse_app.evaluation import edits
-from muse_app.evaluation.encoding import Numeric
-from muse_app.watermark.schemes import Scheme
-from muse_app.watermark.selection import Mark
+from muse_app.evaluation.coding import Numeric
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.schemes import Scheme
 
 Attack = Callable[[pd.DataFrame, pd.DataFrame, float, int, Numeric], pd.DataFrame]
 ATTACKS: dict[str, Attack] = {

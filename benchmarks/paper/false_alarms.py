@@ -9,10 +9,10 @@ from benchmarks.common import PAPER_RATE, key, print_table
 from benchmarks.data import Bench, Case
 from benchmarks.paper.measuring import PAPER_Z
 from benchmarks.paper.scores import Score, closed_form_z, monte_carlo_z
-from muse_app.watermark.excess import ExcessEvidence
-from muse_app.watermark.paper import PaperCells
-from muse_app.watermark.schemes import Scheme
-from muse_app.watermark.selection import Mark
+from muse_app.watermark.detect.excess import ExcessEvidence
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.paper_tokens import PaperCells
+from muse_app.watermark.format.schemes import Scheme
 from muse_app.watermark.statistics import threshold
 
 _REFERENCE_ROWS, _SLICE_ROWS, _LEAST_CLASS = 100_000, 2_000, 500

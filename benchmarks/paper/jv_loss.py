@@ -5,8 +5,8 @@ import numpy as np
 from benchmarks.common import key, mean_and_error, print_table
 from benchmarks.data import Bench, Case
 from benchmarks.paper.measuring import SIZES, Fidelity, generate, paper_candidates
-from muse_app.watermark.schemes import Scheme
-from muse_app.watermark.selection import Mark
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.schemes import Scheme
 
 _PUBLISHED = {"Marginal": 0.979 - 0.994, "Corr": 0.963 - 0.984}  # table 1
 

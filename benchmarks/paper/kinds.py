@@ -7,7 +7,7 @@ from benchmarks.common import PAPER_RATE, check, excerpt, key, marked, mean_and_
 from benchmarks.data import Bench, Case
 from benchmarks.paper.measuring import KINDS, Fidelity
 from muse_app.evaluation.fidelity import tree_c2st
-from muse_app.watermark.selection import Mark
+from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.statistics import DEFAULT_FALSE_ALARM
 
 _EXCERPTS_PER_KEY = 15

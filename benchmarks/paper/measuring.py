@@ -15,9 +15,9 @@ from benchmarks.data import Bench, Case
 from benchmarks.paper.scores import Score, monte_carlo_z
 from muse_app.evaluation.fidelity import c2st, corr, marginal
 from muse_app.generators.protocol import Generator
-from muse_app.watermark.examination import Examination, count_tests
-from muse_app.watermark.paper import equation_6
-from muse_app.watermark.selection import Mark
+from muse_app.watermark.detect.examination import Examination, count_tests
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.paper_tokens import equation_6
 from muse_app.watermark.statistics import threshold
 
 MIXED_TABLES = ("adult", "default", "shoppers", "beijing")  # the others, table 6's, hold only numbers and a label

@@ -3,7 +3,7 @@
 from benchmarks.data import Bench
 from benchmarks.paper import attacks
 from benchmarks.paper.measuring import MIXED_TABLES
-from muse_app.watermark.schemes import Scheme
+from muse_app.watermark.format.schemes import Scheme
 
 _ATTACK = "Gaussian noise"
 _SCHEMES = {"PC": Scheme("pc"), "PC, 32 log bins": Scheme("pc", log_bins=True), "rare": Scheme()}

@@ -12,8 +12,8 @@ from benchmarks.paper import edit_marks, measuring
 from benchmarks.paper.measuring import MIXED_TABLES, SIZES, Fidelity, Trial, estimate, pieces
 from benchmarks.paper.scores import monte_carlo_z
 from muse_app.evaluation.utility import usefulness
-from muse_app.watermark.schemes import Scheme
-from muse_app.watermark.selection import Mark
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.schemes import Scheme
 
 _PIECES_PER_KEY = 5
 _Made = tuple[str, pd.DataFrame, dict[int, list[Trial]]]
@@ -66,7 +66,7 @@ def _tables(case: Case, number: int) -> Iterator[_Made]:
         trials = {rows: measuring.trials(mark, table, generator, rows, _PIECES_PER_KEY) for rows in sizes}
         yield title, case.typed(table), trials
     if mixed:
-        numeric = list(case.facts.numeric or unmarked.select_dtypes("number"))
+        numeric = list(case.facts.numeric or unmarked.select_dtypes("number").columns)
         yield _wgtd(unmarked, edit_marks.continuous_columns(case.training, numeric), number)
         yield _tabular_mark(unmarked, numeric[0], number)
 

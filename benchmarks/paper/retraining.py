@@ -5,8 +5,8 @@ from benchmarks.data import Bench, Case
 from benchmarks.paper import measuring
 from benchmarks.paper.measuring import SIZES
 from muse_app.generators.fitting import fit_model
-from muse_app.watermark.schemes import Scheme
-from muse_app.watermark.selection import Mark
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.schemes import Scheme
 
 
 def run(bench: Bench) -> None:

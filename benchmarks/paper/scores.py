@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from muse_app.generators.protocol import Generator
-from muse_app.watermark.balancing import winners
-from muse_app.watermark.columns import Table
-from muse_app.watermark.paper import PaperCells
-from muse_app.watermark.selection import Mark
+from muse_app.watermark.embed.balancing import winners
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.canonical import Table
+from muse_app.watermark.format.paper_tokens import PaperCells
 
 
 @dataclass(frozen=True)

@@ -11,16 +11,16 @@ from benchmarks.common import key, marked, mean_and_error
 from benchmarks.data import Bench, Case
 from benchmarks.speed.shell import Rows, Shell, seconds
 from muse_app.evaluation.fidelity import corr, marginal
-from muse_app.generators import network_sampler
 from muse_app.generators.devices import pick_device
-from muse_app.generators.tabsyn import network as tabsyn_network
-from muse_app.generators.tabsyn.diffusion import QUICK, REFERENCE, Sampling
-from muse_app.generators.trained import TrainedSource
+from muse_app.generators.networks.tabsyn import network as tabsyn_network
+from muse_app.generators.networks.tabsyn.diffusion import QUICK, REFERENCE, Sampling
+from muse_app.generators.sampling import network_sampler
+from muse_app.generators.sampling.trained import TrainedSource
 from muse_app.progress import Progress
-from muse_app.watermark.calibration import Demand
-from muse_app.watermark.detection import Claimant, detect
-from muse_app.watermark.selection import Mark
-from muse_app.workflows.marking import MarkedRows
+from muse_app.watermark.detect.detection import Claimant, detect
+from muse_app.watermark.embed.calibration import Demand
+from muse_app.watermark.embed.selection import Mark
+from muse_app.workflows.making.marking import MarkedRows
 
 
 def rate(bench: Bench, case: Case, shell: Shell) -> Rows:

@@ -10,9 +10,10 @@ from unittest import mock
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-from muse_app.gui import app, dialogs
+from muse_app.gui import dialogs
 from muse_app.gui.context import Context
-from muse_app.gui.window import MainWindow
+from muse_app.gui.shell import app
+from muse_app.gui.shell.window import MainWindow
 from muse_app.library.library import Library
 
 _TICK_MILLISECONDS, _QUIET_SECONDS = 5, 1.2

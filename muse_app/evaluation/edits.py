@@ -12,7 +12,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from muse_app.evaluation.encoding import Numeric
+from muse_app.evaluation.coding import Numeric
 
 ALTERATION = (0.8, 1.2)
 

@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import RobustScaler
 from threadpoolctl import threadpool_limits
 
-from muse_app.evaluation.encoding import Numeric, SharedColumn, at_most, share_columns
+from muse_app.evaluation.coding import Numeric, SharedColumn, at_most, share_columns
 from muse_app.evaluation.trees import features, fit_trees, predict
 from muse_app.progress import Progress
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from muse_app.evaluation import fidelity, pictures, privacy, verdict
-from muse_app.evaluation.encoding import at_most, is_quantity
+from muse_app.evaluation.coding import at_most, is_quantity
 from muse_app.evaluation.report import MarkCost, QualityReport, Scores
 from muse_app.evaluation.utility import MAX_CLASSES, usefulness
 from muse_app.progress import Progress
@@ -58,7 +58,7 @@ class Judge:
             pictures.correlations(self._real[self._joint], synthetic[self._joint]),
             self._real_rows,
             len(self._test) * self._is_held_out,
-            [name for name, column in self._real.items() if _can_be_predicted(column) and len(self._joint) > 1],
+            [str(name) for name, column in self._real.items() if _can_be_predicted(column) and len(self._joint) > 1],
             notes,
         )
 

@@ -8,17 +8,17 @@ import itertools
 import numpy as np
 import pandas as pd
 
-from muse_app.evaluation.encoding import SharedColumn, share_columns
+from muse_app.evaluation.coding import SharedColumn, share_columns
 from muse_app.evaluation.fidelity import column_score, pearson
-from muse_app.evaluation.report import Correlations, Histogram
-from muse_app.generators.binning import LEAST_ROWS
+from muse_app.evaluation.report import ColumnHistogram, Correlations
+from muse_app.generators.encoding.binning import LEAST_ROWS
 
 BARS = 20
 # The bars span the real values but for this share at each end, which the outer bars take in.
 TAIL = 0.005
 
 
-def histograms(real: pd.DataFrame, synthetic: pd.DataFrame, marked: pd.DataFrame | None) -> list[Histogram]:
+def histograms(real: pd.DataFrame, synthetic: pd.DataFrame, marked: pd.DataFrame | None) -> list[ColumnHistogram]:
     """No bar's label names a category that fewer than five real rows hold."""
     plots = []
     for column in share_columns([real, synthetic] + ([] if marked is None else [marked])):
@@ -29,7 +29,9 @@ def histograms(real: pd.DataFrame, synthetic: pd.DataFrame, marked: pd.DataFrame
         pair = dataclasses.replace(column, parts=column.parts[:2])
         score = defined(column_score(pair))
         names = list(itertools.compress(labels, shown))
-        plots.append(Histogram(column.name, names, first, second, third[0] if third else None, score, _chance(pair)))
+        plots.append(
+            ColumnHistogram(column.name, names, first, second, third[0] if third else None, score, _chance(pair))
+        )
     return plots
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from muse_app.evaluation.encoding import Numeric, SharedColumn, at_most, share_columns
+from muse_app.evaluation.coding import Numeric, SharedColumn, at_most, share_columns
 from muse_app.progress import Progress
 
 _CELLS_PER_STEP = 30_000_000

@@ -90,7 +90,7 @@ class MarkCost:
 
 
 @dataclass(frozen=True)
-class Histogram:
+class ColumnHistogram:
     """One column's bars, each with a label and the share of rows in it.
 
     `score` is its part of Marginal, and `chance` how far below 1 two samples of these sizes can fall by chance alone.
@@ -125,7 +125,7 @@ class QualityReport:
     verdict: str
     scores: Scores
     mark: MarkCost | None
-    histograms: list[Histogram]
+    histograms: list[ColumnHistogram]
     correlations: Correlations
     real_rows: int
     held_out_rows: int

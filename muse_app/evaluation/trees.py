@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
-from muse_app.evaluation.encoding import SharedColumn
+from muse_app.evaluation.coding import SharedColumn
 
 MAX_LEVELS = 255
 """The most categories that the trees take. The rarest beyond that share one code."""

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from muse_app.errors import UserError
-from muse_app.evaluation.encoding import Numeric, SharedColumn, is_quantity, share_columns
+from muse_app.evaluation.coding import Numeric, SharedColumn, is_quantity, share_columns
 from muse_app.evaluation.report import Usefulness
 from muse_app.evaluation.trees import features, fit_trees, predict
 from muse_app.progress import Progress

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from muse_app.evaluation.report import Grade, Histogram, Scores
+from muse_app.evaluation.report import ColumnHistogram, Grade, Scores
 
 GOOD_TREES, FAIR_TREES = 0.8, 0.4
 GOOD_COLUMN, FAIR_COLUMNS = 0.95, 0.9
@@ -21,7 +21,7 @@ class Sizes:
     synthetic: int
 
 
-def judge(scores: Scores, histograms: list[Histogram], sizes: Sizes, twins: float) -> tuple[Grade, str]:
+def judge(scores: Scores, histograms: list[ColumnHistogram], sizes: Sizes, twins: float) -> tuple[Grade, str]:
     """`twins` is the share of real rows that equal another: where that is common, so is matching one by chance."""
     if _gives_rows_away(scores, sizes, twins):
         return "copies", (

@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from muse_app.generators.codecs import NumberCodec
-from muse_app.generators.columns import INVENTED, MODELLED, Column, TypedColumn
-from muse_app.generators.copies import CopyFilter
 from muse_app.generators.devices import pick_device
-from muse_app.generators.encoding import TableCodec
-from muse_app.generators.holding_out import training_order
-from muse_app.generators.inventing import recipes_for
+from muse_app.generators.encoding.codecs import NumberCodec
+from muse_app.generators.invented.inventor import recipes_for
 from muse_app.generators.kinds import find_kind
 from muse_app.generators.model import Model
-from muse_app.generators.plan import TablePlan
-from muse_app.generators.rule_mining import keeper_for
-from muse_app.generators.sampler import seed_sequence
-from muse_app.generators.support import common_pairs
-from muse_app.generators.trained import TrainedSource
+from muse_app.generators.preparing.plan import TablePlan
+from muse_app.generators.preparing.table_codec import TableCodec
+from muse_app.generators.protection.copies import CopyFilter
+from muse_app.generators.protection.holding_out import training_order
+from muse_app.generators.protection.support import common_pairs
+from muse_app.generators.rules.mining import keeper_for
+from muse_app.generators.sampling.sampler import seed_sequence
+from muse_app.generators.sampling.trained import TrainedSource
+from muse_app.generators.schema.column_types import INVENTED, MODELLED, ColumnEntry, TypedColumn
 from muse_app.progress import Progress
 
 
@@ -41,7 +41,7 @@ def fit_model(
     plan = table if isinstance(table, TablePlan) else TablePlan(table, progress.part(0, 0.02))
     plan.check()
     if kind == "private":
-        from muse_app.generators.private.fitting import fit_private
+        from muse_app.generators.private_fitting import fit_private
 
         return fit_private(plan, name, rng, device, settings or {}, progress)
     modelled = [column for column in plan.columns if column.type in MODELLED]
@@ -85,7 +85,7 @@ def assemble_model(
     return Model(
         name,
         kind,
-        [Column(column.name, column.type) for column in plan.columns],
+        [ColumnEntry(column.name, column.type) for column in plan.columns],
         {column.name: column.style for column in plan.columns if column.type in MODELLED | INVENTED},
         source,
         recipes_for([column for column in plan.columns if column.type in INVENTED], progress),

@@ -6,25 +6,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
-import numpy as np
-
-from muse_app.generators.columns import Column
-from muse_app.generators.conditions import Conditions
-from muse_app.generators.inventing import Recipe
+from muse_app.arrays import Arrays
+from muse_app.generators.invented.inventor import Recipe
 from muse_app.generators.network import LossCurve
-from muse_app.generators.rules import Rule
-from muse_app.generators.sampler import Sampler
+from muse_app.generators.rules.keeping import Rule
+from muse_app.generators.sampling.conditions import Conditions
+from muse_app.generators.sampling.sampler import Outline, Sampler
+from muse_app.generators.schema.column_types import ColumnEntry
 from muse_app.progress import Progress
-from muse_app.tables.style import Style
-
-Arrays = Mapping[str, np.ndarray]
+from muse_app.tables.values.style import Style
 
 
 class Source(Protocol):
     """Where a model's rows come from. `model_file.SOURCES` lists the classes."""
 
     def sampler(
-        self, model: Model, seed: int | None, device: str, conditions: Conditions, progress: Progress
+        self, model: Outline, seed: int | None, device: str, conditions: Conditions, progress: Progress
     ) -> Sampler: ...
 
     def to_parts(self) -> tuple[dict[str, Any], Arrays]:
@@ -41,7 +38,7 @@ class Model:
 
     name: str
     kind: str
-    columns: list[Column]
+    columns: list[ColumnEntry]
     styles: dict[str, Style]
     source: Source
     recipes: dict[str, Recipe] = field(default_factory=dict)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import importlib
 import json
 import re
 from dataclasses import asdict
@@ -14,22 +13,22 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from muse_app.arrays import Arrays
 from muse_app.atomic import draft
 from muse_app.errors import UserError
-from muse_app.generators.columns import Column, ColumnType
-from muse_app.generators.inventing import Recipe
-from muse_app.generators.model import Arrays, Model
+from muse_app.generators.invented.inventor import Recipe
+from muse_app.generators.model import Model, Source
 from muse_app.generators.network import LossCurve
-from muse_app.generators.rules import Rule
-from muse_app.tables.style import Style
+from muse_app.generators.rules.keeping import Rule
+from muse_app.generators.sampling.pool import Pool
+from muse_app.generators.sampling.trained import TrainedSource
+from muse_app.generators.schema.column_types import ColumnEntry, ColumnType
+from muse_app.tables.values.style import Style
 
 FORMAT = "muse-model"
 VERSION = 1
-#: The only classes that a file can name, and the modules that hold them.
-SOURCES = {
-    "TrainedSource": "muse_app.generators.trained",
-    "Pool": "muse_app.generators.pool",
-}
+#: The only classes that a file can name. Files store these names, so they outlast any renaming of the classes.
+SOURCES: dict[str, type[Source]] = {"TrainedSource": TrainedSource, "Pool": Pool}
 # safetensors refuses a header of 100 MB, and quoting can double the description's length.
 LONGEST_DESCRIPTION = 45_000_000
 PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".ckpt", ".dill")
@@ -45,7 +44,8 @@ class BadModelFile(UserError):
 
 def save_model(model: Model, path: Path) -> None:
     source, parts = model.source.to_parts()
-    description = json.dumps(_describe(model) | {"source_class": type(model.source).__name__, "source": source})
+    source_class = next(name for name, each in SOURCES.items() if isinstance(model.source, each))
+    description = json.dumps(_describe(model) | {"source_class": source_class, "source": source})
     if len(description) > LONGEST_DESCRIPTION:
         raise BadModelFile("The generator has too many categories to be saved. Leave out the columns with the most.")
     arrays = {name: np.asarray(part, order="C") for name, part in parts.items()}
@@ -120,11 +120,11 @@ def _describe(model: Model) -> dict[str, Any]:
 
 def _rebuild(data: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
     profile = arrays.pop("profile").tobytes()
-    source_class = getattr(importlib.import_module(SOURCES[data["source_class"]]), data["source_class"])
+    source_class = SOURCES[data["source_class"]]
     return Model(
         data["name"],
         data["kind"],
-        [Column(name, ColumnType(column_type)) for name, column_type in data["columns"]],
+        [ColumnEntry(name, ColumnType(column_type)) for name, column_type in data["columns"]],
         {name: Style.from_json(style) for name, style in data["styles"].items()},
         source_class.from_parts(data["source"], arrays),
         {name: Recipe.from_json(recipe) for name, recipe in data["recipes"].items()},

@@ -3,32 +3,45 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QFormLayout, QLayout, QLineEdit, QWidget
 
 from muse_app.errors import UserError
 from muse_app.gui.context import Context
-from muse_app.gui.tasks import Runner
-from muse_app.gui.widgets import Banner, button, column, label, named
+from muse_app.gui.jobs import JobRunner
+from muse_app.gui.widgets.basic import Banner, button, column, label, named
+from muse_app.keys.errors import PassphraseNeeded
+from muse_app.keys.sealing import MIN_PASSPHRASE_LENGTH
+from muse_app.library.library import Library
 from muse_app.progress import Progress
 
 Wanted = Literal["name", "passphrase", "new passphrase"]
-Work = Callable[[str, Progress], Any]
+Attempt = Callable[[str, Progress], Any]
 _TEXT_WIDTH = 460
+ADVICE = (
+    f"Use at least {MIN_PASSPHRASE_LENGTH} characters; four or five unrelated words work well. "
+    "A forgotten passphrase cannot be recovered."
+)
+_NEW = (
+    "No system keychain is in use on this computer, so MUSE can keep your keys in an encrypted file instead. Choose a "
+    f"passphrase for that file. MUSE asks for it once each time it is started.\n\n{ADVICE}"
+)
+_LOCKED = "Your keys are kept in an encrypted file on this computer. Enter the passphrase that you chose for that file."
 
 
 class AskingDialog(QDialog):
     """`work` gets what was typed, off the GUI thread. Its `UserError` is shown in place, for another try."""
 
     def __init__(
-        self, context: Context, parent: QWidget, title: str, text: str, wanted: Wanted, verb: str, work: Work
+        self, context: Context, parent: QWidget, title: str, text: str, wanted: Wanted, verb: str, work: Attempt
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.outcome: Any = None
         self._work, self._twice = work, wanted == "new passphrase"
-        self.runner = Runner(context, self)
+        self.runner = JobRunner(self, partial(ask_passphrase, self, context.library))
         self.text, self.message, self._stage = label(text), Banner(), label(role="muted", wrap=False)
         self.text.setFixedWidth(_TEXT_WIDTH)
         self.field = named(QLineEdit(), "Name" if wanted == "name" else "Passphrase")
@@ -103,3 +116,19 @@ class AskingDialog(QDialog):
         self.message.show_error(error)
         self.field.setFocus()
         self.field.selectAll()
+
+
+def ask_passphrase(parent: QWidget, library: Library, error: PassphraseNeeded) -> bool:
+    """Unlock the key file, or create it. False if the user gave up."""
+
+    def supply(passphrase: str, progress: Progress) -> bool:
+        progress.update("Opening the key file", 0)
+        library.stores.supply_passphrase(passphrase)
+        return True
+
+    context = Context(library)
+    if error.new:
+        dialog = AskingDialog(context, parent, "Protect your keys", _NEW, "new passphrase", "Create the file", supply)
+    else:
+        dialog = AskingDialog(context, parent, "Unlock your keys", _LOCKED, "passphrase", "Unlock", supply)
+    return bool(dialog.ask())

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 
 if TYPE_CHECKING:
     from muse_app.generators.model import Model
-    from muse_app.gui.tasks import Runner
+    from muse_app.gui.jobs import JobRunner
     from muse_app.library.library import Library
     from muse_app.tables.sheet import ReadOptions
 
@@ -44,7 +44,7 @@ class Context(QObject):
         #: The table that the open generator learnt from, where that is known, and how to read it.
         self.real_table: RealTable | None = None
         #: The runners whose work the user would lose by closing the window.
-        self.running: set[Runner] = set()
+        self.running: set[JobRunner] = set()
 
     def set_model(self, model: Model, path: Path, real_table: RealTable | None = None) -> None:
         self.model, self.model_path, self.real_table = model, path, real_table

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
 
-from muse_app.gui.widgets import button, label, named
+from muse_app.gui.widgets.basic import button, label, named
 from muse_app.version import VERSION
 
 LOG_NAME = "muse.log"

@@ -14,7 +14,7 @@ Mode = Literal["file", "files", "folder", "save"]
 
 
 def table_filter() -> str:
-    from muse_app.tables.reading import TABLE_SUFFIXES  # Late, because it loads pandas.
+    from muse_app.tables.read.sheets import TABLE_SUFFIXES  # Late, because it loads pandas.
 
     return f"Tables ({' '.join(f'*{suffix}' for suffix in sorted(TABLE_SUFFIXES))});;All files (*)"
 

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QPushButton, QTableView, QWidg
 
 from muse_app.gui import dialogs
 from muse_app.gui.context import Context
-from muse_app.gui.frame_view import ROOT, Index
 from muse_app.gui.tasks import Runner, TaskBar
-from muse_app.gui.widgets import Banner, button, column, label, named, row, tooltip
+from muse_app.gui.widgets.basic import Banner, button, column, label, named, row, tooltip
+from muse_app.gui.widgets.frame_view import ROOT, Index
 from muse_app.progress import Progress
 
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from muse_app.errors import UserError
 from muse_app.gui.context import Context
-from muse_app.gui.fields import AUTOMATIC, OptionalNumber, choice
-from muse_app.gui.frame_view import FrameView
 from muse_app.gui.tasks import Runner
-from muse_app.gui.widgets import Banner, column, label, row
+from muse_app.gui.widgets.basic import Banner, column, label, row
+from muse_app.gui.widgets.fields import AUTOMATIC, OptionalNumber, choice
+from muse_app.gui.widgets.frame_view import FrameView
 from muse_app.progress import Progress
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ class TablePreview(QWidget):
         options = self.options()
 
         def work(progress: Progress) -> list[Sheet]:
-            from muse_app.tables.reading import read_sheets
+            from muse_app.tables.read.sheets import read_sheets
 
             return read_sheets(path, options, progress, max_rows=PREVIEW_ROWS)
 

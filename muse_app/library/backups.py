@@ -10,7 +10,7 @@ from typing import Literal
 from muse_app.library.kit import Kit
 from muse_app.library.library import Library
 from muse_app.library.records import KeyInfo, to_json
-from muse_app.watermark.keying import normalise_recipient
+from muse_app.watermark.format.keying import normalise_recipient
 
 # For each of "generator", "recipient" and "release": what identifies each one.
 Contents = dict[str, list[str]]

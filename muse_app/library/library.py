@@ -17,7 +17,7 @@ from muse_app.keys.stores import KeyStores
 from muse_app.library import schema
 from muse_app.library.names import NameTaken, SimilarRecipient, UnknownKey, fold_key_name, tidy
 from muse_app.library.records import CheckRecord, KeyInfo, Release, StoredProfile, now, to_json
-from muse_app.watermark.keying import normalise_recipient
+from muse_app.watermark.format.keying import normalise_recipient
 
 
 def default_home() -> Path:

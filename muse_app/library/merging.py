@@ -14,10 +14,10 @@ from muse_app.library.kit import Kit
 from muse_app.library.library import Library
 from muse_app.library.names import MAX_NAME_LENGTH
 from muse_app.library.records import KeyInfo, to_json
-from muse_app.watermark.keying import normalise_recipient
+from muse_app.watermark.format.keying import normalise_recipient
 
-Outcome = Literal["added", "renamed", "restored", "known"]
-_OUTCOMES: dict[Outcome, str] = {
+KeyOutcome = Literal["added", "renamed", "restored", "known"]
+_OUTCOMES: dict[KeyOutcome, str] = {
     "added": "was added.",
     "renamed": "was added under this name, because a different key here has its own.",
     "restored": "had gone from where it was kept, and is restored.",
@@ -30,7 +30,7 @@ class Imported:
     """What an import did. The numbers count only what was new."""
 
     key: KeyInfo
-    outcome: Outcome
+    outcome: KeyOutcome
     profiles: int
     recipients: int
     releases: int
@@ -69,7 +69,7 @@ def _has_secret(library: Library, kit: Kit) -> bool:
     return False
 
 
-def _list_key(connection: sqlite3.Connection, kit: Kit, stored: KeyInfo | None) -> tuple[KeyInfo, Outcome]:
+def _list_key(connection: sqlite3.Connection, kit: Kit, stored: KeyInfo | None) -> tuple[KeyInfo, KeyOutcome]:
     row = connection.execute(f"{schema.SELECT_KEYS} WHERE fingerprint = ?", (kit.fingerprint,)).fetchone()
     if stored is None:
         if row is None:

@@ -12,21 +12,27 @@ import pandas as pd
 
 from muse_app import atomic
 from muse_app.errors import UserError
-from muse_app.generators.conditions import Conditions
 from muse_app.generators.model import Model
-from muse_app.generators.sampler import Sampler
+from muse_app.generators.sampling.conditions import Conditions
+from muse_app.generators.sampling.sampler import Sampler
 from muse_app.library.library import Library
 from muse_app.library.records import KeyInfo, Release, now
 from muse_app.progress import Progress
-from muse_app.tables.reading import ReadOptions, read_sheets
-from muse_app.tables.writing import check_capacity, output_format, table_writer
-from muse_app.watermark.calibration import DEFAULT_EXCERPT_ROWS, FEWEST_CANDIDATES, Demand, Strength, fewest_candidates
-from muse_app.watermark.detection import Claimant, Detection, detect
-from muse_app.watermark.profile import Profile
-from muse_app.watermark.schemes import Scheme
-from muse_app.watermark.selection import Mark
-from muse_app.workflows.files import sha256_of
-from muse_app.workflows.marking import MarkedRows, unmarked_blocks
+from muse_app.tables.read.sheets import ReadOptions, read_sheets
+from muse_app.tables.write.saving import check_capacity, output_format, table_writer
+from muse_app.watermark.detect.detection import Claimant, Detection, detect
+from muse_app.watermark.embed.calibration import (
+    DEFAULT_EXCERPT_ROWS,
+    FEWEST_CANDIDATES,
+    Demand,
+    Strength,
+    fewest_candidates,
+)
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.profile import Profile
+from muse_app.watermark.format.schemes import Scheme
+from muse_app.workflows.checking.files import sha256_of
+from muse_app.workflows.making.marking import MarkedRows, unmarked_blocks
 
 MOST_ROWS = 20_000_000
 MOST_CANDIDATES = 64

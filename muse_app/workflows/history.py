@@ -11,9 +11,9 @@ import pandas as pd
 from muse_app.library.library import Library
 from muse_app.library.records import CheckRecord, Release
 from muse_app.progress import Progress
-from muse_app.tables.writing import save_table
-from muse_app.workflows.check_result import VERDICT_WORDS
-from muse_app.workflows.files import printable
+from muse_app.tables.write.saving import save_table
+from muse_app.workflows.checking.files import printable
+from muse_app.workflows.checking.result import VERDICT_WORDS
 
 COLUMNS = (
     "Time (UTC)", "Event", "File", "Result", "Recipients", "Key", "Key fingerprint", "Generator", "Purpose", "Rows",
@@ -54,7 +54,7 @@ def export_history(entries: Sequence[Entry], destination: Path, progress: Progre
         cells = [entry.cells for entry in entries[start : start + _EXPORTED_AT_ONCE]]
         frames.append(frame := pd.DataFrame(cells, columns=list(COLUMNS), dtype=str))
         for name, dtype in _NUMBER_COLUMNS.items():
-            frame[name] = pd.to_numeric(frame[name], errors="coerce").astype(dtype)
+            frame[name] = pd.to_numeric(frame[name], errors="coerce").astype(pd.api.types.pandas_dtype(dtype))
     save_table(pd.concat(frames, ignore_index=True), destination, progress=progress)
 
 

@@ -6,14 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from muse_app.generators.columns import MODELLED
-from muse_app.generators.encoding import TableCodec
 from muse_app.generators.fitting import assemble_model
 from muse_app.generators.model import Model
-from muse_app.generators.plan import TablePlan
-from muse_app.generators.tabsyn.folder import find_model
+from muse_app.generators.networks.tabsyn.folder import find_model
+from muse_app.generators.preparing.plan import TablePlan
+from muse_app.generators.preparing.table_codec import TableCodec
+from muse_app.generators.schema.column_types import MODELLED
+from muse_app.library.library import Library
 from muse_app.progress import Progress
-from muse_app.workflows.train import Screen, check_output, profile_and_save, read_largest_sheet
+from muse_app.workflows.checking.screening import refuse_marked
+from muse_app.workflows.train import check_output, profile_and_save, read_largest_sheet
 
 # What the official code writes in place of a category that is missing.
 MISSING = "nan"
@@ -26,7 +28,7 @@ def import_tabsyn(
     *,
     seed: int = 0,
     device: str = "auto",
-    screen: Screen | None = None,
+    library: Library | None = None,
 ) -> Model:
     """The columns of its train.csv get the same types, rules and privacy defaults as in training.
 
@@ -37,7 +39,7 @@ def import_tabsyn(
     for file in found.files.values():
         check_output(output, file)
     table = found.table()
-    warning = screen(read_largest_sheet(found.files["train.csv"], None, progress.part(0, 0.01))[0]) if screen else None
+    refuse_marked(library, [read_largest_sheet(found.files["train.csv"], None, progress.part(0, 0.01))[0].frame])
     plan = TablePlan(table.replace(MISSING, ""), progress.part(0.01, 0.02))
     plan.check()
     modelled = [column for column in plan.columns if column.type in MODELLED]
@@ -46,10 +48,8 @@ def import_tabsyn(
     codec = TableCodec.fit(modelled, [], progress.part(0.02, 0.03))
     codes = codec.encode(values, np.random.default_rng(0))
 
-    from muse_app.generators.tabsyn.converting import convert
+    from muse_app.generators.networks.tabsyn.converting import convert
 
     network = convert(found, table, dict(zip(values, codes.T, strict=True)), progress.part(0.03, 0.04))
     model = assemble_model(plan, found.name, "tabsyn", codec, codes, codec.digests(values), network, progress)
-    if warning:
-        model.notes.insert(0, warning)
     return profile_and_save(model, output, seed, device, progress.part(0.04, 1))

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from muse_app.errors import UserError
 from muse_app.generators.model import Model
-from muse_app.generators.plan import ColumnPlan
-from muse_app.generators.pool import pool_model
+from muse_app.generators.pooling import pool_model
+from muse_app.generators.preparing.plan import ColumnPlan
+from muse_app.library.library import Library
 from muse_app.progress import Progress
-from muse_app.tables.reading import ReadOptions
-from muse_app.workflows.train import Screen, check_output, profile_and_save, read_largest_sheet, sheet_choice
+from muse_app.tables.read.sheets import ReadOptions
+from muse_app.workflows.checking.screening import refuse_marked
+from muse_app.workflows.train import check_output, profile_and_save, read_largest_sheet, sheet_choice
 
 FEWEST_ROWS = 1_000
 
@@ -26,7 +28,7 @@ def load_pool(
     synthetic: bool,
     options: ReadOptions | None = None,
     progress: Progress | None = None,
-    screen: Screen | None = None,
+    library: Library | None = None,
 ) -> Model:
     """Save the rows of `path` as a generator. `model.sampler().capacity` tells how many candidates it holds."""
     path, output, progress = Path(path), Path(output), progress or Progress()
@@ -42,8 +44,8 @@ def load_pool(
             f"Export at least {FEWEST_ROWS:,} rows, and best 20 times as many as you will hand out."
         )
     check_output(output, path)
-    warning = screen(sheet) if screen else None
+    refuse_marked(library, [sheet.frame], progress.part(0.3, 0.3), sure=True)
     plan = ColumnPlan(sheet.frame, progress.part(0.3, 0.5))
     model = pool_model(plan, path.stem, progress.part(0.5, 0.6))
-    model.notes[:0] = [*([warning] if warning else []), *sheet_choice(sheet, sheet_names), *plan.questions.values()]
+    model.notes[:0] = [*sheet_choice(sheet, sheet_names), *plan.questions.values()]
     return profile_and_save(model, output, 0, "cpu", progress.part(0.6, 1))

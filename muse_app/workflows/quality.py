@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,23 +9,23 @@ import numpy as np
 import pandas as pd
 
 from muse_app.errors import UserError
-from muse_app.evaluation.encoding import at_most
-from muse_app.evaluation.layout import Layout
+from muse_app.evaluation.coding import at_most
+from muse_app.evaluation.comparable import Comparable
 from muse_app.evaluation.report import QualityReport
-from muse_app.generators.holding_out import held_out_count, training_order
 from muse_app.generators.model import Model
-from muse_app.generators.plan import ColumnPlan
-from muse_app.generators.trained import TrainedSource
+from muse_app.generators.preparing.plan import ColumnPlan
+from muse_app.generators.protection.holding_out import held_out_count, training_order
+from muse_app.generators.sampling.trained import TrainedSource
 from muse_app.progress import Progress
-from muse_app.tables.reading import ReadOptions
+from muse_app.tables.read.sheets import ReadOptions
 from muse_app.workflows.train import read_largest_sheet
 
-Table: TypeAlias = Path | str | pd.DataFrame
+FileOrFrame: TypeAlias = Path | str | pd.DataFrame
 
 FEWEST_ROWS = 50
 MOST_ROWS, MOST_CELLS = 20_000, 1_000_000
 # A slow generator is judged by the rows that it draws in this time.
-DRAWING_SECONDS, DRAWING_BATCH = 5.0, 500
+DRAWING_SECONDS = 5.0
 NO_HELD_OUT = (
     "No real rows are known to be new to the generator, so the figures may flatter it and near copies cannot be "
     "looked for. For a strict test, add a file of real rows that it never learnt from."
@@ -35,11 +34,11 @@ OTHER_TABLE = "This is not exactly the table that the generator was trained on."
 
 
 def assess(
-    generated: Model | Table,
-    real: Table,
+    generated: Model | FileOrFrame,
+    real: FileOrFrame,
     *,
-    marked: Table | None = None,
-    held_out: Table | None = None,
+    marked: FileOrFrame | None = None,
+    held_out: FileOrFrame | None = None,
     target: str | None = None,
     options: ReadOptions | None = None,
     seed: int = 0,
@@ -55,13 +54,13 @@ def assess(
     progress = progress or Progress()
     model = generated if isinstance(generated, Model) else None
     frame = _read(real, options, progress.part(0, 0.1))
-    layout = Layout.of_model(model) if model else Layout.of_plan(ColumnPlan(frame, progress.part(0.1, 0.13)))
+    layout = Comparable.of_model(model) if model else Comparable.of_plan(ColumnPlan(frame, progress.part(0.1, 0.13)))
     if target is not None and target not in layout.types:
         raise UserError(f"“{target}” is not among the columns that can be predicted: {', '.join(layout.types)}.")
     training = layout.typed(frame, _name(real, "The real table"), progress.part(0.13, 0.2))
     rows, rng = min(MOST_ROWS, MOST_CELLS // len(layout.types)), np.random.default_rng(seed)
 
-    def load(table: Table, title: str, step: Progress) -> pd.DataFrame:
+    def load(table: FileOrFrame, title: str, step: Progress) -> pd.DataFrame:
         some = at_most(_read(table, None, step.part(0, 0.8)), rows, rng)
         return layout.typed(some, _name(table, title), step.part(0.8, 1))
 
@@ -69,7 +68,8 @@ def assess(
     training, unseen, notes = _split(model, layout, training, unseen)
     marked_rows = None if marked is None else load(marked, "The marked table", progress.part(0.23, 0.26))
     if isinstance(generated, Model):
-        drawn = _draw(generated, rows, seed, device, progress.part(0.26, 0.4))
+        step = progress.part(0.26, 0.4)
+        drawn = generated.sampler(seed, device, progress=step).trial_rows(rows, step, DRAWING_SECONDS)
         synthetic = layout.typed(drawn, "The generator's output", progress.part(0.4, 0.42))
     else:
         synthetic = load(generated, "The generated table", progress.part(0.26, 0.42))
@@ -79,11 +79,11 @@ def assess(
     return Judge(training, unseen, target, seed).report(synthetic, marked_rows, notes, progress.part(0.42, 1))
 
 
-def _name(table: Table, title: str) -> str:
+def _name(table: FileOrFrame, title: str) -> str:
     return title if isinstance(table, pd.DataFrame) else Path(table).name
 
 
-def _read(table: Table, options: ReadOptions | None, progress: Progress) -> pd.DataFrame:
+def _read(table: FileOrFrame, options: ReadOptions | None, progress: Progress) -> pd.DataFrame:
     frame = table if isinstance(table, pd.DataFrame) else read_largest_sheet(Path(table), options, progress)[0].frame
     if len(frame) < FEWEST_ROWS:
         raise UserError(
@@ -92,21 +92,8 @@ def _read(table: Table, options: ReadOptions | None, progress: Progress) -> pd.D
     return frame
 
 
-def _draw(model: Model, rows: int, seed: int, device: str, progress: Progress) -> pd.DataFrame:
-    sampler = model.sampler(seed, device, progress=progress)
-    rows, started = min(rows, sampler.capacity or rows), time.monotonic()
-    batches: list[pd.DataFrame] = []
-    for done in range(0, rows, DRAWING_BATCH):
-        spent = (time.monotonic() - started) / DRAWING_SECONDS
-        if batches and spent > 1:
-            break
-        progress.update("Drawing trial rows", max(done / rows, spent))
-        batches.append(sampler.sample(min(DRAWING_BATCH, rows - done)))
-    return pd.concat(batches, ignore_index=True)
-
-
 def _split(
-    model: Model | None, layout: Layout, real: pd.DataFrame, given: pd.DataFrame | None
+    model: Model | None, layout: Comparable, real: pd.DataFrame, given: pd.DataFrame | None
 ) -> tuple[pd.DataFrame, pd.DataFrame | None, list[str]]:
     """The rows that were learnt from, those that were not, and what the user must know about that."""
     source = model.source if model else None

@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-
-import pandas as pd
 
 from muse_app.atomic import WriteError
 from muse_app.errors import UserError
 from muse_app.generators.fitting import fit_model
 from muse_app.generators.model import Model
 from muse_app.generators.model_file import refuse_pickle, save_model
-from muse_app.generators.plan import TablePlan
+from muse_app.generators.preparing.plan import TablePlan
+from muse_app.library.library import Library
 from muse_app.progress import Progress
-from muse_app.tables.reading import ReadOptions, Sheet, read_sheets
-from muse_app.watermark import profiling
-
-Screen = Callable[[Sheet], str | None]
-"""Looks at a table before it is used. It may raise to refuse the table, or return a sentence for the model's notes."""
-
-# Small enough for the bar to move while a slow generator draws.
-REFERENCE_BATCH = 500
+from muse_app.tables.read.sheets import ReadOptions, Sheet, read_sheets
+from muse_app.watermark.build import profiling
+from muse_app.workflows.checking.screening import refuse_marked
 
 
 class TrainingPlan(TablePlan):
@@ -64,14 +58,14 @@ def train(
     seed: int | None = None,
     device: str = "auto",
     progress: Progress | None = None,
-    screen: Screen | None = None,
+    library: Library | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Model:
     """Train, build the profile and save. `output` changes only if all of that succeeds."""
     progress = progress or Progress()
     plan.check()
     check_output(Path(output), plan.path)
-    warning = screen(plan.sheet) if screen else None
+    refuse_marked(library, [plan.sheet.frame], progress.part(0, 0))
     model = fit_model(
         plan,
         name=plan.path.stem,
@@ -81,8 +75,6 @@ def train(
         settings=settings,
         progress=progress.part(0, 0.8),
     )
-    if warning:
-        model.notes.insert(0, warning)
     return profile_and_save(model, Path(output), seed, device, progress.part(0.8, 1))
 
 
@@ -113,12 +105,8 @@ def check_output(output: Path, table: Path) -> None:
 def profile_and_save(model: Model, output: Path, seed: int | None, device: str, progress: Progress) -> Model:
     """Give a new model its profile, and save it. Raises `TooLittleVariety` if its rows cannot carry a mark."""
     sampler = model.sampler(seed, device, progress=progress)
-    rows = min(profiling.REFERENCE_ROWS, sampler.capacity or profiling.REFERENCE_ROWS)
-    batches = []
-    for done in range(0, rows, REFERENCE_BATCH):
-        progress.update("Drawing trial rows", 0.3 * done / rows)
-        batches.append(sampler.sample(min(REFERENCE_BATCH, rows - done)))
-    model.profile = profiling.build_profile(pd.concat(batches, ignore_index=True), progress.part(0.3, 0.98)).to_bytes()
+    reference = sampler.trial_rows(profiling.REFERENCE_ROWS, progress.part(0, 0.3))
+    model.profile = profiling.build_profile(reference, progress.part(0.3, 0.98)).to_bytes()
     progress.update("Saving the generator", 0.98)
     save_model(model, output)
     return model

@@ -10,15 +10,15 @@ import pandas as pd
 
 from muse_app.errors import UserError
 from muse_app.evaluation.report import QualityReport
-from muse_app.generators.codecs import CategoryCodec
-from muse_app.generators.columns import ColumnType
+from muse_app.generators.encoding.codecs import CategoryCodec
 from muse_app.generators.model import Model
-from muse_app.generators.pool import Pool
-from muse_app.generators.trained import TrainedSource
+from muse_app.generators.sampling.pool import Pool
+from muse_app.generators.sampling.trained import TrainedSource
+from muse_app.generators.schema.column_types import ColumnType
 from muse_app.library.library import Library
 from muse_app.progress import Progress
-from muse_app.tables.reading import ReadOptions
-from muse_app.watermark.calibration import FEWEST_CANDIDATES
+from muse_app.tables.read.sheets import ReadOptions
+from muse_app.watermark.embed.calibration import FEWEST_CANDIDATES
 from muse_app.workflows.generate import Request, generate
 from muse_app.workflows.quality import assess
 

@@ -6,8 +6,8 @@ import pytest
 from benchmarks.common import key
 from benchmarks.paper.measuring import PAPER_Z, Trial, detectability, paper_candidates, verdict
 from benchmarks.paper.scores import Score, closed_form_z, monte_carlo_z
-from muse_app.watermark.schemes import Scheme
-from muse_app.watermark.selection import Mark
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.schemes import Scheme
 
 
 def score(profile, name, number=0, **options):

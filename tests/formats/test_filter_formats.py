@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from muse_app.generators.codecs import NumberCodec
-from muse_app.generators.copies import CopyFilter
-from muse_app.generators.encoding import TableCodec
-from muse_app.generators.sieve import Sieve, text_digests
+from muse_app.generators.encoding.codecs import NumberCodec
+from muse_app.generators.preparing.table_codec import TableCodec
+from muse_app.generators.protection.copies import CopyFilter
+from muse_app.generators.protection.sieve import Sieve, text_digests
 
 
 def test_a_stored_copy_filter_matches_the_same_rows():

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from muse_app.generators.model_file import load_model
-from muse_app.watermark.profile import Profile
-from muse_app.workflows.check import Checker
-from muse_app.workflows.evidence import evidence
+from muse_app.reports.evidence import evidence
+from muse_app.watermark.format.profile import Profile
+from muse_app.workflows.checking.checker import Checker
 from muse_app.workflows.generate import Request, generate
 from muse_app.workflows.kits import import_kit
 

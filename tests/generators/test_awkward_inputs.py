@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from muse_app.generators.codecs import CategoryCodec, NumberCodec
-from muse_app.generators.columns import Cells, ColumnType
-from muse_app.generators.detection import detect
-from muse_app.generators.inventing import Recipe
-from muse_app.generators.plan import CannotTrain, TablePlan
+from muse_app.generators.encoding.codecs import CategoryCodec, NumberCodec
+from muse_app.generators.invented.inventor import Recipe
+from muse_app.generators.preparing.plan import CannotTrain, TablePlan
+from muse_app.generators.schema.column_types import ColumnType, RawColumn
+from muse_app.generators.schema.type_guessing import detect
 
 ROWS = 1500
 
@@ -116,7 +116,7 @@ def test_300_000_distinct_values_take_bounded_room():
     numbers = NumberCodec.fit(rng.normal(size=300_000))
     assert numbers.slot.size <= 128
     assert sum(map(len, numbers.bins)) <= 2000
-    codes = detect(Cells(pd.Series(rng.permutation(300_000), name="x").astype(str).radd("K-")))
+    codes = detect(RawColumn(pd.Series(rng.permutation(300_000), name="x").astype(str).radd("K-")))
     assert codes.type is ColumnType.IDENTIFIER
     assert len(str(Recipe.fit(codes).to_json())) < 800_000
     assert CategoryCodec.fit(pd.Series(np.arange(300_000) % 50_000).astype(str)).slot.size <= 256

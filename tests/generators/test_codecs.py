@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy.stats import ks_2samp
 
-from muse_app.generators.codecs import CategoryCodec, NumberCodec, codec_from_json
+from muse_app.generators.encoding.codecs import CategoryCodec, NumberCodec, codec_from_json
 
 RNG = np.random.default_rng(0)
 COLUMNS = {

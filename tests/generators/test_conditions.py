@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from muse_app.generators.conditions import Infeasible, parse_conditions
+from muse_app.generators.sampling.conditions import Infeasible, parse_conditions
 
 
 def sample(model, rows, conditions=None):

@@ -4,9 +4,9 @@ import pytest
 from faker import Faker
 
 from muse_app.errors import UserError
-from muse_app.generators.columns import Cells, ColumnType, WrongType
-from muse_app.generators.detection import detect
-from muse_app.generators.plan import TablePlan
+from muse_app.generators.preparing.plan import TablePlan
+from muse_app.generators.schema.column_types import ColumnType, RawColumn, WrongType
+from muse_app.generators.schema.type_guessing import detect
 
 ROWS = 300
 RNG = np.random.default_rng(0)
@@ -19,7 +19,7 @@ def faked(method, locale="en_US"):
 
 
 def detected(header, cells):
-    return detect(Cells(pd.Series(cells, name=header).astype(str)))
+    return detect(RawColumn(pd.Series(cells, name=header).astype(str)))
 
 
 @pytest.mark.parametrize(

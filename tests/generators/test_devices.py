@@ -3,7 +3,7 @@ import torch
 
 from muse_app.errors import UserError
 from muse_app.generators import devices
-from muse_app.generators.fast import FastNetwork
+from muse_app.generators.networks.fast.network import FastNetwork
 
 
 def pretend_gpus(monkeypatch, cuda, mps, try_out=lambda kind: kind.upper()):

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from muse_app.errors import Cancelled
-from muse_app.generators import fast_sampling, fast_training
+from muse_app.generators.networks.fast import drawing, training
 from muse_app.progress import Progress
 
 
@@ -18,7 +18,7 @@ def test_it_learns_how_columns_go_together(orders, orders_model):
 def test_it_stops_early_on_noise_and_the_same_seed_gives_the_same_model(quick_fit):
     noise = pd.DataFrame(np.random.default_rng(0).integers(0, 30, (400, 4)))
     first, second = quick_fit(noise), quick_fit(noise)
-    assert len(first.losses.held_out) < fast_training.MOST_ROUNDS / 2
+    assert len(first.losses.held_out) < training.MOST_ROUNDS / 2
     assert first.losses == second.losses
 
 
@@ -30,12 +30,12 @@ def test_the_same_seed_gives_the_same_rows(orders_model):
 
 @pytest.mark.parametrize("most_distinct", [0, 0.6, 1])
 def test_shared_beginnings_give_the_rows_of_the_plain_network(orders_model, monkeypatch, most_distinct):
-    monkeypatch.setattr(fast_sampling, "MOST_DISTINCT", most_distinct)
+    monkeypatch.setattr(drawing, "MOST_DISTINCT", most_distinct)
     network = orders_model.sampler(0, "cpu")._network
     uniform = torch.rand(len(network.sizes), 5_000, generator=torch.Generator().manual_seed(0))
     allowed = {2: torch.arange(network.sizes[2]) > 0}
     with torch.inference_mode():
-        batch = fast_sampling.Batch(network, uniform, allowed)
+        batch = drawing.Draw(network, uniform, allowed)
         chances = [logits.softmax(1) for logits in network(batch.codes.T)]
     assert batch.likelihood.numpy() == pytest.approx(1 - chances[2][:, 0].numpy(), abs=1e-5)
     for at, slot in enumerate(chances):
@@ -53,10 +53,10 @@ def test_cancel_stops_training(orders, quick_fit):
 
     def cancel_once_learning(stage, fraction):
         seen.append(stage)
-        if stage == fast_training.STAGE:
+        if stage == training.STAGE:
             progress.cancel()
 
     progress = Progress(cancel_once_learning)
     with pytest.raises(Cancelled):
         quick_fit(orders, progress=progress)
-    assert seen.count(fast_training.STAGE) == 1
+    assert seen.count(training.STAGE) == 1

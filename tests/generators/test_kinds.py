@@ -10,23 +10,23 @@ import pytest
 import torch
 
 from muse_app.errors import Cancelled
-from muse_app.generators import masked, step_training
 from muse_app.generators.fitting import fit_model
-from muse_app.generators.holding_out import held_out_count
 from muse_app.generators.kinds import KINDS
 from muse_app.generators.model_file import load_model, save_model
 from muse_app.generators.network import Slot
-from muse_app.generators.private import network as private
-from muse_app.generators.step_training import Plan
-from muse_app.generators.tabsyn import network as tabsyn
-from muse_app.generators.tabsyn.training import Preset
+from muse_app.generators.networks import masked, step_training
+from muse_app.generators.networks.private import network as private
+from muse_app.generators.networks.step_training import Schedule
+from muse_app.generators.networks.tabsyn import network as tabsyn
+from muse_app.generators.networks.tabsyn.training import Preset
+from muse_app.generators.protection.holding_out import held_out_count
 from muse_app.progress import Progress
 
 OURS = ["tabsyn", "masked", "private"]
 
 
 def shorten(patch, steps):
-    patch.setattr(tabsyn, "SMALL", Preset(32, Plan(steps, 128, 2e-2), Plan(2 * steps, 256, 1e-2), 100_000))
+    patch.setattr(tabsyn, "SMALL", Preset(32, Schedule(steps, 128, 2e-2), Schedule(2 * steps, 256, 1e-2), 100_000))
     patch.setattr(masked, "MOST_STEPS", steps * 2)
     patch.setattr(masked, "CELLS_PER_STEP", 512)
     patch.setattr(private, "STEPS", steps)

@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 from faker import Faker
 
-from muse_app.generators.columns import Cells, ColumnType, TypedColumn
-from muse_app.generators.copies import CopyFilter
-from muse_app.generators.inventing import Inventor, Recipe
+from muse_app.generators.invented.inventor import Inventor, Recipe
+from muse_app.generators.protection.copies import CopyFilter
+from muse_app.generators.schema.column_types import ColumnType, RawColumn, TypedColumn
 
 
 def invent(cells, rows, kind=None, calls=1):
-    column = TypedColumn(Cells(pd.Series(cells, name="x")), ColumnType.IDENTIFIER, "", kind)
+    column = TypedColumn(RawColumn(pd.Series(cells, name="x")), ColumnType.IDENTIFIER, "", kind)
     inventor = Inventor({"x": Recipe.fit(column)}, np.random.default_rng(0))
     return pd.concat([inventor.invent(rows)["x"] for _ in range(calls)])
 

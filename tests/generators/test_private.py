@@ -10,10 +10,10 @@ from opacus.accountants import RDPAccountant
 from muse_app.errors import UserError
 from muse_app.generators.fitting import fit_model
 from muse_app.generators.network import Slot
-from muse_app.generators.private import network as private
-from muse_app.generators.private.budget import DELTA, Budget
-from muse_app.generators.private.counting import NoisyCounts
-from muse_app.generators.private.network import PrivateNetwork
+from muse_app.generators.networks.private import network as private
+from muse_app.generators.networks.private.budget import DELTA, Budget
+from muse_app.generators.networks.private.counting import NoisyCounts
+from muse_app.generators.networks.private.network import PrivateNetwork
 from muse_app.progress import Progress
 
 SLOTS = [Slot(2), Slot(5), Slot(13, 12), Slot(20, 20)]

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from muse_app.generators.plan import TablePlan
-from muse_app.generators.rule_mining import BadRule, keeper_for
-from muse_app.generators.rules import Rule
+from muse_app.generators.preparing.plan import TablePlan
+from muse_app.generators.rules.keeping import Rule
+from muse_app.generators.rules.mining import BadRule, keeper_for
 
 
 def test_the_true_rules_are_found_and_no_accidents(orders):

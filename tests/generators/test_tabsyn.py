@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from muse_app.generators.network import Slot
-from muse_app.generators.tabsyn.diffusion import QUICK, REFERENCE, SIGMA_DATA, Denoiser, Sampling
-from muse_app.generators.tabsyn.network import TabSynNetwork
+from muse_app.generators.networks.tabsyn.diffusion import QUICK, REFERENCE, SIGMA_DATA, Denoiser, Sampling
+from muse_app.generators.networks.tabsyn.network import TabSynNetwork
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
 

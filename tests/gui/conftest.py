@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication
 
 from muse_app.gui import crash, dialogs, theme
 from muse_app.gui.context import Context
-from muse_app.gui.tasks import Runner, stop_all
-from muse_app.gui.window import MainWindow
+from muse_app.gui.jobs import JobRunner, stop_all
+from muse_app.gui.shell.window import MainWindow
 from muse_app.resources import SAMPLE_TABLE
 from muse_app.workflows.train import plan_training, train
 
@@ -94,7 +94,7 @@ class Driver:
 
     def settle(self):
         def idle():
-            return not any(runner.busy for runner in self.window.findChildren(Runner))
+            return not any(runner.busy for runner in self.window.findChildren(JobRunner))
 
         QApplication.processEvents()
         self.qtbot.waitUntil(idle, timeout=180_000)

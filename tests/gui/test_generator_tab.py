@@ -3,12 +3,13 @@ import pyqtgraph as pg
 import pytest
 from PySide6.QtCore import Qt
 
-from muse_app.generators.columns import ColumnType
-from muse_app.generators.rules import Rule
+from muse_app.generators.rules.keeping import Rule
+from muse_app.generators.schema.column_types import ColumnType
 from muse_app.gui.generator_tab import tab as tab_module
 from muse_app.gui.generator_tab.column_types import TYPE
 from muse_app.resources import SAMPLE_TABLE
-from muse_app.watermark import profiling
+from muse_app.watermark.build import profiling
+from muse_app.workflows.checking.screening import refuse_marked
 from muse_app.workflows.generate import Request, generate
 
 
@@ -29,9 +30,9 @@ def trainings(monkeypatch, small_model):
     """The calls of `train`, which is slow and is tested elsewhere. Each gives the session's generator."""
     calls = []
 
-    def train(plan, output, *, progress, screen, **choices):
+    def train(plan, output, *, progress, library, **choices):
         calls.append((plan, output, choices))
-        screen(plan.sheet)
+        refuse_marked(library, [plan.sheet.frame])
         return small_model[0]
 
     monkeypatch.setattr(tab_module, "train", train)
@@ -163,7 +164,7 @@ def test_a_pool_needs_confirming_and_says_what_it_can_give(
     assert "up to 250 rows" in tab.overview.summary.text()
 
 
-def test_marked_rows_are_refused_as_a_pool_and_noted_in_training(
+def test_marked_rows_are_refused_as_a_pool_and_in_training(
     driver, tab, user, library, small_model, trainings, tmp_path
 ):
     path = tmp_path / "marked.csv"
@@ -174,4 +175,4 @@ def test_marked_rows_are_refused_as_a_pool_and_noted_in_training(
     driver.drop(tab.parentWidget(), path)
     user.picks(tmp_path / "again.muse")
     driver.click(tab.setup.train_button)
-    assert "it is synthetic output" in tab.message.text()
+    assert "already carry the mark" in tab.message.text()

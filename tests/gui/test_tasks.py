@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from muse_app.errors import UserError
-from muse_app.gui import passphrase, tasks
+from muse_app.gui import jobs, tasks
 from muse_app.gui.tasks import TaskBar, rough_time
 from muse_app.keys.errors import PassphraseNeeded
 
@@ -71,7 +71,7 @@ def test_the_stage_is_shown_and_cancel_stops_the_work(qtbot, bar):
 
 
 def test_cancel_lets_go_of_work_that_waits_on_a_keychain(qtbot, bar, monkeypatch):
-    monkeypatch.setattr(tasks, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(jobs, "PATIENCE_SECONDS", 0.05)
     gate = threading.Event()
     bar.run(lambda _: gate.wait(20), None, None)
     with qtbot.waitSignal(bar.cancelled):
@@ -100,7 +100,7 @@ def test_a_users_mistake_is_told_apart_from_a_fault(qtbot, bar, crashes):
 @pytest.mark.parametrize("given", [True, False])
 def test_a_passphrase_is_asked_for_and_the_work_tried_again(qtbot, bar, monkeypatch, given):
     asked, results, errors = [], [], []
-    monkeypatch.setattr(passphrase, "ask_passphrase", lambda parent, library, error: asked.append(error) or given)
+    monkeypatch.setattr(tasks, "ask_passphrase", lambda parent, library, error: asked.append(error) or given)
 
     def work(progress):
         if not asked:

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QLabel
 from muse_app.generators.network import LossCurve
 from muse_app.gui import theme
 from muse_app.gui.context import MOST_RECENT_FILES, Context
-from muse_app.gui.frame_view import FrameView
 from muse_app.gui.quality.plots import LossPlot
 from muse_app.gui.table_preview import TablePreview
-from muse_app.gui.widgets import Banner, tooltip
-from muse_app.tables.reading import ReadOptions
+from muse_app.gui.widgets.basic import Banner, tooltip
+from muse_app.gui.widgets.frame_view import FrameView
+from muse_app.tables.read.sheets import ReadOptions
 
 MARKUP = "<b>x</b> & <img src='y'>"
 

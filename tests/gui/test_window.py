@@ -19,8 +19,8 @@ from PySide6.QtWidgets import (
 from muse_app.gui import theme
 from muse_app.gui.asking import AskingDialog
 from muse_app.gui.check_tab.plots import HistogramCard
-from muse_app.gui.help import AboutDialog, GuideWindow
-from muse_app.gui.practice import RECIPIENT
+from muse_app.gui.shell.help import AboutDialog, GuideWindow
+from muse_app.gui.shell.practice import RECIPIENT
 
 
 def visible_button(page, words):

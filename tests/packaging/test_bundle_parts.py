@@ -27,7 +27,13 @@ def test_only_the_full_edition_holds_the_training_libraries(script):
 
 
 def test_modules_that_are_imported_by_name_are_listed(script):
-    wanted = {"muse_app.api", "muse_app.cli.making", "muse_app.generators.private.network", "muse_app.gui", "keyring"}
+    wanted = {
+        "muse_app.api",
+        "muse_app.cli.commands.train",
+        "muse_app.generators.networks.private.network",
+        "muse_app.gui",
+        "keyring",
+    }
     assert wanted <= set(script("selection").lazy_modules())
 
 

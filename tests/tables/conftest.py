@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from muse_app.tables.reading import ReadOptions, read_sheets
-from muse_app.tables.values import fold, readings
+from muse_app.tables.read.sheets import ReadOptions, read_sheets
+from muse_app.tables.values.readings import fold, readings
 
 
 @pytest.fixture

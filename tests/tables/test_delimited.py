@@ -6,8 +6,9 @@ import pytest
 
 from muse_app.errors import Cancelled
 from muse_app.progress import Progress
-from muse_app.tables import delimited, sheet
-from muse_app.tables.reading import UnreadableFile, read_sheets
+from muse_app.tables import sheet
+from muse_app.tables.read import delimited
+from muse_app.tables.read.sheets import UnreadableFile, read_sheets
 
 TABLE = [["name", "note", "price"], ["Müller", 'a, b; "c"', "1,5"], ["Zoë", "two\nlines", "2,25"], ["NA", "€", "007"]]
 

@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from muse_app.tables import workbook
-from muse_app.tables.reading import ReadOptions, UnreadableFile, read_sheets
+from muse_app.tables.read import workbook
+from muse_app.tables.read.sheets import ReadOptions, UnreadableFile, read_sheets
 
 #: orders.csv, and what LibreOffice Calc made of it.
 SAVED = Path(__file__).parent / "saved"

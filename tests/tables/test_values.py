@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from muse_app.tables.style import Style
-from muse_app.tables.values import fold, readings
+from muse_app.tables.values.readings import fold, readings
+from muse_app.tables.values.style import Style
 
 NAN = float("nan")
 

@@ -9,11 +9,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from muse_app.atomic import WriteError, draft
-from muse_app.tables import writing
-from muse_app.tables.reading import read_sheets
-from muse_app.tables.style import Style
-from muse_app.tables.values import readings
-from muse_app.tables.writing import check_capacity, output_format, save_table, table_writer
+from muse_app.tables.read.sheets import read_sheets
+from muse_app.tables.values.readings import readings
+from muse_app.tables.values.style import Style
+from muse_app.tables.write import saving as writing
+from muse_app.tables.write.saving import check_capacity, output_format, save_table, table_writer
 
 FORMATS = ["csv", "xlsx", "parquet"]
 ROWS = 60

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from muse_app.progress import Progress
-from muse_app.watermark.calibration import Demand
-from muse_app.watermark.detection import Claimant, detect
-from muse_app.watermark.selection import Mark
-from muse_app.workflows.marking import MarkedRows
+from muse_app.watermark.detect.detection import Claimant, detect
+from muse_app.watermark.embed.calibration import Demand
+from muse_app.watermark.embed.selection import Mark
+from muse_app.workflows.making.marking import MarkedRows
 
 
 class Marker:
@@ -41,7 +41,7 @@ def marker(toy, toy_profile):
 @pytest.fixture
 def marker_for():
     """A `Marker` for a function from (rng, n) to columns, with a profile of its own."""
-    from muse_app.watermark.profiling import build_profile
+    from muse_app.watermark.build.profiling import build_profile
 
     def make(columns, reference_rows=20_000):
         class Generator:

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from muse_app.errors import UserError
-from muse_app.watermark import detection
-from muse_app.watermark.detection import Claimant, detect
-from muse_app.watermark.schemes import Scheme
+from muse_app.watermark.detect import detection
+from muse_app.watermark.detect.detection import Claimant, detect
+from muse_app.watermark.format.schemes import Scheme
 
 NAMES = [f"Partner {number}" for number in range(1_000)]
 

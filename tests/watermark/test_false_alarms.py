@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from scipy.stats import binom
 
-from muse_app.watermark import examination
-from muse_app.watermark.detection import Claimant, detect
-from muse_app.watermark.evidence import WINDOW_TEST, windows
-from muse_app.watermark.schemes import PAPER_VARIANTS
+from muse_app.watermark.detect import examination
+from muse_app.watermark.detect.detection import Claimant, detect
+from muse_app.watermark.detect.rare_evidence import WINDOW_TEST, windows
+from muse_app.watermark.format.schemes import PAPER_VARIANTS
 from muse_app.watermark.statistics import SIGN_TEST_COST, threshold
 
 KEYS = 1_000

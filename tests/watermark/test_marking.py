@@ -5,10 +5,10 @@ import pytest
 from muse_app.errors import UserError
 from muse_app.evaluation import edits
 from muse_app.evaluation.fidelity import marginal
-from muse_app.watermark.calibration import Demand
-from muse_app.watermark.profiling import TooLittleVariety
-from muse_app.watermark.schemes import Scheme
-from muse_app.watermark.selection import Mark
+from muse_app.watermark.build.profiling import TooLittleVariety
+from muse_app.watermark.embed.calibration import Demand
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.schemes import Scheme
 
 SCHEMES = [
     Scheme(),

@@ -12,14 +12,15 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from scipy import stats
 
-from muse_app.watermark import parallel, statistics, survival
-from muse_app.watermark.columns import Column, Source
-from muse_app.watermark.evidence import RareEvidence
-from muse_app.watermark.hashing import mix
-from muse_app.watermark.keying import Layer, normalise_recipient
-from muse_app.watermark.paper import equation_6
-from muse_app.watermark.profile import BadProfile, Profile
-from muse_app.watermark.tokens import occurrence_numbers
+from muse_app.watermark import parallel, statistics
+from muse_app.watermark.detect import survival
+from muse_app.watermark.detect.rare_evidence import RareEvidence
+from muse_app.watermark.format.canonical import Column, ParsedColumn
+from muse_app.watermark.format.hashing import mix
+from muse_app.watermark.format.keying import Layer, normalise_recipient
+from muse_app.watermark.format.paper_tokens import equation_6
+from muse_app.watermark.format.profile import BadProfile, Profile
+from muse_app.watermark.format.tokens import occurrence_numbers
 
 
 def signed(number):
@@ -116,7 +117,7 @@ def test_threads_change_no_score(toy, toy_profile, monkeypatch):
     ],
 )
 def test_what_a_spreadsheet_changes_is_not_part_of_a_cell(column, clean, saved):
-    first, second = (Source(pd.Series(cells, dtype="str")).read_as(column).fine for cells in (clean, saved))
+    first, second = (ParsedColumn(pd.Series(cells, dtype="str")).read_as(column).fine for cells in (clean, saved))
     assert first.tolist() == second.tolist()
     assert len(set(first.tolist())) == len(clean)
 

@@ -5,9 +5,10 @@ import pytest
 
 from muse_app.errors import Cancelled, UserError
 from muse_app.progress import Progress
-from muse_app.tables.reading import read_sheets
-from muse_app.workflows import check, evidence, screening
-from muse_app.workflows.check import Checker, CheckSettings
+from muse_app.reports import evidence
+from muse_app.tables.read.sheets import read_sheets
+from muse_app.workflows.checking import checker as check
+from muse_app.workflows.checking.checker import Checker, CheckSettings
 from muse_app.workflows.generate import Request, generate
 
 
@@ -119,11 +120,3 @@ def test_a_cancelled_export_of_results_leaves_no_file(library, copy, tmp_path):
     with pytest.raises(Cancelled):
         evidence.export_results(results, tmp_path / "results.xlsx", progress)
     assert not (tmp_path / "results.xlsx").exists()
-
-
-def test_marked_rows_are_refused_as_a_pool_and_noted_for_training(library, copy, innocent):
-    marked, clean = read_sheets(copy)[0], read_sheets(innocent)[0]
-    with pytest.raises(screening.MarkedPool, match="“Main” for Acme"):
-        screening.refuse_marked_pool(library, marked)
-    assert "“Main” for Acme" in screening.note_on_marked_training(library, marked)
-    assert screening.refuse_marked_pool(library, clean) is screening.note_on_marked_training(library, clean) is None

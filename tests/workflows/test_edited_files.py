@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
-from muse_app.workflows.check import Checker, CheckSettings
+from muse_app.workflows.checking.checker import Checker, CheckSettings
 from muse_app.workflows.generate import Request, generate
 
 

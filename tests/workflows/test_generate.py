@@ -7,11 +7,11 @@ import pytest
 from muse_app.errors import Cancelled, UserError
 from muse_app.library.names import SimilarRecipient
 from muse_app.progress import Progress
-from muse_app.tables.reading import read_sheets
+from muse_app.tables.read.sheets import read_sheets
 from muse_app.workflows import generate as generating
-from muse_app.workflows import marking
-from muse_app.workflows.check import Checker
+from muse_app.workflows.checking.checker import Checker
 from muse_app.workflows.generate import Request, WeakMark, generate, generate_copies
+from muse_app.workflows.making import marking
 
 
 @pytest.fixture

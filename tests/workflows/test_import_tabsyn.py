@@ -9,9 +9,9 @@ from scipy.special import ndtri
 
 from muse_app.errors import UserError
 from muse_app.generators.model_file import load_model
-from muse_app.generators.tabsyn.folder import PLACES, find_model
-from muse_app.generators.tabsyn.network import TabSynNetwork
-from muse_app.watermark import profiling
+from muse_app.generators.networks.tabsyn.folder import PLACES, find_model
+from muse_app.generators.networks.tabsyn.network import TabSynNetwork
+from muse_app.watermark.build import profiling
 from muse_app.workflows.import_tabsyn import import_tabsyn
 
 ROWS, WIDTH = 600, 8

@@ -2,11 +2,11 @@ import pandas as pd
 import pytest
 
 from muse_app.errors import UserError
-from muse_app.generators.conditions import Infeasible
 from muse_app.generators.model_file import load_model
-from muse_app.generators.pool import PoolExhausted
+from muse_app.generators.sampling.conditions import Infeasible
+from muse_app.generators.sampling.pool import PoolExhausted
 from muse_app.resources import SAMPLE_TABLE
-from muse_app.tables.writing import save_table
+from muse_app.tables.write.saving import save_table
 from muse_app.workflows.load import NotConfirmed, load_pool
 
 PERSONAL = ["customer_name", "email"]
@@ -63,15 +63,6 @@ def test_conditions_narrow_the_pool(pool):
 def test_rows_must_be_confirmed_synthetic(tmp_path):
     with pytest.raises(NotConfirmed, match="--synthetic"):
         load_pool(SAMPLE_TABLE, tmp_path / "x.muse", synthetic=False)
-
-
-def test_the_screen_can_refuse_a_marked_pool(tmp_path):
-    def screen(sheet):
-        raise UserError(f"These {len(sheet.frame)} rows carry a mark.")
-
-    with pytest.raises(UserError, match="3000 rows carry a mark"):
-        load_pool(SAMPLE_TABLE, tmp_path / "x.muse", synthetic=True, screen=screen)
-    assert not list(tmp_path.iterdir())
 
 
 def test_a_pickle_is_not_read_as_a_pool(tmp_path):

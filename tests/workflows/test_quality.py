@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from muse_app.errors import Cancelled, UserError
-from muse_app.generators.fast import FastNetwork
 from muse_app.generators.fitting import fit_model
-from muse_app.generators.holding_out import held_out_count
+from muse_app.generators.networks.fast.network import FastNetwork
+from muse_app.generators.protection.holding_out import held_out_count
 from muse_app.progress import Progress
 from muse_app.workflows import quality
 from muse_app.workflows.quality import assess

@@ -8,19 +8,19 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 from muse_app.arrays import on_host, to_host
-from muse_app.generators import network_sampler
-from muse_app.generators.fast import FastNetwork
 from muse_app.generators.fitting import fit_model
+from muse_app.generators.networks.fast.network import FastNetwork
+from muse_app.generators.sampling import network_sampler
 from muse_app.progress import Progress
-from muse_app.watermark import tensor_aes
-from muse_app.watermark.calibration import Demand
-from muse_app.watermark.detection import Claimant, detect
-from muse_app.watermark.keying import Layer
-from muse_app.watermark.profiling import build_profile
-from muse_app.watermark.schemes import Scheme
-from muse_app.watermark.selection import Mark
-from muse_app.workflows import marking
-from muse_app.workflows.candidates import cells_of
+from muse_app.watermark.build.profiling import build_profile
+from muse_app.watermark.detect.detection import Claimant, detect
+from muse_app.watermark.embed.calibration import Demand
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format import tensor_aes
+from muse_app.watermark.format.keying import Layer
+from muse_app.watermark.format.schemes import Scheme
+from muse_app.workflows.making import marking
+from muse_app.workflows.making.candidates import cells_of
 
 KEY = bytes(range(32))
 ELSEWHERE = torch.device("meta")

@@ -11,9 +11,9 @@ from muse_app.errors import Cancelled
 from muse_app.generators.model_file import load_model
 from muse_app.progress import Progress
 from muse_app.resources import SAMPLE_TABLE
-from muse_app.tables.writing import save_table
-from muse_app.watermark import profiling
-from muse_app.watermark.profile import Profile
+from muse_app.tables.write.saving import save_table
+from muse_app.watermark.build import profiling
+from muse_app.watermark.format.profile import Profile
 from muse_app.workflows.train import plan_training, train
 
 QUICK = {"seed": 0, "device": "cpu", "settings": {"width": 32}}
@@ -48,9 +48,7 @@ def planted(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(root, "handlers", [handler])
         patch.setattr(root, "level", logging.DEBUG)
-        train(
-            plan_training(folder / "orders.csv"), folder / "orders.muse", screen=lambda sheet: "It is marked.", **QUICK
-        )
+        train(plan_training(folder / "orders.csv"), folder / "orders.muse", **QUICK)
         model = load_model(folder / "orders.muse")
         sampler = model.sampler(0, "cpu")
         save_table(sampler.finish(sampler.sample(10_000)), folder / "out.csv", model.styles)
@@ -85,7 +83,6 @@ def test_the_model_holds_its_profile_and_tells_what_was_done(planted):
     _, model, _ = planted
     assert "amount" in Profile.from_bytes(model.profile).column_names
     assert "email" not in Profile.from_bytes(model.profile).column_names
-    assert model.notes[0] == "It is marked."
     assert any("“comment” is free text" in note for note in model.notes)
 
 

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QComboBox, QHeaderView, QWidget
 
 from muse_app.gui.check_tab.panes import CheckAgain
 from muse_app.gui.context import Context
-from muse_app.gui.fields import choice
 from muse_app.gui.history_view import list_view
 from muse_app.gui.tasks import Runner
-from muse_app.gui.widgets import button, column, label, named, row
-from muse_app.workflows.check import generator_columns
-from muse_app.workflows.check_result import CheckResult
+from muse_app.gui.widgets.basic import button, column, label, named, row
+from muse_app.gui.widgets.fields import choice
+from muse_app.workflows.checking.checker import generator_columns
+from muse_app.workflows.checking.result import CheckResult
 
 AUTOMATIC, LEAVE_OUT, FIRST_COLUMN = 0, 1, 2
 _HEADERS = ("The generator's column", "The file's column", "Matched", "Change the match")

@@ -12,12 +12,12 @@ from muse_app.gui.check_tab.columns import ColumnsPane
 from muse_app.gui.check_tab.panes import CheckAgain, MeaningPane, OriginPane, ReadingPane, RecordPane
 from muse_app.gui.check_tab.verdict import MeasurementPane, VerdictCard
 from muse_app.gui.context import Context
-from muse_app.gui.report.pdf import write_pdf
-from muse_app.gui.tasks import Work
-from muse_app.gui.widgets import Action, ElidedLabel, button, column, row, tooltip
-from muse_app.workflows.check_result import CheckResult
-from muse_app.workflows.evidence import save_json
-from muse_app.workflows.files import printable
+from muse_app.gui.jobs import Work
+from muse_app.gui.pdf.evidence_pages import write_pdf
+from muse_app.gui.widgets.basic import Action, ElidedLabel, button, column, row, tooltip
+from muse_app.reports.evidence import save_json
+from muse_app.workflows.checking.files import printable
+from muse_app.workflows.checking.result import CheckResult
 
 #: Takes a destination and what writes it, to run off the GUI thread.
 Save = Callable[[Path, Work], object]

@@ -10,15 +10,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from muse_app.gui.context import Context
-from muse_app.gui.report import facts
-from muse_app.gui.report.facts import Fact, Room
-from muse_app.gui.report.wording import figures
 from muse_app.gui.table_preview import TablePreview
-from muse_app.gui.widgets import button, column, label, named, panel, row, scrolling
+from muse_app.gui.widgets.basic import button, column, label, named, panel, row, scrolling
+from muse_app.reports import facts
+from muse_app.reports.evidence import evidence
+from muse_app.reports.facts import Fact, Room
+from muse_app.reports.wording import figures
 from muse_app.tables.sheet import ReadOptions
-from muse_app.workflows.check_result import CheckResult
-from muse_app.workflows.evidence import evidence
-from muse_app.workflows.files import printable
+from muse_app.workflows.checking.files import printable
+from muse_app.workflows.checking.result import CheckResult
 
 #: Takes the settings to change, in the form of `CheckResult.settings`.
 CheckAgain = Callable[[dict[str, Any]], object]

@@ -9,11 +9,11 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from muse_app.gui import theme
-from muse_app.gui.report import wording
-from muse_app.gui.report.charts import round_ticks, trace_ranges
-from muse_app.gui.report.gauge import Inks, draw_gauge, faded
-from muse_app.gui.widgets import column, label, row
-from muse_app.workflows.check_result import CheckResult
+from muse_app.gui.pdf.charts import round_ticks, trace_ranges
+from muse_app.gui.pdf.gauge import Inks, draw_gauge, faded
+from muse_app.gui.widgets.basic import column, label, row
+from muse_app.reports import wording
+from muse_app.workflows.checking.result import CheckResult
 
 Sample = QColor | QPen
 

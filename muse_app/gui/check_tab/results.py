@@ -15,9 +15,9 @@ from muse_app.gui.check_tab.details import Save
 from muse_app.gui.check_tab.verdict import SIGNS
 from muse_app.gui.context import Context
 from muse_app.gui.history_view import SPREADSHEET_FILTER, list_view
-from muse_app.gui.widgets import ElidedLabel, button, column, label, row, tooltip
-from muse_app.workflows.check_result import VERDICT_WORDS, CheckResult
-from muse_app.workflows.evidence import export_results, result_row
+from muse_app.gui.widgets.basic import ElidedLabel, button, column, label, row, tooltip
+from muse_app.reports.evidence import export_results, result_row
+from muse_app.workflows.checking.result import VERDICT_WORDS, CheckResult
 
 #: For each column: its width in letters, and what it holds.
 _COLUMNS = {

@@ -17,9 +17,10 @@ from muse_app.gui import dialogs
 from muse_app.gui.check_tab.options import Options, settings_from
 from muse_app.gui.context import Context
 from muse_app.gui.history_view import history_button
+from muse_app.gui.jobs import Work
 from muse_app.gui.keys_tab import actions
-from muse_app.gui.tasks import Runner, TaskBar, Work
-from muse_app.gui.widgets import Banner, DropTarget, EmptyState, button, column, label, panel, row, scrolling
+from muse_app.gui.tasks import Runner, TaskBar
+from muse_app.gui.widgets.basic import Banner, DropTarget, EmptyState, button, column, label, panel, row, scrolling
 from muse_app.library.kit import KIT_SUFFIX
 from muse_app.library.records import KeyInfo
 from muse_app.progress import Progress
@@ -27,8 +28,8 @@ from muse_app.progress import Progress
 if TYPE_CHECKING:
     from muse_app.gui.check_tab.details import Details
     from muse_app.gui.check_tab.results import Results
-    from muse_app.workflows.check import Checker
-    from muse_app.workflows.check_result import CheckResult
+    from muse_app.workflows.checking.checker import Checker
+    from muse_app.workflows.checking.result import CheckResult
 
 _NO_KEY = (
     "A mark can only be found with the key that made it, and this computer has none yet. Ask the team that makes the "
@@ -157,8 +158,8 @@ class CheckTab(QWidget):
         def prepare(progress: Progress) -> tuple[Checker, list[Path]]:
             progress.update("Fetching the keys", 0)
             importlib.import_module("muse_app.gui.check_tab.results")  # Slow enough to freeze the window.
-            from muse_app.workflows.check import Checker
-            from muse_app.workflows.files import files_to_check
+            from muse_app.workflows.checking.checker import Checker
+            from muse_app.workflows.checking.files import files_to_check
 
             return Checker(library, settings_from(chosen)), files_to_check(paths)
 
@@ -207,7 +208,7 @@ class CheckTab(QWidget):
         values = old.settings | changes
 
         def work(progress: Progress) -> CheckResult:
-            from muse_app.workflows.check import Checker
+            from muse_app.workflows.checking.checker import Checker
 
             return Checker(library, settings_from(values)).check(old.path, progress)
 

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from muse_app.gui import theme
 from muse_app.gui.check_tab.plots import Gauge, HistogramCard, TraceCard
-from muse_app.gui.report.facts import Room
-from muse_app.gui.report.wording import Figure, figures
-from muse_app.gui.widgets import column, label, row, tooltip
-from muse_app.workflows.check_result import CheckResult
+from muse_app.gui.widgets.basic import column, label, row, tooltip
+from muse_app.reports.facts import Room
+from muse_app.reports.wording import ResultFigure, figures
+from muse_app.workflows.checking.result import CheckResult
 
 SIGNS = {"found": "✓", "not_found": "–", "cannot_tell": "?", "unreadable": "×"}
 # No verdict is green: a mark that is found is seldom good news, and one that is not does not clear a file.
@@ -68,7 +68,7 @@ class _Tile(QFrame):
         lines.setSpacing(0)
         self.setLayout(lines)
 
-    def show_figure(self, figure: Figure) -> None:
+    def show_figure(self, figure: ResultFigure) -> None:
         self.name.setText(figure.name)
         self.value.setText(figure.value)
         self.gist.setText(figure.gist)

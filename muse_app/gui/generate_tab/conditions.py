@@ -6,11 +6,11 @@ from typing import Any
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QToolButton, QWidget
 
-from muse_app.generators.columns import MODELLED, ColumnType
-from muse_app.generators.conditions import Infeasible
 from muse_app.generators.model import Model
-from muse_app.gui.fields import choice, order_tabs
-from muse_app.gui.widgets import button, column, named, panel, row
+from muse_app.generators.sampling.conditions import Infeasible
+from muse_app.generators.schema.column_types import MODELLED, ColumnType
+from muse_app.gui.widgets.basic import button, column, named, panel, row
+from muse_app.gui.widgets.fields import choice, order_tabs
 from muse_app.workflows.trials import known_values
 
 MOST_LISTED_VALUES = 1_000

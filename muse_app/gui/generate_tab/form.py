@@ -7,12 +7,12 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QPushButton, QSpinBox, QWidget
 
 from muse_app.gui.context import Context
-from muse_app.gui.fields import OptionalNumber, choice, device_field, form, order_tabs, seed_field
 from muse_app.gui.generate_tab.conditions import ConditionList
 from muse_app.gui.generate_tab.key_choice import KeyChoice
-from muse_app.gui.widgets import Folded, column, label, named, panel, row, tooltip
-from muse_app.watermark.calibration import DEFAULT_EXCERPT_ROWS
-from muse_app.watermark.schemes import Scheme
+from muse_app.gui.widgets.basic import Folded, column, label, named, panel, row, tooltip
+from muse_app.gui.widgets.fields import OptionalNumber, choice, device_field, form, order_tabs, seed_field
+from muse_app.watermark.embed.calibration import DEFAULT_EXCERPT_ROWS
+from muse_app.watermark.format.schemes import Scheme
 from muse_app.workflows.generate import MOST_CANDIDATES, MOST_ROWS, Request
 
 DEFAULT_ROWS = 1_000

@@ -6,8 +6,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from muse_app.gui.context import Context
-from muse_app.gui.fields import choice
-from muse_app.gui.widgets import named, row
+from muse_app.gui.widgets.basic import named, row
+from muse_app.gui.widgets.fields import choice
 from muse_app.library.records import KeyInfo
 
 NEW, UNMARKED = "new", "unmarked"

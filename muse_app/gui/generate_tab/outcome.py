@@ -10,7 +10,7 @@ from muse_app.generators.model import Model
 from muse_app.gui.context import Context
 from muse_app.gui.quality.view import QualityDialog
 from muse_app.gui.tasks import Runner
-from muse_app.gui.widgets import Banner, button, column, label, panel, row
+from muse_app.gui.widgets.basic import Banner, button, column, label, panel, row
 from muse_app.library.backups import backup_status
 from muse_app.progress import Progress
 from muse_app.workflows.generate import Generated

@@ -19,11 +19,11 @@ from muse_app.gui.generate_tab.form import GenerateForm
 from muse_app.gui.generate_tab.outcome import Outcome
 from muse_app.gui.generator_tab.start import Sources, action_button
 from muse_app.gui.tasks import Runner, TaskBar
-from muse_app.gui.widgets import Banner, ElidedLabel, EmptyState, button, column, panel, row, scrolling
+from muse_app.gui.widgets.basic import Banner, ElidedLabel, EmptyState, button, column, panel, row, scrolling
 from muse_app.library.names import SimilarRecipient, tidy
 from muse_app.library.records import KeyInfo
 from muse_app.progress import Progress
-from muse_app.watermark.keying import normalise_recipient
+from muse_app.watermark.format.keying import normalise_recipient
 from muse_app.workflows.generate import Generated, Request, WeakMark, generate, generate_copies
 
 

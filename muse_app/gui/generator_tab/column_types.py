@@ -10,9 +10,9 @@ from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu
 
-from muse_app.generators.columns import ColumnType, TypedColumn
-from muse_app.generators.plan import ColumnPlan
-from muse_app.gui.frame_view import FrameView
+from muse_app.generators.preparing.plan import ColumnPlan
+from muse_app.generators.schema.column_types import ColumnType, TypedColumn
+from muse_app.gui.widgets.frame_view import FrameView
 
 TYPE, READING = 1, 2
 TYPE_MEANINGS = {

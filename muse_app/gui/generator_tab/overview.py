@@ -8,19 +8,19 @@ import pandas as pd
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
-from muse_app.generators import pool
-from muse_app.generators.columns import ColumnType
+from muse_app.generators import pooling
 from muse_app.generators.kinds import KINDS
 from muse_app.generators.model import Model
+from muse_app.generators.schema.column_types import ColumnType
 from muse_app.gui.context import Context
-from muse_app.gui.fields import order_tabs
-from muse_app.gui.frame_view import FrameView
 from muse_app.gui.generator_tab.column_types import TYPE_MEANINGS
 from muse_app.gui.generator_tab.start import Sources, menu_button
 from muse_app.gui.quality.plots import LossPlot
 from muse_app.gui.quality.view import QualityView
 from muse_app.gui.tasks import Runner
-from muse_app.gui.widgets import Banner, ElidedLabel, button, column, label, named, panel, row
+from muse_app.gui.widgets.basic import Banner, ElidedLabel, button, column, label, named, panel, row
+from muse_app.gui.widgets.fields import order_tabs
+from muse_app.gui.widgets.frame_view import FrameView
 from muse_app.library.backups import count
 from muse_app.progress import Progress
 from muse_app.workflows.generate import pool_yield
@@ -61,7 +61,7 @@ class OverviewPage(QWidget):
 
     def show_model(self, model: Model) -> None:
         self.title.setText(self._context.model_path.name if self._context.model_path else model.name)
-        is_pool = model.kind == pool.KIND
+        is_pool = model.kind == pooling.KIND
         origin = "Rows from another tool" if is_pool else f"Kind: {KINDS[model.kind].title}"
         self.summary.setText(f"{count(len(model.styles), 'column')}. {origin}.")
         lines = [
@@ -100,4 +100,4 @@ class OverviewPage(QWidget):
 
 
 def _try_out(model: Model, progress: Progress) -> tuple[pd.DataFrame, str | None]:
-    return sample_rows(model, progress), pool_yield(model) if model.kind == pool.KIND else None
+    return sample_rows(model, progress), pool_yield(model) if model.kind == pooling.KIND else None

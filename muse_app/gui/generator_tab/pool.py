@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from muse_app.gui.context import Context
 from muse_app.gui.table_preview import TablePreview
-from muse_app.gui.widgets import ElidedLabel, button, column, label, row
-from muse_app.watermark.calibration import FEWEST_CANDIDATES
+from muse_app.gui.widgets.basic import ElidedLabel, button, column, label, row
+from muse_app.watermark.embed.calibration import FEWEST_CANDIDATES
 
 
 class PoolPage(QWidget):

@@ -7,11 +7,11 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from muse_app.generators.columns import MODELLED
-from muse_app.generators.plan import TablePlan
-from muse_app.generators.rules import Rule
-from muse_app.gui.fields import choice
-from muse_app.gui.widgets import button, column, label, named, row
+from muse_app.generators.preparing.plan import TablePlan
+from muse_app.generators.rules.keeping import Rule
+from muse_app.generators.schema.column_types import MODELLED
+from muse_app.gui.widgets.basic import button, column, label, named, row
+from muse_app.gui.widgets.fields import choice
 
 RELATIONS = {"determines": "determines", "not_below": "is never below"}
 

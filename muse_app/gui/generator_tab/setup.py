@@ -13,16 +13,15 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QPlainTextEdit, QTabWidget, QWidget
 
 from muse_app.errors import UserError
-from muse_app.generators.columns import MODELLED
 from muse_app.generators.kinds import KINDS
-from muse_app.generators.private.budget import DEFAULT_EPSILON, EPSILON_RANGE
+from muse_app.generators.networks.private.budget import DEFAULT_EPSILON, EPSILON_RANGE
+from muse_app.generators.schema.column_types import MODELLED
 from muse_app.gui.context import Context
-from muse_app.gui.fields import choice, device_field, form, order_tabs, seed_field
 from muse_app.gui.generator_tab.column_types import ColumnTypes, describe_columns
 from muse_app.gui.generator_tab.rules import RuleList
 from muse_app.gui.table_preview import TablePreview
 from muse_app.gui.tasks import Runner, TaskBar, rough_time
-from muse_app.gui.widgets import (
+from muse_app.gui.widgets.basic import (
     Banner,
     ElidedLabel,
     Folded,
@@ -35,6 +34,7 @@ from muse_app.gui.widgets import (
     scrolling,
     tooltip,
 )
+from muse_app.gui.widgets.fields import choice, device_field, form, order_tabs, seed_field
 from muse_app.library.backups import count
 from muse_app.progress import Progress
 from muse_app.tables.sheet import ReadOptions

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from muse_app.gui.widgets import EmptyState, button, column, label, panel, row
+from muse_app.gui.widgets.basic import EmptyState, button, column, label, panel, row
 
 STEPS = {
     "1  Generator": "Learns the patterns of a real table.",

@@ -17,13 +17,13 @@ from muse_app.gui.generator_tab.overview import OverviewPage
 from muse_app.gui.generator_tab.pool import PoolPage
 from muse_app.gui.generator_tab.setup import SetupPage
 from muse_app.gui.generator_tab.start import Sources, StartPage
-from muse_app.gui.tasks import TaskBar, Work
-from muse_app.gui.widgets import Banner, column
+from muse_app.gui.jobs import Work
+from muse_app.gui.tasks import TaskBar
+from muse_app.gui.widgets.basic import Banner, column
 from muse_app.progress import Progress
-from muse_app.tables.reading import TABLE_SUFFIXES, Sheet
+from muse_app.tables.read.sheets import TABLE_SUFFIXES
 from muse_app.workflows.import_tabsyn import import_tabsyn
 from muse_app.workflows.load import load_pool
-from muse_app.workflows.screening import note_on_marked_training, refuse_marked_pool
 from muse_app.workflows.train import train
 
 MODEL_FILTER = "MUSE generators (*.muse)"
@@ -35,7 +35,6 @@ class GeneratorTab(QWidget):
     def __init__(self, context: Context, sources: Sources, start: StartPage) -> None:
         super().__init__()
         self._context, self._sources = context, sources
-        self._screening_note: str | None = None
         self.start, self.message, self.tasks = start, Banner(), TaskBar(context)
         self.pages = QStackedWidget()
         self.pages.addWidget(self.start)
@@ -113,7 +112,7 @@ class GeneratorTab(QWidget):
         choices, real = self.setup.choices(), RealTable(plan.path, self.setup.preview.options())
 
         def work(output: Path, progress: Progress) -> Model:
-            return train(plan, output, progress=progress, screen=partial(self._screen, progress), **choices)
+            return train(plan, output, progress=progress, library=self._context.library, **choices)
 
         self._make(plan.path.stem, work, real)
 
@@ -121,32 +120,22 @@ class GeneratorTab(QWidget):
         path, options, synthetic = self.pool.path, self.pool.preview.options(), self.pool.synthetic.isChecked()
 
         def work(output: Path, progress: Progress) -> Model:
-            screen = partial(refuse_marked_pool, self._context.library, progress=progress.part(0.3, 0.3))
-            return load_pool(path, output, synthetic=synthetic, options=options, progress=progress, screen=screen)
+            library = self._context.library
+            return load_pool(path, output, synthetic=synthetic, options=options, progress=progress, library=library)
 
         self._make(path.stem, work)
 
     def _import_tabsyn(self, folder: Path) -> None:
         def work(output: Path, progress: Progress) -> Model:
-            return import_tabsyn(folder, output, progress, screen=partial(self._screen, progress))
+            return import_tabsyn(folder, output, progress, library=self._context.library)
 
         self._make(folder.name, work)
-
-    def _screen(self, progress: Progress, sheet: Sheet) -> str | None:
-        self._screening_note = note_on_marked_training(self._context.library, sheet, progress.part(0, 0))
-        return self._screening_note
 
     def _make(self, name: str, work: Callable[[Path, Progress], Model], real: RealTable | None = None) -> None:
         output = dialogs.save_file(self, self._context, "Save the generator as", MODEL_FILTER, f"{name}.muse")
         if output is None:
             return
-        self._screening_note = None
-
-        def done(model: Model) -> None:
-            self._context.set_model(model, output, real)
-            self.message.show_message(self._screening_note or "", "warning")
-
-        self._run(partial(work, output), done)
+        self._run(partial(work, output), lambda model: self._context.set_model(model, output, real))
 
     def _run(self, work: Work, on_done: Callable[[Model], None]) -> None:
         self.message.clear()

@@ -8,9 +8,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from muse_app.gui import dialogs
-from muse_app.gui.asking import AskingDialog
+from muse_app.gui.asking import ADVICE, AskingDialog
 from muse_app.gui.context import Context
-from muse_app.gui.passphrase import ADVICE
 from muse_app.library.kit import KIT_SUFFIX
 from muse_app.library.merging import Imported
 from muse_app.library.records import KeyInfo

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QStringListModel
 from PySide6.QtWidgets import QFormLayout, QListView, QWidget
 
-from muse_app.gui.widgets import Action, Banner, ElidedLabel, button, column, label, named, panel, row, tooltip
+from muse_app.gui.widgets.basic import Action, Banner, ElidedLabel, button, column, label, named, panel, row, tooltip
 from muse_app.library.backups import BackupStatus, backup_status, count
 from muse_app.library.library import Library
 from muse_app.library.records import KeyInfo

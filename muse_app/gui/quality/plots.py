@@ -10,7 +10,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
-from muse_app.evaluation.report import Correlations, Histogram
+from muse_app.evaluation.report import ColumnHistogram, Correlations
 from muse_app.generators.network import LossCurve
 from muse_app.gui import theme
 
@@ -58,7 +58,7 @@ class ColumnPlot(_Plot):
     def __init__(self) -> None:
         super().__init__("One column's values, real against synthetic")
 
-    def show_histogram(self, histogram: Histogram) -> None:
+    def show_histogram(self, histogram: ColumnHistogram) -> None:
         def draw(colours: theme.Colours) -> None:
             places = np.arange(len(histogram.labels))
             self._legend(colours)

@@ -13,10 +13,10 @@ from muse_app.evaluation.report import QualityReport
 from muse_app.generators.model import Model
 from muse_app.gui import dialogs
 from muse_app.gui.context import Context, RealTable
-from muse_app.gui.fields import choice, order_tabs
 from muse_app.gui.quality.plots import ColumnPlot, LinksPlot
 from muse_app.gui.tasks import TaskBar
-from muse_app.gui.widgets import Banner, EmptyState, button, column, label, panel, row, scrolling, tooltip
+from muse_app.gui.widgets.basic import Banner, EmptyState, button, column, label, panel, row, scrolling, tooltip
+from muse_app.gui.widgets.fields import choice, order_tabs
 from muse_app.progress import Progress
 from muse_app.workflows.quality import assess
 from muse_app.workflows.trials import assess_with_mark

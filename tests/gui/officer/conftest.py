@@ -11,9 +11,9 @@ from muse_app.gui.asking import AskingDialog
 from muse_app.gui.check_tab.tab import CheckTab
 from muse_app.library import library as library_module
 from muse_app.progress import Progress
-from muse_app.watermark.calibration import Demand
-from muse_app.watermark.selection import Mark
-from muse_app.workflows.marking import MarkedRows
+from muse_app.watermark.embed.calibration import Demand
+from muse_app.watermark.embed.selection import Mark
+from muse_app.workflows.making.marking import MarkedRows
 
 SECRET = bytes(range(32))
 WAIT = 30_000

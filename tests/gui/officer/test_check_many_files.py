@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt
 from muse_app.gui.check_tab.tab import CheckTab
 from muse_app.gui.context import Context
 from muse_app.library.library import Library
-from muse_app.tables.reading import read_sheets
-from muse_app.workflows.check import Checker
+from muse_app.tables.read.sheets import read_sheets
+from muse_app.workflows.checking.checker import Checker
 from muse_app.workflows.kits import export_kit
 
 

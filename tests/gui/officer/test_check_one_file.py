@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
 
 from muse_app.gui import theme
 from muse_app.gui.check_tab.columns import FIRST_COLUMN, LEAVE_OUT
-from muse_app.gui.report.gauge import gauge_positions
+from muse_app.gui.pdf.gauge import gauge_positions
 
 
 def colour_at(plot, x, y):

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QApplication
 
 from muse_app.gui.history_view import HistoryDialog
 from muse_app.library.records import CheckRecord, Release
-from muse_app.tables.reading import read_sheets
+from muse_app.tables.read.sheets import read_sheets
 
 
 def release(day, recipient):

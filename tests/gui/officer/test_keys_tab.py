@@ -3,9 +3,9 @@ import threading
 import pytest
 from PySide6.QtWidgets import QAbstractButton
 
+from muse_app.gui.asking import ask_passphrase
 from muse_app.gui.context import Context
 from muse_app.gui.keys_tab.tab import KeysTab
-from muse_app.gui.passphrase import ask_passphrase
 from muse_app.keys.errors import PassphraseNeeded
 from muse_app.library.library import Library
 

@@ -11,17 +11,17 @@ import pytest
 from PySide6.QtGui import QImage
 
 from muse_app.atomic import WriteError
-from muse_app.gui.report import wording
-from muse_app.gui.report.facts import Room
-from muse_app.gui.report.paper import INKS
-from muse_app.gui.report.pdf import write_pdf
+from muse_app.gui.pdf.evidence_pages import write_pdf
+from muse_app.gui.pdf.pages import INKS
 from muse_app.library.records import CheckRecord, Release
 from muse_app.progress import Progress
+from muse_app.reports import wording
+from muse_app.reports.facts import Room
 from muse_app.version import VERSION
-from muse_app.watermark.matching import Pairing
-from muse_app.workflows.check import Checker, CheckSettings
-from muse_app.workflows.check_result import Named
-from muse_app.workflows.files import sha256_of
+from muse_app.watermark.match.matching import Pairing
+from muse_app.workflows.checking.checker import Checker, CheckSettings
+from muse_app.workflows.checking.files import sha256_of
+from muse_app.workflows.checking.result import Named
 
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="Reading a PDF back needs poppler-utils.")
 EARLIER = "2026-03-01T10:00:00+00:00"
@@ -141,7 +141,7 @@ def test_a_failed_save_says_why(result, themed_app, tmp_path):
 
 def test_it_needs_no_display_and_no_running_application(result, tmp_path):
     script = (
-        "import pathlib, pickle, sys; from muse_app.gui.report.pdf import write_pdf;"
+        "import pathlib, pickle, sys; from muse_app.gui.pdf.evidence_pages import write_pdf;"
         "write_pdf(pickle.load(sys.stdin.buffer), pathlib.Path(sys.argv[1]))"
     )
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")

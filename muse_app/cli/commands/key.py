@@ -1,0 +1,33 @@
+"""Create and list keys."""
+
+import argparse
+
+from muse_app.cli.arguments import add_action
+from muse_app.cli.console import say, unlocked
+from muse_app.library.backups import backup_status
+from muse_app.library.library import Library
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+    add_action(actions, "new", new_key, "create a key").add_argument("name", metavar="NAME")
+    add_action(actions, "list", list_keys, "list the keys, where they are kept and whether they are backed up")
+
+
+def new_key(options: argparse.Namespace) -> None:
+    library = Library()
+    key = unlocked(library, lambda: library.create_key(options.name))
+    say(
+        f"Created the key “{key.name}”, fingerprint {key.fingerprint}.",
+        f"Kept in: {library.where_kept(key)}.",
+        "Without it no table that it marks can be checked. Back it up with “muse-app kit export”.",
+    )
+
+
+def list_keys(options: argparse.Namespace) -> None:
+    library = Library()
+    for key in library.keys():
+        facts = f"created {key.created[:10]}  {library.where_kept(key)}. {backup_status(library, key).sentence}"
+        say(f"{key.name}  {key.fingerprint}  {facts}")
+    if not library.keys():
+        say("There are no keys yet. Create one with “muse-app key new NAME”.")

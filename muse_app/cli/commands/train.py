@@ -1,0 +1,53 @@
+"""Train a generator."""
+
+import argparse
+from pathlib import Path
+
+from muse_app.cli.arguments import add_computing, add_output, add_reading
+from muse_app.cli.console import read_options, say, showing_progress
+from muse_app.errors import UserError
+from muse_app.generators.kinds import KINDS
+from muse_app.generators.model import Model
+from muse_app.workflows import train as training
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", type=Path, metavar="TABLE")
+    add_output(parser, "MODEL.muse", "the generator to write")
+    parser.add_argument("--kind", choices=KINDS, default="fast")
+    parser.add_argument("--epsilon", type=float, metavar="E", help="the privacy budget of --kind private (default 8)")
+    parser.add_argument(
+        "--type", action="append", default=[], metavar="COLUMN=TYPE", help="correct a column's type; may be repeated"
+    )
+    parser.add_argument(
+        "--read-as", action="append", default=[], metavar="COLUMN=WAY", help="settle a column that reads in two ways"
+    )
+    add_computing(parser)
+    add_reading(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.epsilon is not None and options.kind != "private":
+        raise UserError("--epsilon belongs to --kind private.")
+    with showing_progress() as progress:
+        plan = training.plan_training(options.table, read_options(options), progress.part(0, 0.05))
+        plan.correct(_by_column(options.type), _by_column(options.read_as))
+        model = training.train(
+            plan,
+            options.output,
+            kind=options.kind,
+            seed=options.seed,
+            device=options.device,
+            settings=None if options.epsilon is None else {"epsilon": options.epsilon},
+            progress=progress.part(0.05, 1),
+        )
+    describe_model(model, options.output)
+
+
+def _by_column(assignments: list[str]) -> dict[str, str]:
+    return {name.strip(): value.strip() for name, _, value in (each.rpartition("=") for each in assignments)}
+
+
+def describe_model(model: Model, path: Path) -> None:
+    say(f"Saved the generator to {path}. Its columns:", *(f"  {name}: {kind}" for name, kind in model.columns))
+    say(*(f"Rule kept: {rule}." for rule in model.rules), *model.notes)

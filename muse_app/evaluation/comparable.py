@@ -1,0 +1,100 @@
+"""Read the real table and the generated ones in the same way, so that their cells can be compared."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from muse_app.errors import UserError
+from muse_app.generators.encoding.codecs import CategoryCodec
+from muse_app.generators.model import Model
+from muse_app.generators.preparing.plan import ColumnPlan
+from muse_app.generators.preparing.table_codec import TableCodec
+from muse_app.generators.schema.column_types import (
+    MODELLED,
+    WORDS,
+    ColumnType,
+    RawColumn,
+    TypedColumn,
+    Values,
+    to_datetimes,
+    to_seconds,
+)
+from muse_app.progress import Progress
+from muse_app.tables.values.style import Style
+
+
+class TablesDiffer(UserError):
+    """Two tables cannot be compared."""
+
+
+@dataclass(frozen=True)
+class Comparable:
+    """The type and spelling of each column that a generator learns. Identifiers and personal columns are not judged."""
+
+    types: dict[str, ColumnType]
+    styles: dict[str, Style]
+
+    def __post_init__(self) -> None:
+        if not self.types:
+            raise TablesDiffer("The real table has no categories, numbers or dates to compare.")
+
+    @classmethod
+    def of_model(cls, model: Model) -> Self:
+        return cls({name: kind for name, kind in model.columns if kind in MODELLED}, model.styles)
+
+    @classmethod
+    def of_plan(cls, plan: ColumnPlan) -> Self:
+        columns = [column for column in plan.columns if column.type in MODELLED]
+        return cls({column.name: column.type for column in columns}, {column.name: column.style for column in columns})
+
+    def typed(self, table: pd.DataFrame, title: str, progress: Progress) -> pd.DataFrame:
+        """Numbers as floats, dates as datetimes, and categories and yes/no as Categoricals of their words."""
+        table, columns = table.rename(columns=str), {}
+        if missing := [f"“{name}”" for name in self.types if name not in table.columns]:
+            names = ", ".join(missing[:3]) + (f" and {len(missing) - 3} more" if len(missing) > 3 else "")
+            raise TablesDiffer(f"{title} has no column {names}. Choose tables that have the same columns.")
+        for done, (name, kind) in enumerate(self.types.items()):
+            progress.update("Reading the columns", done / len(self.types))
+            columns[name] = self._column(RawColumn(table[name]), kind, title)
+        return pd.DataFrame(columns)
+
+    def values(self, typed: pd.DataFrame, codec: TableCodec) -> Values:
+        """A frame from `typed`, as training saw it."""
+        values = {}
+        for name, own in codec.codecs.items():
+            column = typed[name]
+            if isinstance(own, CategoryCodec):
+                values[name] = own.positions(column.astype("str").fillna(""))
+            elif self.types[name] is ColumnType.YES_NO:
+                values[name] = np.where(column.isna(), np.nan, column.cat.codes)
+            else:
+                values[name] = to_seconds(column.to_numpy()) if column.dtype.kind == "M" else column.to_numpy()
+        return values
+
+    def _column(self, cells: RawColumn, kind: ColumnType, title: str) -> np.ndarray | pd.Categorical[Any]:
+        if kind is ColumnType.CATEGORY:
+            return pd.Categorical(cells.texts.mask(cells.texts == ""))
+        style = self.styles[cells.name]
+        if readings := cells.readings_as(kind):
+            # The same spelling if it is among them: 01/02 must not be January in one table and February in the other.
+            likeness = [(r.style == style, _order(r.style) == _order(style), -at) for at, r in enumerate(readings)]
+            values = TypedColumn(cells, kind, "", choice=likeness.index(max(likeness))).values + 0.0
+        elif cells.counts.empty:
+            values = np.full(len(cells.column), np.nan)
+        else:
+            raise TablesDiffer(
+                f"{title}: the cells of “{cells.name}” cannot be read as {WORDS[style.kind]}. "
+                "Choose tables that have the same columns."
+            )
+        if kind is ColumnType.YES_NO:
+            return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), pd.Index(style.words))
+        return to_datetimes(values) if kind is ColumnType.DATE else values
+
+
+def _order(style: Style) -> tuple[str, str]:
+    """What decides between two readings of the same cells."""
+    return style.decimal_mark, style.pattern.replace("%-", "%")

@@ -1,0 +1,1 @@
+"""One column to small integer codes and back."""

@@ -1,0 +1,199 @@
+"""One column to small integer codes and back.
+
+Codecs work on float64 arrays in which NaN is blank: numbers as they are, dates in seconds, yes/no as 0 and 1, and
+categories as positions in `CategoryCodec.labels`. A code stands for one or more pieces, and decoding draws among them.
+Decoding also works on a GPU.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from muse_app.arrays import Array, beside, cast, divide, filled, look_up, namespace
+from muse_app.generators.encoding.binning import LEAST_ROWS, Piece, summarise
+from muse_app.generators.network import Slot
+
+OWN_CODES = 224
+SHARED_CODES = 32
+# Doubles hold ticks and half ticks exactly up to here.
+MOST_DIGITS = 14
+RARE = -1.0
+"""The position of a category that too few rows hold."""
+
+
+@dataclass(frozen=True)
+class NumberCodec:
+    """`bins[code]` lists that code's pieces in ticks of `10 ** -decimals`. Blank, if any, is the last code."""
+
+    bins: list[list[Piece]]
+    has_blank: bool
+    decimals: int = 0
+    grid: int = 1
+
+    @classmethod
+    def fit(cls, values: np.ndarray) -> Self:
+        known = values[~np.isnan(values)]
+        decimals = decimals_of(known)
+        bins, grid = summarise(to_ticks(known, decimals))
+        return cls(bins, len(known) < len(values) or not bins, decimals, grid)
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(len(self.bins) + self.has_blank, len(self.bins))
+
+    def encode(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        lows, highs = self._limits
+        codes = np.searchsorted((highs[:-1] + lows[1:]) / 2, to_ticks(values, self.decimals))
+        return np.where(np.isnan(values), len(self.bins), codes)
+
+    def decode(self, codes: Array, rng: np.random.Generator) -> Array:
+        if not self.bins:
+            return filled(np.nan, "float64", codes)
+        xp, (low, high, steps) = namespace(codes), self._pieces
+        piece, within = self._lottery.draw(codes.clip(max=len(self.bins) - 1), rng)
+        ticks = look_up(low, piece)
+        if (low != high).any():
+            ticks += xp.floor(within * look_up(steps, piece)) * self.grid
+        return xp.where(codes == len(self.bins), np.nan, from_ticks(ticks, self.decimals))
+
+    def codes_between(self, low: float, high: float) -> np.ndarray:
+        """A mask of the codes that can give a value from `low` to `high`."""
+        lows, highs = (from_ticks(ends, self.decimals) for ends in self._pieces[:2])
+        return np.bincount(self._lottery.codes[(highs >= low) & (lows <= high)], minlength=self.slot.size) > 0
+
+    @cached_property
+    def _pieces(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The lowest and highest tick that each piece gives, and how many grid points that is."""
+        low, high, _ = np.array([piece for pieces in self.bins for piece in pieces], dtype=float).reshape(-1, 3).T
+        exact = (low == high) & (low % 1 == 0)
+        first, last = np.ceil(low / self.grid) * self.grid, np.floor(high / self.grid) * self.grid
+        # A span between two grid points takes the one nearer the middle of the column, and so passes no limit.
+        inner = np.where(np.arange(len(low)) < len(low) / 2, first, last)
+        first, last = (np.where(exact, low, np.where(first > last, inner, end)) for end in (first, last))
+        return first, last, (last - first) / self.grid + 1
+
+    @cached_property
+    def _limits(self) -> tuple[np.ndarray, np.ndarray]:
+        lows = [min(piece[0] for piece in pieces) for pieces in self.bins]
+        highs = [max(piece[1] for piece in pieces) for pieces in self.bins]
+        return np.array(lows), np.maximum.accumulate(np.array(highs))
+
+    @cached_property
+    def _lottery(self) -> _Lottery:
+        return _Lottery([[piece[2] for piece in pieces] for pieces in self.bins])
+
+
+@dataclass(frozen=True)
+class CategoryCodec:
+    """`labels` run from the commonest. The first have a code each and the rest share; blank, if any, is last."""
+
+    labels: list[str]
+    counts: list[int]
+    has_blank: bool
+    decimals = 0
+
+    @classmethod
+    def fit(cls, texts: pd.Series) -> Self:
+        """`texts` has "" for blank. Categories that too few rows hold are forgotten."""
+        counts = texts.value_counts()
+        common = counts[(counts >= LEAST_ROWS) & (counts.index != "")]
+        ranked = sorted(zip(common.index, common.tolist(), strict=True), key=lambda pair: (-pair[1], pair[0]))
+        has_blank = bool(counts.get("", 0)) or not ranked
+        return cls([label for label, _ in ranked], [count for _, count in ranked], has_blank)
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(len(self._groups) + self.has_blank)
+
+    def positions(self, texts: pd.Series) -> np.ndarray:
+        """Each cell's place in `labels`: NaN where blank, `RARE` where it is not among them."""
+        # Only the distinct texts become Python objects: a million of them would freeze the window.
+        codes, distinct = pd.factorize(texts)
+        return np.where(distinct == "", np.nan, pd.Index(self.labels, dtype="str").get_indexer(distinct))[codes]
+
+    def encode(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """A rare category is learnt as a common one, drawn by frequency, so no placeholder can reach the output."""
+        if not self.labels:
+            return np.zeros(len(values), dtype=np.int64)
+        positions = np.nan_to_num(values).astype(np.int64)
+        rare = values == RARE
+        positions[rare] = rng.choice(len(self.labels), rare.sum(), p=np.divide(self.counts, sum(self.counts)))
+        return np.where(np.isnan(values), len(self._groups), self._lottery.codes[positions])
+
+    def decode(self, codes: Array, rng: np.random.Generator) -> Array:
+        xp, blank = namespace(codes), codes == len(self._groups)
+        if len(self._groups) < len(self.labels):
+            codes, _ = self._lottery.draw(xp.where(blank, 0, codes), rng)
+        return xp.where(blank, np.nan, cast(codes, "float64"))
+
+    def codes_between(self, low: float, high: float) -> np.ndarray:
+        """A mask of the codes that can give a position from `low` to `high`."""
+        return np.bincount(self._lottery.codes[int(low) : int(high) + 1], minlength=self.slot.size) > 0
+
+    @cached_property
+    def dtype(self) -> pd.CategoricalDtype:
+        return pd.CategoricalDtype(pd.Index(self.labels, dtype="str"))
+
+    @cached_property
+    def _groups(self) -> list[list[int]]:
+        own, rest = self.counts[:OWN_CODES], self.counts[OWN_CODES:]
+        shared = np.array_split(rest, min(len(rest), SHARED_CODES)) if rest else []
+        return [[count] for count in own] + [group.tolist() for group in shared]
+
+    @cached_property
+    def _lottery(self) -> _Lottery:
+        return _Lottery(self._groups)
+
+
+Codec = NumberCodec | CategoryCodec
+
+
+class _Lottery:
+    """Draws one of a code's pieces in proportion to their weights. Pieces are numbered across all codes."""
+
+    def __init__(self, weights: list[list[int]]) -> None:
+        self.codes = np.repeat(np.arange(len(weights)), [len(group) for group in weights])
+        self._weights = np.array([weight for group in weights for weight in group], dtype=float)
+        self._starts = self._weights.cumsum() - self._weights
+        self._totals = np.array([sum(group) for group in weights], dtype=float)
+        self._firsts = self._totals.cumsum() - self._totals
+
+    def draw(self, codes: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """A piece for each code, and a uniform place from 0 to 1 inside it."""
+        uniform, starts = beside(rng.random(len(codes)), codes), beside(self._starts, codes)
+        tickets = look_up(self._firsts, codes) + uniform * look_up(self._totals, codes) * (1 - 1e-9)
+        piece = namespace(codes).searchsorted(starts, tickets, side="right") - 1
+        return piece, (tickets - starts[piece]) / look_up(self._weights, piece)
+
+
+def decimals_of(values: np.ndarray) -> int:
+    """The fewest decimal places that hold `values`, or all that a double can. Negative for huge numbers."""
+    ranked = np.sort(values[np.isfinite(values)])
+    # A few strays are never produced, so they must not cost the others their precision.
+    sizes = np.unique(np.abs(ranked[LEAST_ROWS - 1 : 1 - LEAST_ROWS] if len(ranked) >= 3 * LEAST_ROWS else ranked))
+    if not sizes.any():
+        return 0
+    most = min(MOST_DIGITS - 1 - int(np.floor(np.log10(sizes[-1]))), 300)
+    exact = (d for d in range(most) if np.allclose(from_ticks(to_ticks(sizes, d), d), sizes, rtol=1e-15, atol=0))
+    return next(exact, most)
+
+
+def to_ticks(values: Array, decimals: int) -> Array:
+    return namespace(values).round(values * 10.0**decimals) + 0.0
+
+
+def from_ticks(ticks: Array, decimals: int) -> Array:
+    return (divide(ticks, 10.0**decimals) if decimals >= 0 else ticks * 10.0**-decimals) + 0.0
+
+
+def codec_from_json(data: Mapping[str, Any]) -> Codec:
+    """The inverse of `dataclasses.asdict`."""
+    if "labels" in data:
+        return CategoryCodec(**data)
+    return NumberCodec(**{**data, "bins": [[tuple(piece) for piece in pieces] for pieces in data["bins"]]})

@@ -1,0 +1,1 @@
+"""Identifiers and people that are made up, and not learnt."""

@@ -1,0 +1,1 @@
+"""The neural networks. Each implements `generators.network.Network`."""

@@ -1,0 +1,108 @@
+"""The default generator's network without its shared second layer, trained with DP-SGD.
+
+With that layer fixed at the identity, every weight meets a row exactly once. The norm of a row's gradient then follows
+from the activations and their gradients ("ghost clipping"), and no gradient is ever formed row by row.
+"""
+
+from __future__ import annotations
+
+import math
+import secrets
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import torch
+from opacus.optimizers import DPOptimizerFastGradientClipping
+from torch import nn
+from torch.nn import functional
+
+from muse_app.generators.devices import shrinking
+from muse_app.generators.network import LossCurve, Slot
+from muse_app.generators.networks.fast.network import FastNetwork
+from muse_app.generators.networks.private.budget import Budget
+from muse_app.progress import Progress
+
+DEFAULTS = {"width": 64, "waves": 8}
+STEPS, WARM_UP_STEPS = 600, 20
+LEARNING_RATE = 2e-2
+CELLS_PER_STEP, LEAST_BATCH, HIGHEST_SAMPLE_RATE = 32_768, 1_024, 0.2
+CELLS_PER_PASS = 16_384
+# About the norm of one column's part of a row's gradient. Clipping much lower would favour common values.
+NORM_PER_COLUMN = 4.0
+
+
+class PrivateNetwork(FastNetwork):
+    """`rows` is a noisy count of the table's rows: the exact one is not public."""
+
+    def __init__(self, slots: list[Slot], width: int, waves: int, epsilon: float, rows: int) -> None:
+        super().__init__(slots, width, waves)
+        self._settings: dict[str, Any] = {"width": width, "waves": waves, "epsilon": epsilon, "rows": rows}
+        self.sample_rate = min(max(CELLS_PER_STEP / len(slots), LEAST_BATCH) / rows, HIGHEST_SAMPLE_RATE)
+        self.most_norm = NORM_PER_COLUMN * math.sqrt(len(slots))
+        nn.init.eye_(self.mixer)
+        self.mixer.requires_grad_(False)
+        self.second_bias.requires_grad_(False)
+
+    @classmethod
+    def build(cls, slots: list[Slot], settings: Mapping[str, Any]) -> Self:
+        return cls(slots, **{**DEFAULTS, **settings})
+
+    def fit(self, codes: np.ndarray, seed: int, progress: Progress) -> LossCurve:
+        """`seed` sets only the first weights. The curve is empty, since a loss would tell of the real rows."""
+        device = self.mixer.device
+        start = torch.Generator(device).manual_seed(seed)
+        for parameter, spread in ((self.inputs.own, 0.15), (self.inputs.smooth, 0.15), (self.first_bias, 0.3)):
+            nn.init.normal_(parameter, std=spread, generator=start)
+        rows, rng = codes.astype(np.int16)[:, self.order], np.random.default_rng()
+        optimiser, rows_per_pass = self._optimiser(), max(CELLS_PER_PASS // len(self.sizes), 1)
+        for step in range(STEPS):
+            progress.update("Learning the table, with noise", step / STEPS)
+            optimiser.param_groups[0]["lr"] = LEARNING_RATE * min((step + 1) / WARM_UP_STEPS, 1 - step / STEPS)
+            # Each row takes part by itself, with the same chance, as the accountant assumes.
+            chosen = rng.choice(len(rows), rng.binomial(len(rows), self.sample_rate), replace=False)
+            batch = torch.from_numpy(rows[chosen]).to(device).long()
+            _, rows_per_pass = shrinking(partial(self._sum_gradients, optimiser, batch), rows_per_pass)
+            # torch's CPU generator keeps only 32 bits of a seed, so every step gets fresh ones.
+            optimiser.generator.manual_seed(secrets.randbits(63))
+            optimiser.step()
+        return LossCurve()
+
+    def losses_and_norms(self, codes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Each row's loss, and the norm of its gradient. `codes` are in visiting order."""
+        rows = codes.T + self.starts
+        embedded = functional.embedding(rows, self.inputs())
+        summed = (self.earlier @ embedded.flatten(1)).view_as(embedded) + self.first_bias
+        hidden = summed.relu()
+        heads = zip(hidden, self.heads().split(self.sizes), self.head_bias.split(self.sizes), strict=True)
+        logits = [functional.linear(*head) for head in heads]
+        by_slot = [functional.cross_entropy(*pair, reduction="none") for pair in zip(logits, codes.T, strict=True)]
+        losses = torch.stack(by_slot).sum(0)
+        to_embedded, to_summed, *to_logits = torch.autograd.grad(
+            losses.sum(), [embedded, summed, *logits], retain_graph=True
+        )
+        # A code's vector is a fixed mix of the weights, and the same mix for inputs and for heads.
+        mix = torch.cat([self.inputs.basis.flatten(0, 1)[self.inputs.rows], self.inputs.freedom], 1)
+        squares = (to_embedded.square().sum(2) * mix.square().sum(1)[rows] + to_summed.square().sum(2)).sum(0)
+        for state, error, own in zip(hidden.detach().square().sum(2), to_logits, mix.split(self.sizes), strict=True):
+            to_vectors = (error @ own[:, :-1]).square().sum(1) + (error * own[:, -1]).square().sum(1)
+            squares += state * to_vectors + error.square().sum(1)
+        return losses, squares.sqrt()
+
+    def _sum_gradients(self, optimiser: torch.optim.Optimizer, batch: torch.Tensor, rows_per_pass: int) -> None:
+        """An empty batch gives zeros, which get their noise like any other sum."""
+        optimiser.zero_grad()
+        for codes in batch.split(rows_per_pass):
+            losses, norms = self.losses_and_norms(codes)
+            (losses * (self.most_norm / (norms + 1e-6)).clamp(max=1)).sum().backward()
+
+    def _optimiser(self) -> DPOptimizerFastGradientClipping:
+        return DPOptimizerFastGradientClipping(
+            torch.optim.Adam([p for p in self.parameters() if p.requires_grad], betas=(0.9, 0.99)),
+            noise_multiplier=Budget(self._settings["epsilon"]).training_noise(self.sample_rate, STEPS),
+            max_grad_norm=self.most_norm,
+            expected_batch_size=math.ceil(self.sample_rate * self._settings["rows"]),
+            generator=torch.Generator(self.mixer.device),
+            secure_mode=True,
+        )

@@ -1,0 +1,159 @@
+"""What training will do with each column of a table, for the user to look over and correct."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from muse_app.errors import UserError
+from muse_app.generators.encoding.binning import LEAST_ROWS
+from muse_app.generators.encoding.codecs import RARE
+from muse_app.generators.rules.keeping import Rule
+from muse_app.generators.rules.mining import check_rule, mine_rules
+from muse_app.generators.schema import personal
+from muse_app.generators.schema.column_types import MODELLED, WORDS, ColumnType, RawColumn, TypedColumn, WrongType
+from muse_app.generators.schema.type_guessing import detect
+from muse_app.progress import Progress
+
+FEWEST_ROWS = 50
+MOST_MODELLED_COLUMNS = 500
+
+
+class CannotTrain(UserError):
+    """The table holds too little, or too much, to learn from."""
+
+
+class ColumnPlan:
+    """The type of each column."""
+
+    def __init__(self, frame: pd.DataFrame, progress: Progress | None = None) -> None:
+        progress = progress or Progress()
+        if len(frame) < FEWEST_ROWS:
+            raise CannotTrain(
+                f"The table has only {len(frame)} rows, too few to learn from without giving them away. "
+                f"Use a table of at least {FEWEST_ROWS} rows."
+            )
+        if len(set(map(str, frame.columns))) < frame.shape[1]:
+            raise CannotTrain("Two columns have the same name. Rename one of them.")
+        self.columns: list[TypedColumn] = []
+        for done, (_, column) in enumerate(frame.items()):
+            progress.update("Looking at the columns", done / frame.shape[1])
+            self.columns.append(detect(RawColumn(column)))
+        self._confirmed: set[str] = set()
+
+    def column(self, name: str) -> TypedColumn:
+        for column in self.columns:
+            if column.name == name:
+                return column
+        raise UserError(f"The table has no column called “{name}”.")
+
+    def set_type(self, name: str, column_type: ColumnType | str) -> None:
+        """Raises `WrongType`, and changes nothing, if the cells cannot be read so."""
+        if column_type not in list(ColumnType):
+            raise WrongType(f"There is no column type “{column_type}”. Choose one of: {', '.join(ColumnType)}.")
+        cells = self.column(name).cells
+        kind = personal.likeliest_kind(cells) if column_type == ColumnType.PERSONAL else None
+        self._replace(TypedColumn(cells, ColumnType(column_type), "You chose this type.", kind))
+
+    def set_reading(self, name: str, choice: int) -> None:
+        """Pick one of a column's `choices`, such as day first or month first."""
+        column = self.column(name)
+        if not 0 <= choice < len(column.choices):
+            raise WrongType(f"“{name}” cannot be read in that way.")
+        self._confirmed.add(name)
+        self._replace(dataclasses.replace(column, choice=choice))
+
+    @property
+    def questions(self) -> dict[str, str]:
+        """For each column that reads equally well in two ways, a sentence that says which was taken."""
+        return {
+            column.name: f"“{column.name}” can be read as {' or as '.join(column.choices)}. It is read as "
+            f"{column.choices[column.choice]}: change that before training if it is wrong."
+            for column in self.columns
+            if column.reading and column.reading.ambiguous and column.name not in self._confirmed
+        }
+
+    def _replace(self, changed: TypedColumn) -> None:
+        self.columns = [changed if column.name == changed.name else column for column in self.columns]
+
+
+class TablePlan(ColumnPlan):
+    """Column types and rules. `rules` maps each rule to whether it is ticked."""
+
+    def __init__(self, frame: pd.DataFrame, progress: Progress | None = None) -> None:
+        progress = progress or Progress()
+        super().__init__(frame, progress.part(0, 0.8))
+        self._added: list[Rule] = []
+        self.rules = dict.fromkeys(mine_rules(self.columns, progress.part(0.8, 1)), True)
+
+    @property
+    def kept_rules(self) -> list[Rule]:
+        return [rule for rule, ticked in self.rules.items() if ticked]
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know before training. No note holds a cell's value."""
+        return [*self.questions.values(), *(note for column in self.columns for note in _notes_on(column))]
+
+    def tick_rule(self, rule: Rule, ticked: bool) -> None:
+        if rule not in self.rules:
+            raise UserError(f"The rule that {rule} is not in the list.")
+        self.rules[rule] = ticked
+
+    def add_rule(self, rule: Rule) -> None:
+        """Raises `BadRule` for a rule that means nothing or that the table does not follow."""
+        self._check_rule(rule)
+        self._added.append(rule)
+        self.rules[rule] = True
+
+    def check(self) -> None:
+        """Raise `CannotTrain` if, with these types, there is nothing to learn or too much."""
+        modelled = [column for column in self.columns if column.type in MODELLED]
+        if len(modelled) > MOST_MODELLED_COLUMNS:
+            raise CannotTrain(
+                f"The table has {len(modelled)} columns to learn, and the limit is {MOST_MODELLED_COLUMNS}. "
+                "Leave some out."
+            )
+        if not any(_varies(column) for column in modelled):
+            raise CannotTrain(
+                "There is nothing to learn from this table: it holds only identifiers, personal details, free text "
+                "or columns that never vary. Use a table with categories, numbers or dates, or correct the types."
+            )
+
+    def _check_rule(self, rule: Rule) -> None:
+        check_rule(rule, self.column(rule.first), self.column(rule.second))
+
+    def _replace(self, changed: TypedColumn) -> None:
+        """A changed column can make or break rules. What the user ticked and added stays where it still applies."""
+        super()._replace(changed)
+        rules = mine_rules(self.columns, Progress())
+        for rule in list(self._added):
+            try:
+                self._check_rule(rule)
+            except UserError:
+                self._added.remove(rule)
+        self.rules = {rule: self.rules.get(rule, True) for rule in (*rules, *self._added)}
+
+
+def _varies(column: TypedColumn) -> bool:
+    if column.type is ColumnType.CATEGORY:
+        return len(column.categories.labels) > 1
+    known = column.values[~np.isnan(column.values)]
+    return len(known) >= 3 * LEAST_ROWS and known.min() < known.max()
+
+
+def _notes_on(column: TypedColumn) -> Iterator[str]:
+    name = f"“{column.name}”"
+    if column.type is ColumnType.FREE_TEXT:
+        yield f"{name} is free text, which could give a person away. It is left out."
+    elif column.type is ColumnType.IDENTIFIER:
+        yield f"{name} gets new identifiers in the same shape."
+    elif column.personal:
+        yield f"{name} gets invented {personal.TITLES[column.personal]}."
+    elif column.type is ColumnType.CATEGORY and (rare := np.count_nonzero(column.values == RARE)):
+        yield f"{name}: values that fewer than {LEAST_ROWS} rows hold will not appear ({rare:,} of its cells)."
+    elif column.reading and column.reading.share < 1:
+        yield f"{name}: cells that cannot be read as {WORDS[column.style.kind]} are treated as blank."

@@ -1,0 +1,161 @@
+"""A whole table to a matrix of codes and back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from muse_app.arrays import Array, beside, filled, namespace, shift_right, to_host
+from muse_app.generators.encoding.binning import MOST_BINS, grid_of, safe_range
+from muse_app.generators.encoding.codecs import (
+    CategoryCodec,
+    Codec,
+    NumberCodec,
+    codec_from_json,
+    decimals_of,
+    from_ticks,
+    to_ticks,
+)
+from muse_app.generators.network import Slot
+from muse_app.generators.rules.keeping import Rule
+from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values, every_row, to_datetimes, to_seconds
+from muse_app.progress import Progress
+from muse_app.tables.values.style import Style
+
+# A column is learnt as its distance above another if that distance varies less than this share of the column itself.
+TIGHT = 0.5
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The column is `base` plus what its codec gives, and must lie from `low` to `high`.
+
+    Bins are far wider than the days between an order and its delivery, so learning both dates would lose the link.
+    """
+
+    base: str
+    decimals: int
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class TableCodec:
+    """`codecs` are in slot order. In `gaps`, a base comes before the columns that rest on it."""
+
+    codecs: dict[str, Codec]
+    gaps: dict[str, Gap] = field(default_factory=dict)
+
+    @classmethod
+    def fit(cls, columns: Sequence[TypedColumn], rules: Sequence[Rule], progress: Progress) -> Self:
+        table = {column.name: column.values for column in columns}
+        gaps = _find_gaps(table, rules)
+        codecs: dict[str, Codec] = {}
+        for done, column in enumerate(columns):
+            progress.update("Preparing the columns", done / len(columns))
+            is_category = column.type is ColumnType.CATEGORY
+            codecs[column.name] = column.categories if is_category else NumberCodec.fit(_own(table, gaps, column.name))
+        return cls(codecs, gaps)
+
+    @property
+    def slots(self) -> list[Slot]:
+        return [codec.slot for codec in self.codecs.values()]
+
+    def encode(self, table: Values, rng: np.random.Generator) -> np.ndarray:
+        return np.stack([codec.encode(_own(table, self.gaps, name), rng) for name, codec in self.codecs.items()], 1)
+
+    def decode(self, slots: Array, rng: np.random.Generator) -> tuple[Values, Array]:
+        """From a row of int64 codes per slot: the values, and a mask of the rows in which all are within limits."""
+        table = {name: codec.decode(slot, rng) for (name, codec), slot in zip(self.codecs.items(), slots, strict=True)}
+        valid = every_row(table)
+        for name, gap in self.gaps.items():
+            total = from_ticks(to_ticks(table[gap.base] + table[name], gap.decimals), gap.decimals)
+            valid &= namespace(total).isnan(table[name]) | ((total >= gap.low) & (total <= gap.high))
+            table[name] = total
+        return table, valid
+
+    def digests(self, table: Values) -> Array:
+        """An int64 for each row, equal for rows that are written alike. Model files depend on every bit of it."""
+        digest = filled(0, "int64", next(iter(table.values())))
+        xp = namespace(digest)
+        for name, codec in self.codecs.items():
+            ticks = to_ticks(table[name], self.gaps.get(name, codec).decimals)
+            digest ^= xp.where(xp.isnan(ticks), np.inf, ticks).view(xp.int64)
+            for bits, factor in ((32, 0xBF58476D1CE4E5B9 - 2**64), (29, 0x94D049BB133111EB - 2**64)):
+                digest ^= shift_right(digest, bits)
+                digest *= factor
+            digest += 1
+        return digest ^ shift_right(digest, 32)
+
+    def frame(self, table: Values, styles: Mapping[str, Style]) -> pd.DataFrame:
+        """A typed frame, in memory."""
+        columns: dict[str, Any] = {}
+        for name, cells in table.items():
+            values, codec = to_host(cells), self.codecs[name]
+            if isinstance(codec, CategoryCodec):
+                positions = np.where(np.isnan(values), -1, values).astype(np.int32)
+                columns[name] = pd.Categorical.from_codes(positions, dtype=codec.dtype, validate=False)
+            else:
+                columns[name] = to_datetimes(values) if styles[name].kind == "date" else values
+        return pd.DataFrame(columns, copy=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        codecs = {name: codec_from_json(codec) for name, codec in data["codecs"].items()}
+        return cls(codecs, {name: Gap(**gap) for name, gap in data["gaps"].items()})
+
+
+def snap_to_months(table: Values, styles: Mapping[str, Style]) -> None:
+    """Move dates that are written without a day to the first of their month, which is how they are read back."""
+    for name, values in table.items():
+        if styles[name].has_day and "d" not in styles[name].pattern:
+            table[name] = beside(to_seconds(to_datetimes(to_host(values)).astype("datetime64[M]")), values)
+
+
+def _own(table: Values, gaps: Mapping[str, Gap], name: str) -> np.ndarray:
+    """What the codec of a column sees. The few rows that break an added rule count as a gap of nothing."""
+    if name not in gaps:
+        return table[name]
+    gap = gaps[name]
+    return from_ticks(to_ticks(np.maximum(table[name] - table[gap.base], 0), gap.decimals), gap.decimals)
+
+
+def _find_gaps(table: Values, rules: Sequence[Rule]) -> dict[str, Gap]:
+    determined = {name for rule in rules if rule.kind == "determines" for name in (rule.first, rule.second)}
+    pairs = [(rule.first, rule.second) for rule in rules if rule.kind == "not_below"]
+    tightness = {pair: _tightness(table[pair[0]], table[pair[1]]) for pair in pairs if not determined & set(pair)}
+    bases: dict[str, str] = {}
+    for name, base in sorted(tightness, key=tightness.__getitem__):
+        if tightness[name, base] < TIGHT and name not in bases and name not in _chain(base, bases):
+            bases[name] = base
+    gaps = {}
+    for name in sorted(bases, key=lambda name: len(_chain(name, bases))):
+        known = table[name][~np.isnan(table[name])]
+        decimals = decimals_of(known)
+        low, high = from_ticks(np.array(safe_range(to_ticks(known, decimals))), decimals).tolist()
+        gaps[name] = Gap(bases[name], decimals, low, high)
+    return gaps
+
+
+def _chain(name: str, bases: Mapping[str, str]) -> list[str]:
+    return [name, *_chain(bases[name], bases)] if name in bases else [name]
+
+
+def _tightness(upper: np.ndarray, lower: np.ndarray) -> float:
+    """The spread of the difference over that of `upper`. Infinite where a sum could not give `upper` back."""
+    known = ~np.isnan(upper)
+    upper, lower = upper[known], lower[known]
+    if np.isnan(lower).any() or len(pd.unique(upper)) <= MOST_BINS:
+        return np.inf
+    decimals = decimals_of(upper)
+    if decimals_of(lower) > decimals or grid_of(to_ticks(lower, decimals)) % grid_of(to_ticks(upper, decimals)):
+        return np.inf
+    spread, whole = (np.ptp(np.percentile(values, [10, 90])) for values in (upper - lower, upper))
+    return spread / whole if whole else np.inf

@@ -1,0 +1,1 @@
+"""What keeps real records out of a model and its output."""

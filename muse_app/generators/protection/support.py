@@ -1,0 +1,48 @@
+"""Which pairs of values the table holds often enough to be asked for together.
+
+A network gives a small chance even to a pair that never occurs, so it cannot itself tell rare from impossible.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from muse_app.generators.encoding.binning import LEAST_ROWS
+from muse_app.generators.network import Slot
+from muse_app.progress import Progress
+
+MOST_CODES = 64
+MOST_SLOTS = 40
+
+
+def common_pairs(codes: np.ndarray, slots: Sequence[Slot], progress: Progress) -> np.ndarray:
+    """A square over the codes of the small slots: True where at least five rows hold both."""
+    spans = _spans(slots)
+    common = np.ones((max((span.stop for span in spans.values()), default=1),) * 2, dtype=bool)
+    columns = {at: np.ascontiguousarray(codes[:, at]) for at in spans}
+    for a, b in itertools.combinations(spans, 2):
+        progress.stop_if_cancelled()
+        counts = np.bincount(columns[a] * slots[b].size + columns[b], minlength=slots[a].size * slots[b].size)
+        common[spans[a], spans[b]] = counts.reshape(slots[a].size, -1) >= LEAST_ROWS
+    return common
+
+
+def unsupported_pair(
+    common: np.ndarray, slots: Sequence[Slot], allowed: Mapping[int, np.ndarray]
+) -> tuple[int, int] | None:
+    """Two slots, each fixed to one code, that too few rows hold together."""
+    spans = _spans(slots)
+    fixed = [at for at in spans if at in allowed and allowed[at].sum() == 1]
+    for a, b in itertools.combinations(fixed, 2):
+        if not common[spans[a], spans[b]][allowed[a].argmax(), allowed[b].argmax()]:
+            return a, b
+    return None
+
+
+def _spans(slots: Sequence[Slot]) -> dict[int, slice]:
+    small = [at for at, slot in enumerate(slots) if slot.size <= MOST_CODES][:MOST_SLOTS]
+    ends = itertools.accumulate(slots[at].size for at in small)
+    return {at: slice(end - slots[at].size, end) for at, end in zip(small, ends, strict=True)}

@@ -1,0 +1,1 @@
+"""Relations between columns: finding them, and keeping them in every row."""

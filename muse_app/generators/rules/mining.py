@@ -1,0 +1,139 @@
+"""Find the rules that hold in every row and are no accident, and judge a rule that the user adds."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from muse_app.errors import UserError
+from muse_app.generators.encoding.binning import LEAST_ROWS
+from muse_app.generators.encoding.codecs import RARE
+from muse_app.generators.rules.keeping import Lookup, Rule, RuleKeeper, same
+from muse_app.generators.schema.column_types import MODELLED, ColumnType, TypedColumn
+from muse_app.progress import Progress
+
+STAGE = "Looking for rules"
+PROBED_ROWS = 2_000
+# A relation is no accident if unrelated columns would break it in this many of the probed rows.
+LEAST_SURPRISE = 20
+# Rows whose value is too rare to be listed in a lookup cannot be produced, so there may be only a few.
+LEAST_LISTED = 0.98
+LEAST_OBEYED = 0.9
+
+
+class BadRule(UserError):
+    """A rule that cannot be kept."""
+
+
+def mine_rules(columns: Sequence[TypedColumn], progress: Progress) -> list[Rule]:
+    """Rules that follow from two others are left out."""
+    columns = [column for column in columns if column.type in MODELLED]
+    if len(columns) < 2:
+        return []
+    rows = np.random.default_rng(0).permutation(len(columns[0].values))[:PROBED_ROWS]
+    probe = np.stack([column.values[rows] for column in columns], axis=1)
+    rules = []
+    for kind, search, part in (("determines", _determined, (0, 0.5)), ("not_below", _not_above, (0.5, 1))):
+        holds = np.zeros((len(columns),) * 2, dtype=bool)
+        for at in range(len(columns)):
+            progress.part(*part).update(STAGE, at / len(columns))
+            holds[at, list(search(columns, probe, at))] = True
+        complete = np.array([not np.isnan(column.values).any() for column in columns])
+        rules += [Rule(kind, columns[a].name, columns[b].name) for a, b in _essential(holds, complete)]  # type: ignore[arg-type]
+    return rules
+
+
+def _determined(columns: Sequence[TypedColumn], probe: np.ndarray, at: int) -> Iterator[int]:
+    column = columns[at]
+    probe = probe[_is_known(column, probe[:, at])]
+    _, firsts, groups = np.unique(probe[:, at], return_index=True, return_inverse=True)
+    leaders = firsts[groups]
+    repeats = probe[leaders != np.arange(len(probe))]
+    surprise = (~same(repeats, np.roll(repeats, 1, axis=0))).sum(axis=0)
+    likely = same(probe, probe[leaders]).all(axis=0) & (surprise >= LEAST_SURPRISE)
+    likely[at] = False
+    if not likely.any() or _listed_share(column) < LEAST_LISTED:
+        return
+    known = np.flatnonzero(_is_known(column, column.values))
+    _, firsts, groups = np.unique(column.values[known], return_index=True, return_inverse=True)
+    for other in np.flatnonzero(likely).tolist():
+        values = columns[other].values[known]
+        if same(values, values[firsts[groups]]).all():
+            yield other
+
+
+def _not_above(columns: Sequence[TypedColumn], probe: np.ndarray, at: int) -> Iterator[int]:
+    own = probe[:, [at]]
+    surprise = (np.roll(own, 1, axis=0) < probe).sum(axis=0)
+    for other in np.flatnonzero(~(own < probe).any(axis=0) & (surprise >= LEAST_SURPRISE)).tolist():
+        first, second = columns[at], columns[other]
+        if other != at and _comparable(first, second) and not (first.values < second.values).any():
+            yield other
+
+
+def _essential(holds: np.ndarray, complete: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Pairs that no path through a column without blanks implies. Of two columns that mirror, the first leads."""
+    holds = holds & ~np.tril(holds & holds.T)
+    implied = (holds * complete).astype(np.float32) @ holds.astype(np.float32) > 0
+    return ((int(a), int(b)) for a, b in np.argwhere(holds & ~implied))
+
+
+def _is_known(column: TypedColumn, values: np.ndarray) -> np.ndarray:
+    return ~np.isnan(values) & ~((values == RARE) & (column.type is ColumnType.CATEGORY))
+
+
+def _listed_share(column: TypedColumn) -> float:
+    counts = pd.Series(column.values[_is_known(column, column.values)]).value_counts()
+    return counts[counts >= LEAST_ROWS].sum() / max(counts.sum(), 1)
+
+
+def _comparable(first: TypedColumn, second: TypedColumn) -> bool:
+    a, b = first.style, second.style
+    return a.kind == b.kind and a.kind in ("number", "date") and a.has_day == b.has_day
+
+
+def check_rule(rule: Rule, first: TypedColumn, second: TypedColumn) -> None:
+    """Refuse a rule that means nothing, or that the table itself does not follow but for a few slips."""
+    if rule.kind not in ("determines", "not_below"):
+        raise BadRule("A rule says that one column determines another, or that one is never below another.")
+    if first is second:
+        raise BadRule("A rule needs two different columns.")
+    for column in (first, second):
+        if column.type not in MODELLED:
+            raise BadRule(
+                f"“{column.name}” is not learnt from the table (its type is {column.type}), so no rule applies."
+            )
+    if rule.kind == "not_below":
+        if not _comparable(first, second):
+            raise BadRule(f"“{first.name}” and “{second.name}” cannot be compared. Choose two numbers or two dates.")
+        broken = (first.values < second.values)[~np.isnan(first.values + second.values)]
+    else:
+        if _listed_share(first) < LEAST_OBEYED:
+            raise BadRule(f"“{first.name}” has too many rare values to determine another column.")
+        listed, wanted = _lookup(rule, first, second).expected(first.values)
+        broken = ~(listed & same(wanted, second.values))[_is_known(first, first.values)]
+    if broken.sum() > (1 - LEAST_OBEYED) * len(broken):
+        raise BadRule(
+            f"The rule that {rule} is broken by {broken.mean():.0%} of the table's rows, so it cannot be kept."
+        )
+
+
+def keeper_for(rules: Sequence[Rule], columns: Sequence[TypedColumn]) -> RuleKeeper:
+    named = {column.name: column for column in columns}
+    lookups = [_lookup(rule, named[rule.first], named[rule.second]) for rule in rules if rule.kind == "determines"]
+    # A column is settled before it settles others: it has more values than they do, or as many and stands earlier.
+    places = list(named)
+    lookups.sort(key=lambda lookup: (-len(lookup.keys), places.index(lookup.first)))
+    return RuleKeeper(list(rules), lookups)
+
+
+def _lookup(rule: Rule, first: TypedColumn, second: TypedColumn) -> Lookup:
+    values = {first.name: first.values, second.name: second.values}
+    lookup = Lookup.fit(rule, values, first.type is ColumnType.CATEGORY)
+    if second.type is not ColumnType.CATEGORY:
+        return lookup
+    pairs = [pair for pair in zip(lookup.keys, lookup.values, strict=True) if pair[1] != RARE]
+    return dataclasses.replace(lookup, keys=[key for key, _ in pairs], values=[value for _, value in pairs])

@@ -1,0 +1,1 @@
+"""Candidates from a generator, and the chosen ones made whole."""

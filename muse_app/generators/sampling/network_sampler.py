@@ -1,0 +1,165 @@
+"""Draw from a trained network, and keep the rows that pass the rules, the conditions and the copy filter."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from muse_app.arrays import Array, namespace
+from muse_app.errors import UserError
+from muse_app.generators.devices import pick_device, shrinking
+from muse_app.generators.encoding.binning import LEAST_ROWS
+from muse_app.generators.encoding.codecs import CategoryCodec
+from muse_app.generators.kinds import find_kind
+from muse_app.generators.preparing.table_codec import snap_to_months
+from muse_app.generators.protection.support import unsupported_pair
+from muse_app.generators.sampling.batch import Batch, Coded
+from muse_app.generators.sampling.conditions import Conditions, Infeasible, Limit, meets, resolve
+from muse_app.generators.sampling.learnt import Learnt
+from muse_app.generators.sampling.sampler import Outline, Sampler
+from muse_app.progress import Progress
+
+# Where rows stay after they are drawn. Values are float64, which Apple's GPUs lack, and on a CPU numpy is faster.
+KEEPING_DEVICES = ("cuda",)
+GPU_BATCH_FACTOR = 8
+CELLS_PER_BATCH = 600_000
+# The row that is likeliest to meet the conditions sets the scale for the others, so a batch must be large to hold it.
+LEAST_CONDITIONED_BATCH = 4_096
+PILOT_BATCHES = 16
+PILOT_HITS = 20
+# Sampling gives up when fewer than one row in this many is usable.
+MOST_DRAWS_PER_ROW = 10_000
+
+
+class NetworkSampler(Sampler):
+    def __init__(
+        self,
+        model: Outline,
+        source: Learnt,
+        seed: int | None,
+        device: str,
+        conditions: Conditions,
+        progress: Progress,
+    ) -> None:
+        super().__init__(model, seed)
+        self._source, self._styles, self._progress = source, model.styles, progress
+        codecs = source.codec.codecs
+        labels = {name: codec.labels for name, codec in codecs.items() if isinstance(codec, CategoryCodec)}
+        self._limits = resolve(conditions, {name: model.styles[name] for name in codecs}, labels)
+        self._load(device, self._allowed_codes())
+        self._spare: list[Batch] = []
+        self._drawn = self._kept = 0
+        if len(self._limits) > 1 or any(limit.column not in labels for limit in self._limits):
+            self._refuse_if_too_rare()
+
+    def draw(self, n: int) -> Batch:
+        parts = self._spare
+        while (missing := n - sum(map(len, parts))) > 0 or not parts:
+            wanted = int(1.02 * missing * (self._drawn + 11) / (self._kept + 10)) + 8
+            rows, usable, drawn = self._draw(max(wanted, LEAST_CONDITIONED_BATCH * bool(self._limits)), self._allowed)
+            parts.append(rows[namespace(usable).where(usable)[0]])
+            self._count(drawn, len(parts[-1]))
+        rows = Batch.joined(parts)
+        self._spare = [rows[n:]]
+        return rows[:n]
+
+    def _load(self, choice: str, allowed: Mapping[int, np.ndarray]) -> None:
+        device = pick_device(choice)
+        import torch
+
+        source, kind = self._source, find_kind(self._source.kind)
+        try:
+            network: Any = kind.network_class().build(source.codec.slots, source.settings)
+            network.load_state_dict({name: torch.tensor(weight) for name, weight in source.weights.items()})
+        except (RuntimeError, TypeError, ValueError, KeyError) as error:
+            raise UserError(
+                "This generator is damaged: its network does not fit its columns. Train it again."
+            ) from error
+        self._network = network.to(device.torch).eval()
+        self._generator = torch.Generator(device.torch).manual_seed(int(self._rng.integers(2**63)))
+        self._allowed = {at: torch.tensor(mask, device=device.torch) for at, mask in allowed.items()}
+        self.batch_rows = min(kind.batch_rows(source.settings), CELLS_PER_BATCH // len(source.codec.codecs))
+        self.batch_rows *= 1 if device.torch.type == "cpu" else GPU_BATCH_FACTOR
+        self._keeps_rows = device.torch.type in KEEPING_DEVICES
+        self.device_name, self.notes = device.name, list(device.notes)
+
+    def _draw(self, n: int, allowed: Mapping[int, Any]) -> tuple[Batch, Array, int]:
+        """At most one batch, a mask of its rows that pass every test, and how many were asked for."""
+        self._progress.stop_if_cancelled()
+        n, source = min(n, self.batch_rows), self._source
+
+        def decoded(size: int) -> tuple[Batch, Array]:
+            slots = self._network.draw(size, self._generator, allowed).T.contiguous().long()
+            table, valid = source.codec.decode(slots if self._keeps_rows else slots.cpu().numpy(), self._rng)
+            snap_to_months(table, self._styles)
+            valid &= source.keeper.enforce(table)
+            if source.copies:
+                valid &= ~source.copies.matches(source.codec.digests(table))
+            rows = Batch.of(Coded(table, source.codec, self._styles), self._identities(len(valid)))
+            return rows, valid & meets(table, self._limits)
+
+        (rows, usable), fitted = shrinking(decoded, n)
+        if fitted < n:
+            self.batch_rows = fitted
+        return rows, usable, fitted
+
+    def _count(self, drawn: int, kept: int) -> None:
+        self._drawn, self._kept = self._drawn + drawn, self._kept + kept
+        if self._drawn > MOST_DRAWS_PER_ROW * (self._kept + 10):
+            if self._limits:
+                raise self._too_rare()
+            raise UserError("Almost no generated row keeps all the rules. Untick some rules and train again.")
+
+    def _allowed_codes(self) -> dict[int, np.ndarray]:
+        """Masks for the slots that conditions bear on directly. The other conditions are met by dropping rows."""
+        source, names = self._source, list(self._source.codec.codecs)
+        lookups = {lookup.second: lookup for lookup in source.keeper.lookups}
+        direct: dict[int, np.ndarray] = {}
+        for limit in self._limits:
+            if limit.column not in source.codec.gaps:
+                direct[names.index(limit.column)] = mask = self._mask(limit)
+                if not mask.any():
+                    raise Infeasible(
+                        f"The generator never gives such a value in “{limit.column}”. Widen the condition."
+                    )
+        if source.pairs is not None and (pair := unsupported_pair(source.pairs, source.codec.slots, direct)):
+            raise Infeasible(
+                f"Fewer than {LEAST_ROWS} rows of the training table have these values of “{names[pair[0]]}” and "
+                f"“{names[pair[1]]}” together, so the generator cannot make such rows. Change one of them."
+            )
+        allowed = {at: mask for at, mask in direct.items() if names[at] not in lookups}
+        for limit in self._limits:
+            if (lookup := lookups.get(limit.column)) and lookup.first not in lookups:
+                keys = np.array(lookup.keys, dtype=float)[limit.admits(np.array(lookup.values, dtype=float))]
+                masks = [self._mask(Limit(lookup.first, key, key)) for key in (*keys, np.nan)]
+                at = names.index(lookup.first)
+                allowed[at] = np.any(masks, axis=0) & allowed.get(at, np.True_)
+        if not all(mask.any() for mask in allowed.values()):
+            raise self._too_rare()
+        return allowed
+
+    def _mask(self, limit: Limit) -> np.ndarray:
+        codec = self._source.codec.codecs[limit.column]
+        if np.isnan(limit.low):
+            return (np.arange(codec.slot.size) == codec.slot.size - 1) & codec.has_blank
+        return codec.codes_between(limit.low, limit.high)
+
+    def _refuse_if_too_rare(self) -> None:
+        """Forced cells can make any row at all, so ask how often such rows come up unforced."""
+        hits = drawn = 0
+        for _ in range(PILOT_BATCHES):
+            _, usable, asked = self._draw(LEAST_CONDITIONED_BATCH, {})
+            hits, drawn = hits + int(usable.sum()), drawn + asked
+            if hits >= PILOT_HITS:
+                break
+        if hits / drawn * self._source.rows < LEAST_ROWS / 2:
+            raise self._too_rare()
+
+    def _too_rare(self) -> Infeasible:
+        names = " and ".join(f"“{limit.column}”" for limit in self._limits)
+        return Infeasible(
+            f"Rows that meet the conditions on {names} are missing from the training table, or too rare in it to be "
+            "generated. Widen or remove a condition."
+        )

@@ -1,0 +1,157 @@
+"""The types that a column can have, and a column read as one of them."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from muse_app.arrays import Array, filled
+from muse_app.errors import UserError
+from muse_app.generators.encoding.codecs import CategoryCodec
+from muse_app.tables.values.readings import Reading, readings
+from muse_app.tables.values.style import Style
+
+
+class ColumnType(StrEnum):
+    CATEGORY = "category"
+    INTEGER = "integer"
+    DECIMAL = "decimal"
+    DATE = "date or time"
+    YES_NO = "yes/no"
+    IDENTIFIER = "identifier"
+    PERSONAL = "personal"
+    FREE_TEXT = "free text"
+    LEAVE_OUT = "leave out"
+
+
+STYLE_KINDS = {
+    ColumnType.INTEGER: "number",
+    ColumnType.DECIMAL: "number",
+    ColumnType.DATE: "date",
+    ColumnType.YES_NO: "boolean",
+}
+MODELLED = frozenset({ColumnType.CATEGORY, *STYLE_KINDS})
+INVENTED = frozenset({ColumnType.IDENTIFIER, ColumnType.PERSONAL})
+WORDS = {"number": "numbers", "date": "dates or times", "boolean": "yes and no"}
+
+Values = dict[str, Array]
+"""Modelled columns by name, in the form that codecs take."""
+
+
+class WrongType(UserError):
+    """A column cannot be read as the type that was asked for."""
+
+
+class ColumnEntry(NamedTuple):
+    name: str
+    type: ColumnType
+
+
+class RawColumn:
+    """A column as it stands in the user's table."""
+
+    def __init__(self, column: pd.Series) -> None:
+        self.name = str(column.name)
+        self.column = column.reset_index(drop=True)
+
+    @cached_property
+    def readings(self) -> list[Reading]:
+        return readings(self.column)
+
+    @cached_property
+    def texts(self) -> pd.Series:
+        """Trimmed text, with "" for blank."""
+        is_stamped = pd.api.types.is_datetime64_any_dtype(self.column) and self.readings
+        return (self.readings[0].style if is_stamped else Style()).render(self.column).str.strip()
+
+    @cached_property
+    def counts(self) -> pd.Series:
+        """How many rows hold each text that is not blank."""
+        return self.texts[self.texts != ""].value_counts()
+
+    @cached_property
+    def probe(self) -> pd.Series:
+        """A few hundred distinct texts, from the commonest to the rarest."""
+        return pd.Series(self.counts.index[:: max(1, len(self.counts) // 300)], dtype="str")
+
+    def readings_as(self, column_type: ColumnType) -> list[Reading]:
+        return [reading for reading in self.readings if reading.style.kind == STYLE_KINDS.get(column_type)]
+
+
+@dataclass(frozen=True, eq=False)
+class TypedColumn:
+    """A column with its type, the `reason` for that in plain words, and which of its `choices` of reading is used."""
+
+    cells: RawColumn
+    type: ColumnType
+    reason: str
+    #: A key of `personal.TITLES`, for a personal column.
+    personal: str | None = None
+    choice: int = 0
+
+    def __post_init__(self) -> None:
+        if self.type in STYLE_KINDS and not self.cells.readings_as(self.type):
+            wanted = WORDS[STYLE_KINDS[self.type]]
+            raise WrongType(f"The cells of “{self.name}” cannot be read as {wanted}. Choose another type for it.")
+
+    @property
+    def name(self) -> str:
+        return self.cells.name
+
+    @property
+    def choices(self) -> list[str]:
+        """The ways to read the cells as this type, in words. With two or more, the user may pick one."""
+        return [_describe(reading.style) for reading in self.cells.readings_as(self.type)]
+
+    @property
+    def reading(self) -> Reading | None:
+        return self.cells.readings_as(self.type)[self.choice] if self.type in STYLE_KINDS else None
+
+    @property
+    def style(self) -> Style:
+        if self.reading is None:
+            return Style()
+        style = self.reading.style
+        return dataclasses.replace(style, decimals=0) if self.type is ColumnType.INTEGER else style
+
+    @cached_property
+    def categories(self) -> CategoryCodec:
+        return CategoryCodec.fit(self.cells.texts)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        if self.reading is None:
+            return self.categories.positions(self.cells.texts)
+        values = np.where(np.isfinite(self.reading.values), self.reading.values, np.nan)
+        return np.rint(values) if self.type is ColumnType.INTEGER else values
+
+
+def _describe(style: Style) -> str:
+    if style.kind == "date":
+        example = pd.Series(pd.to_datetime(["2001-12-31 23:59:58"]))
+        return f"dates written like {style.render(example).iloc[0]}"
+    if style.kind == "boolean":
+        return f"{style.words[1]} for yes and {style.words[0]} for no"
+    return "numbers with a decimal comma" if style.decimal_mark == "," else "numbers with a decimal point"
+
+
+def every_row(table: Values) -> Array:
+    """A mask that keeps all the rows."""
+    return filled(True, "bool", next(iter(table.values())))
+
+
+def to_datetimes(seconds: np.ndarray) -> np.ndarray:
+    blank = np.isnan(seconds)
+    whole, fraction = np.divmod(np.where(blank, 0, seconds), 1)
+    micros = whole.astype(np.int64) * 1_000_000 + np.rint(fraction * 1e6).astype(np.int64)
+    return np.where(blank, np.datetime64("NaT", "us"), micros.astype("datetime64[us]"))
+
+
+def to_seconds(datetimes: np.ndarray) -> np.ndarray:
+    return np.where(np.isnat(datetimes), np.nan, datetimes.astype("datetime64[us]").astype(np.int64) / 1e6)

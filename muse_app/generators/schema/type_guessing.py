@@ -1,0 +1,82 @@
+"""Work out each column's type, with a reason that the user can judge."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from muse_app.generators.encoding.binning import LEAST_ROWS
+from muse_app.generators.schema import personal
+from muse_app.generators.schema.column_types import ColumnType, RawColumn, TypedColumn
+from muse_app.generators.schema.headers import names_a_person, names_a_time, names_an_id
+from muse_app.tables.values.readings import Reading
+
+# Up to this many values, an id column that names no person is a list of shops or products, and worth learning.
+FEW_VALUES = 50
+
+
+def detect(cells: RawColumn) -> TypedColumn:
+    if cells.counts.empty:
+        return TypedColumn(cells, ColumnType.CATEGORY, "Every cell is blank.")
+    if kind := personal.recognise(cells):
+        return TypedColumn(cells, ColumnType.PERSONAL, f"It looks like {personal.TITLES[kind]}.", kind)
+    reading = cells.readings[0] if cells.readings else None
+    if reason := _why_identifier(cells, reading):
+        return TypedColumn(cells, ColumnType.IDENTIFIER, reason)
+    return TypedColumn(cells, *(_type_of_values(cells, reading) if reading else _type_of_text(cells)))
+
+
+def _common_share(cells: RawColumn) -> float:
+    """The share of the filled cells whose value enough rows hold for it to be kept."""
+    counts = cells.counts.to_numpy()
+    return counts[counts >= LEAST_ROWS].sum() / counts.sum()
+
+
+def _why_identifier(cells: RawColumn, reading: Reading | None) -> str | None:
+    distinct, filled = len(cells.counts), cells.counts.sum()
+    if reading and not _is_digits(cells):
+        return None
+    is_code = cells.probe.str.fullmatch(r"\S*\d\S*( \S+)?").mean() >= 0.9
+    many = distinct > FEW_VALUES or distinct > filled / 2 or (distinct > LEAST_ROWS and names_a_person(cells.name))
+    is_dated = (reading is not None and reading.style.kind == "date") or names_a_time(cells.name)
+    if names_an_id(cells.name) and many and (is_code or cells.probe.str.fullmatch(r"\S+").all()):
+        return "Its name says so, and it has many different values."
+    if reading is None:
+        return "It holds codes that seldom repeat." if is_code and _common_share(cells) < 0.2 else None
+    if not reading.exact and distinct > FEW_VALUES:
+        return "It holds numbers too long to be amounts."
+    if distinct < 0.99 * filled or filled < 20 or is_dated:
+        return None
+    lengths = cells.probe.str.len()
+    if np.nanmax(reading.values) - np.nanmin(reading.values) < 1.5 * filled:
+        return "It numbers the rows."
+    is_fixed = lengths.nunique() == 1 and (lengths.iloc[0] >= 9 or reading.style.padding > 5)
+    return "Every row has its own number, all of one length." if is_fixed else None
+
+
+def _is_digits(cells: RawColumn) -> bool:
+    return cells.probe.str.fullmatch(r"\d+(\.0)?").mean() >= 0.95
+
+
+def _type_of_values(cells: RawColumn, reading: Reading) -> tuple[ColumnType, str]:
+    style, common = reading.style, _common_share(cells)
+    if reading.share < 1 and common >= 0.95:
+        unread = cells.texts[np.isnan(reading.values)].value_counts().drop("", errors="ignore")
+        if unread.max() >= LEAST_ROWS:
+            return ColumnType.CATEGORY, "It holds a limited set of values, some of them words."
+    if style.kind == "boolean":
+        return ColumnType.YES_NO, "It holds two words that mean yes and no."
+    if style.kind == "date":
+        return ColumnType.DATE, "It holds dates or times."
+    if _is_digits(cells) and common >= 0.8 and (style.padding or not reading.exact):
+        return ColumnType.CATEGORY, "It holds codes made of digits."
+    if style.decimals:
+        return ColumnType.DECIMAL, "It holds numbers with decimals."
+    return ColumnType.INTEGER, "It holds whole numbers."
+
+
+def _type_of_text(cells: RawColumn) -> tuple[ColumnType, str]:
+    common = _common_share(cells)
+    is_prose = cells.probe.str.count(r"\s+").mean() >= 4
+    if common < (0.9 if is_prose else 0.2):
+        return ColumnType.FREE_TEXT, "It holds text that seldom repeats."
+    return ColumnType.CATEGORY, "It holds a limited set of values."

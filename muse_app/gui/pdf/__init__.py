@@ -1,0 +1,1 @@
+"""Reports drawn as PDF, and the drawings that they share with the window."""

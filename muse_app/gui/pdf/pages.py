@@ -1,0 +1,111 @@
+"""Plain text flowing down A4 pages. Nothing here reads markup, so a name can only ever be shown as it is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QPageSize, QPainter, QPdfWriter, QPen, QTextOption
+
+from muse_app.gui.pdf.gauge import Inks
+
+INKS = Inks(text=QColor("#1b1f24"), muted=QColor("#565e68"), mark=QColor("#1f5fbf"), chance=QColor("#8a929c"))
+RULE = QColor("#d5d9de")
+BODY, SMALL, HEADING, TITLE = 11, 9, 12, 15  # in pixels at 96 to the inch
+
+_MARGIN, _FOOTER, _LABEL_WIDTH, _GAP = 52.0, 24.0, 118.0, 3.0
+_UNSEEN = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def font(size: int, bold: bool = False) -> QFont:
+    chosen = QFont()
+    chosen.setPixelSize(size)
+    chosen.setBold(bold)
+    chosen.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    chosen.setFeature(QFont.Tag("liga"), 0)  # A digest with "ff" in it must be searched and copied as those letters.
+    return chosen
+
+
+class Paper:
+    """Call `finish` after the last line."""
+
+    def __init__(self, writer: QPdfWriter, footer: str) -> None:
+        writer.setResolution(96)
+        writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+        writer.setPageMargins(QMarginsF())
+        self._writer, self._footer = writer, footer
+        self.painter = QPainter(writer)
+        self.pages = 1
+        self.width = writer.width() - 2 * _MARGIN
+        self._bottom = writer.height() - _MARGIN - _FOOTER / 2
+        self._y = _MARGIN
+
+    def take(self, height: float, gap: float = _GAP) -> QRectF:
+        """The next strip of that height, on a new page if it has to be."""
+        self._make_room(height)
+        strip = QRectF(_MARGIN, self._y, self.width, height)
+        self._y += height + gap
+        return strip
+
+    def height_of(self, text: str, width: float, size: int = BODY, bold: bool = False) -> float:
+        self.painter.setFont(font(size, bold))
+        return self.painter.boundingRect(QRectF(0, 0, width, 1e6), _visible(text), _wrapping()).height()
+
+    def write(self, area: QRectF, text: str, size: int = BODY, bold: bool = False, ink: QColor = INKS.text) -> None:
+        self.painter.setFont(font(size, bold))
+        self.painter.setPen(ink)
+        self.painter.drawText(area.adjusted(0, 0, 0, size), _visible(text), _wrapping())
+
+    def paragraph(self, text: str, size: int = BODY, bold: bool = False, ink: QColor = INKS.text) -> None:
+        self.write(self.take(self.height_of(text, self.width, size, bold)), text, size, bold, ink)
+
+    def heading(self, text: str, keep_with: float = 40) -> None:
+        self._y += 9
+        self._make_room(22 + keep_with)
+        strip = self.take(18, gap=5)
+        self.write(strip, text, HEADING, bold=True)
+        self.painter.setPen(QPen(RULE, 0.8))
+        self.painter.drawLine(strip.bottomLeft(), strip.bottomRight())
+
+    def fact(self, label: str, text: str) -> None:
+        heights = self.height_of(label, _LABEL_WIDTH - 6), self.height_of(text, self.width - _LABEL_WIDTH)
+        strip = self.take(max(heights))
+        self.write(strip.adjusted(0, 0, _LABEL_WIDTH - 6 - self.width, 0), label, ink=INKS.muted)
+        self.write(strip.adjusted(_LABEL_WIDTH, 0, 0, 0), text)
+
+    def bullets(self, lines: Sequence[str]) -> None:
+        for line in lines:
+            strip = self.take(self.height_of(line, self.width - 12))
+            self.write(strip, "•", ink=INKS.muted)
+            self.write(strip.adjusted(12, 0, 0, 0), line)
+
+    def finish(self) -> None:
+        self._sign()
+        self.painter.end()
+
+    def _make_room(self, height: float) -> None:
+        if self._y + height > self._bottom:
+            self._sign()
+            self._writer.newPage()
+            # A strip too tall for any page counts as the pages that it would need.
+            self.pages += 1 + int(height // (self._bottom - _MARGIN))
+            self._y = _MARGIN
+
+    def _sign(self) -> None:
+        line = QRectF(QPointF(_MARGIN, self._bottom + _FOOTER / 2), QPointF(_MARGIN + self.width, self._bottom + 40))
+        self.write(line, self._footer, SMALL, ink=INKS.muted)
+        self.painter.drawText(line, Qt.AlignmentFlag.AlignRight, f"Page {self.pages}")
+
+
+def _visible(text: str) -> str:
+    """Control characters are spelled out: in a file's name they could hide or reverse what follows."""
+    return _UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
+
+
+def _wrapping() -> QTextOption:
+    option = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
+    option.setTextDirection(Qt.LayoutDirection.LeftToRight)
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    option.setUseDesignMetrics(True)
+    return option

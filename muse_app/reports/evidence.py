@@ -1,0 +1,179 @@
+"""What a check hands over: the evidence report's content, and the table of many results.
+
+Neither holds a secret or a cell of the checked file. That is why they name the profile's columns and not the file's:
+a misread header would be a row of data.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import shlex
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from muse_app import atomic
+from muse_app.progress import Progress
+from muse_app.tables.write.saving import save_table
+from muse_app.version import VERSION
+from muse_app.workflows.checking.files import printable, refuse_to_replace
+from muse_app.workflows.checking.result import VERDICT_WORDS, CheckResult, odds_words
+
+REPORT_FORMAT_VERSION = 1
+RESULT_COLUMNS = (
+    "File", "Result", "Key", "Recipients", "z-score", "Threshold", "p-value", "Rows", "Reason", "SHA-256", "Folder",
+)  # fmt: skip
+
+
+def evidence(result: CheckResult) -> dict[str, Any]:
+    """The whole report as JSON values. The PDF shows the same."""
+    release = result.exact_release
+    return {
+        "format": "muse-evidence",
+        "format_version": REPORT_FORMAT_VERSION,
+        "app_version": VERSION,
+        "time": result.time,
+        "file": {"name": result.name, "size": result.size, "sha256": result.sha256, "sheet": result.sheet},
+        "verdict": result.verdict,
+        "headline": result.headline,
+        "explanation": result.sentences,
+        "keys": [{"name": key.name, "fingerprint": key.fingerprint, "created": key.created} for key in result.keys],
+        "keys_tried": [key.fingerprint for key in result.keys_tried],
+        "profiles_tried": result.profiles_tried,
+        "generator": result.generator,
+        "profile_id": result.profile_id,
+        "scheme": result.scheme,
+        "recipients": [asdict(recipient) for recipient in result.recipients],
+        "recipients_tried": result.recipients_tried,
+        "recipient_threshold": result.recipient_threshold,
+        "releases": [asdict(each) | {"exact_match": each.sha256 == result.sha256} for each in result.releases],
+        "exact_release_time": release.time if release else None,
+        "z": result.z,
+        "threshold": result.threshold,
+        "p_value": result.p_value,
+        "log10_p_value": None if result.log_p is None else result.log_p / math.log(10),
+        "false_alarm": result.false_alarm,
+        "tests": result.tests,
+        "rows": result.rows,
+        "columns": [
+            {"name": pairing.column, "matched_by": pairing.how if pairing.source else None}
+            for pairing in result.columns
+        ],
+        "marked_row_ranges": result.stretches,
+        "marked_share": result.share and asdict(result.share),
+        "histogram": result.histogram and asdict(result.histogram),
+        "score_along_file": result.trace and asdict(result.trace),
+        "changed_by_hand": changed_by_hand(result),
+        "earlier_checks": [
+            {"time": check.time, "verdict": check.verdict, "z": check.z, "changed_by_hand": sorted(check.settings)}
+            for check in result.earlier_checks
+        ],
+        "how_to_repeat": how_to_repeat(result),
+        "proves": what_it_proves(result),
+        "does_not_prove": what_it_does_not_prove(result),
+    }
+
+
+def changed_by_hand(result: CheckResult) -> list[str]:
+    settings, lines = result.settings, []
+    if "key" in settings:
+        lines.append(f"Only the key “{settings['key']}” was tried.")
+    if "false_alarm" in settings:
+        lines.append(f"The false-alarm rate was set to {odds_words(settings['false_alarm'])}.")
+    if "recipients" in settings:
+        lines.append(f"Names typed in as possible recipients: {', '.join(settings['recipients'])}.")
+    for column, source in settings.get("columns", {}).items():
+        place = _place(result, source)
+        lines.append(
+            f"The column “{column}” was " + (f"matched to the file's column {place}." if place else "left out.")
+        )
+    for option, value in settings.get("reading", {}).items():
+        lines.append(f"Reading: {option.replace('_', ' ')} set to {value!r}.")
+    return lines
+
+
+def how_to_repeat(result: CheckResult) -> str:
+    settings, words = result.settings, ["muse-app", "check", result.name]
+    for name in ("key", "false_alarm"):
+        words += [f"--{name.replace('_', '-')}", str(settings[name])] if name in settings else []
+    for name in settings.get("recipients", ()):
+        words += ["--recipient", name]
+    by_window = "columns" in settings or "reading" in settings
+    how = (
+        "open the file on the Check tab and make the same changes by hand" if by_window else f"run: {shlex.join(words)}"
+    )
+    return (
+        f"In MUSE {VERSION}, import the key's checking kit, confirm the file's SHA-256, and {how}. The mark's z-score "
+        "will be the same. The threshold and the p-value depend a little on how many keys, profiles and recipients "
+        "are tried."
+    )
+
+
+def what_it_proves(result: CheckResult) -> list[str]:
+    if result.verdict != "found":
+        return ["Nothing about where the data came from: no mark was shown."]
+    lines = [
+        "Rows in this file were chosen with the secret key. For any file made without it, whatever the file holds, "
+        f"the check says so at most {odds_words(result.false_alarm)}, counting all {result.tests:,.0f} tests together."
+    ]
+    if result.recipients:
+        lines.append("Those rows come from the copy made for each recipient named. A wrong name is just as rare.")
+    return lines
+
+
+def what_it_does_not_prove(result: CheckResult) -> list[str]:
+    if result.verdict != "found":
+        return [
+            "That the data is real, or that it is not yours. Heavy editing or retraining removes a mark, and a key or "
+            "profile that is not on this computer was not tried."
+        ]
+    lines = [
+        "Who leaked the file. Whose copy it was is not who passed it on.",
+        "That any one row is synthetic. One row's score proves nothing; row ranges and shares are estimates.",
+        "Who made it. Anyone who holds the key or its checking kit can also make a file with this mark, for any name.",
+    ]
+    if result.earlier_checks or result.settings:
+        lines.append(
+            "The false-alarm rate holds for one check. Trying settings until a mark appears multiplies it by the "
+            "number of tries, which is why changes by hand and earlier checks are listed."
+        )
+    return lines
+
+
+def save_json(result: CheckResult, destination: Path) -> None:
+    refuse_to_replace(destination, [result.path])
+    with atomic.draft(destination) as path:
+        path.write_text(json.dumps(evidence(result), indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def result_row(result: CheckResult) -> dict[str, Any]:
+    """One line of the results table, under RESULT_COLUMNS."""
+    cells = (
+        result.name,
+        VERDICT_WORDS[result.verdict],
+        "; ".join(key.name for key in result.keys),
+        "; ".join(recipient.name for recipient in result.recipients),
+        None if result.z is None else round(result.z, 2),
+        None if result.threshold is None else round(result.threshold, 2),
+        result.p_text,
+        result.rows,
+        result.reason or "",
+        result.sha256 or "",
+        printable(str(result.path.parent)),
+    )
+    return dict(zip(RESULT_COLUMNS, cells, strict=True))
+
+
+def export_results(results: Sequence[CheckResult], destination: Path, progress: Progress | None = None) -> None:
+    """To CSV or XLSX, by the suffix."""
+    refuse_to_replace(destination, [result.path for result in results])
+    frame = pd.DataFrame(map(result_row, results), columns=list(RESULT_COLUMNS))
+    save_table(frame.astype({"z-score": "float64", "Threshold": "float64"}), destination, progress=progress)
+
+
+def _place(result: CheckResult, source: str | None) -> int | None:
+    return result.file_columns.index(source) + 1 if source in result.file_columns else None

@@ -1,0 +1,135 @@
+"""The report's labelled lines, from `workflows.evidence`, cut to the room that there is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from muse_app.library.backups import count
+from muse_app.workflows.checking.result import VERDICT_WORDS
+
+Fact = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Room:
+    """How many items of a list, and how many characters of a passage, are printed."""
+
+    items: int
+    characters: int
+
+    def clip(self, text: str) -> str:
+        if len(text) <= self.characters:
+            return text
+        # A list is cut between its items: "Branch 25" cut to "Branch 2" would name somebody else.
+        items, comma, _ = text[: self.characters].rpartition(", ")
+        return f"{items + comma or text[: self.characters]}… (in full in the JSON report)"
+
+    def lines(self, lines: Sequence[str]) -> list[str]:
+        return [*map(self.clip, lines[: self.items]), *_more(len(lines) - self.items)]
+
+    def listing(self, items: Sequence[str]) -> str:
+        """Short items, run together."""
+        shown: list[str] = []
+        left = 2 * self.characters
+        for item in items:
+            left -= len(item) + 2
+            if left < 0 and shown:
+                break
+            shown.append(self.clip(item))
+        return ", ".join([*shown, *_more(len(items) - len(shown))])
+
+
+def moment(time: str) -> str:
+    return f"{datetime.fromisoformat(time).astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def file_facts(report: dict[str, Any]) -> list[Fact]:
+    file = report["file"]
+    return _present(
+        ("Name", file["name"].replace("\n", "<U+000A>")),
+        ("Sheet", file["sheet"]),
+        ("Size", None if file["size"] is None else count(file["size"], "byte")),
+        ("SHA-256", file["sha256"]),
+        ("Checked", f"{moment(report['time'])}, with MUSE {report['app_version']}"),
+    )
+
+
+def origin_facts(report: dict[str, Any], room: Room) -> list[Fact]:
+    keys = [f"{key['fingerprint']}, created {key['created'][:10]}: “{key['name']}”" for key in report["keys"]]
+    found, releases = report["verdict"] == "found", report["releases"]
+    exact = report["exact_release_time"]
+    newest_first = sorted(releases, key=lambda release: (release["exact_match"], release["time"]), reverse=True)
+    return _present(
+        ("Key", "\n".join(room.lines(keys))),
+        ("Generator", found and room.clip(report["generator"])),
+        ("Recipient", found and _recipients(report, room)),
+        ("Exact match", f"Same SHA-256 as the release of {moment(exact)}." if exact else _no_match(report)),
+        ("Matching releases", "\n".join(room.lines(list(map(_release, newest_first)))) or (found and "None recorded.")),
+    )
+
+
+def method_facts(report: dict[str, Any], room: Room) -> list[Fact]:
+    columns = report["columns"]
+    how = {"name": "", "content": " (matched by content)", "hand": " (matched by hand)"}
+    used = [column["name"] + how[column["matched_by"]] for column in columns if column["matched_by"]]
+    tried = f"{count(len(report['keys_tried']), 'key')} and {count(report['profiles_tried'], 'generator profile')}"
+    tested = report["z"] is not None
+    return _present(
+        ("Tests corrected for", tested and f"{report['tests']:,.0f}, over {tried}"),
+        ("Keys tried", room.listing(report["keys_tried"])),
+        ("Kind of mark", report["scheme"] and f"The “{report['scheme']}” scheme"),
+        ("Columns used", tested and room.listing(used)),
+        ("Columns not used", tested and room.listing([each["name"] for each in columns if not each["matched_by"]])),
+        ("Marked rows", room.listing([f"{first:,} to {last:,}" for first, last in report["marked_row_ranges"]])),
+        ("Changed by hand", "\n".join(room.lines(report["changed_by_hand"])) or "Nothing."),
+        ("Earlier checks", _earlier_checks(report["earlier_checks"], room)),
+    )
+
+
+def _recipients(report: dict[str, Any], room: Room) -> str:
+    if not report["recipients_tried"]:
+        return "None named: there were no names to try."
+    named = room.listing([f"{each['name']} (z-score {each['z']:.1f})" for each in report["recipients"]])
+    tried = count(report["recipients_tried"], "name")
+    return f"{named or 'None named'}. Tried: {tried}, with a threshold of {report['recipient_threshold']:.1f}."
+
+
+def _no_match(report: dict[str, Any]) -> str | None:
+    return report["file"]["sha256"] and "No recorded release has this SHA-256."
+
+
+def _release(release: dict[str, Any]) -> str:
+    parts = [
+        moment(release["time"]) + (" (exact match)" if release["exact_match"] else ""),
+        count(release["rows"], "row") + ("" if release["key_fingerprint"] else " with no mark"),
+        release["recipient"] and f"for {release['recipient']}",
+        release["file_name"],
+        release["purpose"] and f"purpose: {release['purpose']}",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def _earlier_checks(checks: Sequence[dict[str, Any]], room: Room) -> str:
+    lines = [
+        f"{moment(check['time'])}: {VERDICT_WORDS[check['verdict']]}"
+        + ("" if check["z"] is None else f", z-score {check['z']:.1f}")
+        + _changes(check["changed_by_hand"])
+        for check in reversed(checks)
+    ]
+    return "\n".join(room.lines(lines)) or "None of this file on this computer."
+
+
+def _changes(settings: Sequence[str]) -> str:
+    names = ", ".join(settings).replace("false_alarm", "false-alarm rate")
+    return f" (set by hand: {names})" if names else ""
+
+
+def _more(hidden: int) -> list[str]:
+    return [f"and {hidden:,} more in the JSON report"] if hidden > 0 else []
+
+
+def _present(*facts: tuple[str, Any]) -> list[Fact]:
+    return [(label, text) for label, text in facts if text]

@@ -1,0 +1,196 @@
+"""From a grid of text to a table: column names, and the rows that are data."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from muse_app.tables.read.gathering import MixedColumn, categorical
+from muse_app.tables.read.header import Row, Top, find_top, is_footer, is_subheading, sort_of
+from muse_app.tables.sheet import ReadOptions, Sheet, UnreadableFile
+from muse_app.tables.values.distinct import distinct
+from muse_app.tables.values.readings import readings
+
+#: Rows and columns that are looked at to find the header and the footer.
+JUDGED_ROWS = 200
+JUDGED_COLUMNS = 100
+MOST_FOOTER_ROWS = 20
+
+T = TypeVar("T")
+
+
+def lay_out(
+    columns: list[pd.Series],
+    options: ReadOptions,
+    report: Callable[[], object],
+    whole: bool,
+    typed: Sequence[MixedColumn] = (),
+) -> Sheet | None:
+    """The table in a grid whose first row is row 1, or None if it has no data. Only a `whole` grid has a footer."""
+    grid = _Grid({place: column for place, column in _each(enumerate(columns), report) if (column != "").any()}, report)
+    if not grid.columns:
+        return None
+    header = grid.take_top(options.header_row)
+    if whole:
+        grid.take_footer()
+    rows = np.flatnonzero(grid.kept)
+    if not len(rows):
+        return None
+    names = dict(zip(grid.columns, grid.rows([header])[0], strict=True)) if header is not None else {}
+    body = {place: _at(column, rows) for place, column in _each(grid.columns.items(), report)}
+    body = {place: column for place, column in body.items() if names.get(place) or (column != "").any()}
+    first = next(iter(body))
+    if names and len(body) > 1 and _is_index(names[first], body[first]):
+        del body[first]
+        grid.notes.append("The first column only numbers the rows and was left out.")
+    if unnamed := sum(not names[place] for place in body if names):
+        grid.notes.append(f"{unnamed} of the columns had no name in the header.")
+    cells = [typed[place].typed(column, rows) if typed else column for place, column in _each(body.items(), report)]
+    frame = pd.DataFrame(
+        dict(zip(unique_names([names.get(place, "") for place in body]), cells, strict=True)), copy=False
+    )
+    detected = dataclasses.replace(options, header_row=0 if header is None else header + 1)
+    return Sheet(options.sheet or "", frame, header is not None, rows + 1, detected, grid.notes)
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    """Names on one line, with "Column 3" for a missing one and "Name (2)" for a repeated one."""
+    wanted = [" ".join(name.strip("\ufeff").split()) for name in names]
+    given, result = set(wanted), dict[str, None]()
+    for place, name in enumerate(wanted, 1):
+        stem = choice = name or f"Column {place}"
+        copy = 1
+        while choice in result or (choice != name and choice in given):
+            copy += 1
+            choice = f"{stem} ({copy})"
+        result[choice] = None
+    return list(result)
+
+
+class _Grid:
+    """Columns of text, from which rows are struck one kind at a time, each kind with a note."""
+
+    def __init__(self, columns: dict[int, pd.Series], report: Callable[[], object]) -> None:
+        self._report = report
+        self.columns = columns
+        self.notes: list[str] = []
+        self.kept = np.ones(len(next(iter(columns.values()), ())), bool)
+        if columns:
+            self.kept[self._rows_equal([""] * len(columns))] = False
+
+    def rows(self, positions: Sequence[int] | np.ndarray, width: int | None = None) -> list[Row]:
+        cells = [
+            _take(column, np.asarray(positions)).tolist()
+            for column in _each(list(self.columns.values())[:width], self._report)
+        ]
+        return [list(row) for row in zip(*cells, strict=True)]
+
+    def take_top(self, header_row: int | None) -> int | None:
+        """Strike the titles and the header, wherever they recur, and give the header's position."""
+        first = np.flatnonzero(self.kept)[:JUDGED_ROWS]
+        if header_row is None:
+            top = find_top(self.rows(first, JUDGED_COLUMNS))
+            titles, header = first[: top.titles], int(first[top.titles]) if top.has_header else None
+        elif 0 <= header_row <= len(self.kept):
+            top = Top(0, header_row > 0)
+            titles, header = np.flatnonzero(self.kept[: max(header_row - 1, 0)]), header_row - 1 if header_row else None
+        else:
+            raise UnreadableFile(f"There is no row {header_row} to take the column names from. Choose another row.")
+        self._strike(titles, "above the table")
+        if header is None:
+            self.notes.append("The table has no header, so its columns are numbered.")
+            return None
+        if not top.certain:
+            self.notes.append(f"Row {header + 1} was taken for the column names, though it could be data.")
+        self.kept[header] = False
+        under = first[first > header]
+        if len(under) > 2 and is_subheading(self.rows(under[:1])[0], self.rows(under[1:30])):
+            self._strike(under[:1], "of units or ruling under the header")
+        if top.certain or len(self.columns) > 2:
+            repeats = np.concatenate([self._rows_equal(row) for row in self.rows([header, *titles[:10]])])
+            self._strike(np.unique(repeats[self.kept[repeats]]), "repeating the header")
+        return header
+
+    def take_footer(self) -> None:
+        rows = np.flatnonzero(self.kept)
+        last = rows[-JUDGED_ROWS:]
+        texts = self.rows(last)
+        end = len(last)
+        reach = max(end - MOST_FOOTER_ROWS, min(2, end), 1)
+        gaps = np.flatnonzero(np.diff(last) > 1) + 1
+        # One gap near the end sets a footer apart. Gaps all over the table mean nothing.
+        apart = gaps[0] if len(gaps) and gaps[0] >= reach else end
+        while end > reach and is_footer(texts[end - 1], texts[: end - 1], end > apart):
+            end -= 1
+        if end == len(last) > 3 and self._sums_up(rows, texts):
+            end -= 1
+        self._strike(last[end:], "of totals or remarks under the table")
+
+    def _sums_up(self, rows: np.ndarray, texts: list[Row]) -> bool:
+        """Whether the last row has gaps, and nothing but the sums of its columns."""
+        filled = [(column, cell) for column, cell in zip(self.columns.values(), texts[-1], strict=True) if cell]
+        if len(filled) >= sum(map(bool, texts[-2])) or any(sort_of(cell) != "number" for _, cell in filled):
+            return False
+        for column, _ in filled:
+            found = (reading.values for reading in readings(column.take(rows)) if reading.style.kind == "number")
+            if not any(
+                np.count_nonzero(np.nan_to_num(values)) > 2
+                and np.isclose(np.nansum(values[:-1]), values[-1], 1e-9, 0.011)
+                for values in found
+            ):
+                return False
+        return True
+
+    def _rows_equal(self, row: Row) -> np.ndarray:
+        found = None
+        for column, cell in _each(zip(self.columns.values(), row, strict=True), self._report):
+            cells = column if found is None else _take(column, found)
+            same = (cells == cell).to_numpy()
+            found = np.flatnonzero(same) if found is None else found[same]
+            if not len(found):
+                break
+        return np.asarray(found)
+
+    def _strike(self, positions: np.ndarray, what: str) -> None:
+        if len(positions):
+            self.kept[positions] = False
+            self.notes.append(f"Left out {name_rows(positions + 1)} {what}.")
+
+
+def name_rows(numbers: Sequence[int] | np.ndarray) -> str:
+    listed = ", ".join(map(str, numbers[:5]))
+    return f"row{'s' * (len(numbers) > 1)} {listed}" + (f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else "")
+
+
+def _each(columns: Iterable[T], report: Callable[[], object]) -> Iterator[T]:
+    """Report between columns, so that Cancel acts on a very long or very wide table too."""
+    for column in columns:
+        report()
+        yield column
+
+
+def _take(column: pd.Series, rows: np.ndarray) -> pd.Series:
+    """Slice first, since taking from text that lies in chunks copies all of it."""
+    first = rows.min(initial=len(column))
+    return column.iloc[first : rows.max(initial=0) + 1].take(rows - first)
+
+
+def _at(column: pd.Series, rows: np.ndarray) -> pd.Series:
+    """The cells at `rows`, with no category left over from the header."""
+    unbroken = rows[-1] - rows[0] + 1 == len(rows)
+    cells = column.iloc[rows[0] : rows[-1] + 1] if unbroken else _take(column, rows)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return categorical(*distinct(cells))
+    return cells.reset_index(drop=True)
+
+
+def _is_index(name: str, column: pd.Series) -> bool:
+    """The unnamed row numbers that pandas and R put first."""
+    cells = column.iloc[:JUDGED_ROWS].tolist()
+    counting = all(cell.isdecimal() for cell in cells) and len(set(cells)) * 2 > len(cells)
+    return counting and bool(re.fullmatch(r"(Unnamed: 0)?", name))

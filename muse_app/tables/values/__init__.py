@@ -1,0 +1,1 @@
+"""What cells mean, however they are spelled, and how to spell them again."""

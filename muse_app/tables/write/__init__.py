@@ -1,0 +1,1 @@
+"""Tables out, a batch of rows at a time."""

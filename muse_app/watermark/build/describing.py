@@ -1,0 +1,97 @@
+"""From reference rows to a profile's columns: their grids, signatures and coarse bins."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from muse_app.watermark.format.canonical import DAY, Cells, Column, ParsedColumn
+from muse_app.watermark.format.hashing import BLANK
+
+NOISE = 0.2  # the relative noise that coarse bins are chosen to outlast
+_SIGNATURE_BINS = 16
+_KNOWN_TEXTS = 256
+_LEAST_KNOWN_COUNT = 5
+_EDGE_CHOICES = 64
+_MOST_COARSE_BINS = 8
+
+
+def describe(name: str, series: pd.Series) -> Cells:
+    """The column's canonical cells, under a description that has no coarse bins yet."""
+    kind, values = ParsedColumn(series).likeliest()
+    if kind == "text":
+        digests, counts = np.unique(values[values != BLANK], return_counts=True)
+        commonest = np.argsort(-counts, kind="stable")[:_KNOWN_TEXTS]
+        known = np.sort(digests[commonest[counts[commonest] >= _LEAST_KNOWN_COUNT]])
+        column = Column(name, kind, known=tuple(known.tolist()))
+    else:
+        filled = values[np.isfinite(values)]
+        # Spreadsheets show times to the minute, so seconds do not count.
+        precision = _decimal_places(filled) if kind == "number" else 60 if (filled % DAY).any() else DAY
+        ends = np.quantile(filled, [0.0005, 0.9995] if kind == "date" else [0, 1], method="nearest")
+        column = Column(name, kind, precision, *ends.tolist())
+        values = column.canonical(values)
+        column = replace(column, edges=_signature_edges(values))
+    return Cells(replace(column, shares=tuple(Cells(column, values).shares.round(6).tolist())), values)
+
+
+def add_noise(cells: Cells, rng: np.random.Generator) -> Cells:
+    if cells.column.kind != "number":
+        return cells
+    return Cells(cells.column, cells.column.canonical(cells.values * rng.normal(1, NOISE, len(cells.values))))
+
+
+def with_coarse_bins(cells: Cells, noisy: Cells, caution: float) -> Cells:
+    """Add edges while each gains more bits than `caution` times the bits of evidence that noise then takes away.
+
+    A column whose spread is small beside its size, such as a latitude or a year, gets none and drops out.
+    """
+    if cells.column.kind == "text":
+        return cells
+    filled = ~np.isnan(cells.values)
+    choices = _cuts(cells.values[filled], _EDGE_CHOICES)
+    moves = np.zeros((len(choices) + 1,) * 2)
+    np.add.at(moves, tuple(np.searchsorted(choices, each.values[filled]) for each in (cells, noisy)), 1 / filled.sum())
+
+    def worth(cuts: list[int]) -> float:
+        starts = [0, *sorted(cut + 1 for cut in cuts)]
+        merged = np.add.reduceat(np.add.reduceat(moves, starts, axis=0), starts, axis=1)
+        shares = merged.sum(axis=1)
+        return float(-(shares * np.log2(shares)).sum() + caution * np.log2(merged.trace()))
+
+    chosen: list[int] = []
+    while len(chosen) < min(_MOST_COARSE_BINS - 1, len(choices)):
+        best = max(([*chosen, cut] for cut in range(len(choices)) if cut not in chosen), key=worth)
+        if worth(best) < worth(chosen) + 0.02:
+            break
+        chosen = best
+    return Cells(replace(cells.column, coarse_edges=tuple(choices[sorted(chosen)].tolist())), cells.values)
+
+
+def _decimal_places(values: np.ndarray) -> int:
+    """The coarsest decimal grid that holds every value. Snapping to it undoes small noise."""
+    for places in range(-6, 12):
+        steps = values * 10.0**places
+        whole = np.rint(steps)
+        if np.all(np.abs(steps - whole) <= 1e-9 * np.abs(whole)):
+            return places if values.any() else 0
+    return 12
+
+
+def _cuts(values: np.ndarray, bins: int) -> np.ndarray:
+    """Cuts near the quantiles, midway between neighbouring values. A frequent value gets a cut on each side."""
+    distinct = np.unique(values)
+    places = np.searchsorted(distinct, np.quantile(values, np.arange(1, bins) / bins, method="lower"))
+    places, hits = np.unique(places, return_counts=True)
+    below = np.union1d(places, places[hits > 1] - 1)
+    below = below[(below >= 0) & (below < len(distinct) - 1)]
+    return (distinct[below] + distinct[below + 1]) / 2
+
+
+def _signature_edges(values: np.ndarray) -> tuple[float, ...]:
+    """Quantile cuts, and one just outside each end, so that values beyond the range get levels of their own."""
+    filled = values[~np.isnan(values)]
+    margin = (np.ptp(filled) or 1.0) / 64
+    return (float(filled.min() - margin), *_cuts(filled, _SIGNATURE_BINS).tolist(), float(filled.max() + margin))

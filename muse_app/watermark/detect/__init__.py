@@ -1,0 +1,1 @@
+"""The tests, the verdict, and the data for plots."""

@@ -1,0 +1,62 @@
+"""Balancing: shift the candidates' scores until the winners are spread as all the candidates are.
+
+That takes the key's drift out of what people and their models look at first, and leaves the evidence.
+"""
+
+from itertools import chain
+
+import numpy as np
+
+from muse_app.arrays import Array, cast, look_up, namespace, row_numbers
+from muse_app.progress import Progress
+from muse_app.watermark.format.canonical import Cells, Column
+from muse_app.watermark.parallel import each
+from muse_app.watermark.statistics import best_of
+
+LEAST_BALANCED_ROWS = 1_000  # in fewer, sampling noise dwarfs the key's drift
+_SWEEPS = 2
+_PRIOR_ROWS = 30  # keeps a group with a handful of rows from being pushed hard
+_ROWS_PER_TRIPLE, _MOST_TRIPLES = 600, 48
+_TRIPLE_BINS, _TRIPLE_TEXTS = 6, 31
+
+
+def winners(scores: Array, candidates: int) -> Array:
+    """The best row of each run of `candidates`."""
+    groups = scores.reshape(-1, candidates)
+    return groups.argmax(axis=1) + row_numbers(groups) * candidates
+
+
+def balance(scores: Array, columns: list[Cells], candidates: int, rng: np.random.Generator, progress: Progress) -> None:
+    """Balance, in place, random triples of columns and then each column's own levels.
+
+    Adding d to the scores of one group multiplies its share of the winners by about exp(d * their mean score). A longer
+    table gets more triples: it would show more, and has evidence to spare.
+    """
+    xp, (gain, _) = namespace(scores), best_of(candidates)
+    triples = min(len(scores) // candidates // _ROWS_PER_TRIPLE, _MOST_TRIPLES) if len(columns) > 3 else 0
+    levels = list(each(lambda cells: cast(cells.levels, "int64"), columns, scores))
+
+    def grouped(binnings: list[tuple[int, np.ndarray]]) -> Array:
+        strides = np.cumprod([1, *(bins.max() + 1 for _, bins in binnings[:-1])])
+        first, *rest = (look_up(bins * step, levels[at]) for (at, bins), step in zip(binnings, strides, strict=True))
+        return sum(rest, first)
+
+    def counted(groups: Array) -> tuple[Array, Array]:
+        return groups, cast(xp.bincount(groups), "float64") / candidates
+
+    chosen = [
+        [(index, _bins_of_levels(columns[index].column, rng)) for index in rng.choice(len(columns), 3, replace=False)]
+        for _ in range(triples)
+    ]
+    singles = list(each(counted, levels, scores))
+    for groups, wanted in chain(each(lambda triple: counted(grouped(triple)), chosen, scores), singles * _SWEEPS):
+        progress.stop_if_cancelled()
+        got = xp.bincount(groups.take(winners(scores, candidates)), minlength=len(wanted))
+        scores += cast(xp.log((wanted + _PRIOR_ROWS) / (got + _PRIOR_ROWS)) / gain, "float32").take(groups)
+
+
+def _bins_of_levels(column: Column, rng: np.random.Generator) -> np.ndarray:
+    shares = np.array(column.shares)
+    if column.kind == "text":
+        return np.minimum(np.argsort(np.argsort(-shares)), _TRIPLE_TEXTS)
+    return ((np.cumsum(shares) - shares / 2) * _TRIPLE_BINS + rng.random()).astype(np.intp)

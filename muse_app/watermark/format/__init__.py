@@ -1,0 +1,1 @@
+"""All that is frozen in the mark, and nothing else. Marked tables depend on every bit: add, but never change."""

@@ -1,0 +1,221 @@
+"""How a profile sees one column, and the canonical cells that follow from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from muse_app.arrays import Array, beside, divide, filled, look_up, namespace, places_in, to_host
+from muse_app.tables.values.distinct import factorize
+from muse_app.tables.values.readings import fold, readings
+from muse_app.watermark.format.hashing import BLANK, digest_texts, mix
+
+CellKind = Literal["number", "date", "text"]
+
+SIGNIFICANT_DIGITS = 6  # what a spreadsheet's display, and so its CSV, can be trusted to keep
+LOG_BINS = 32
+DAY = 86_400
+_CENTURY = 36_525 * DAY
+_POWERS = np.array([float(f"1e{exponent}") for exponent in range(309)])
+_COMPARED_CELLS = 5_000
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of a profile. Booleans and digit codes are numbers, so that their spelling does not count.
+
+    Values are sorted into *levels*, whose `shares` in unmarked output are the column's signature. For numbers and dates
+    the levels are: below `edges[0]`, between each two edges, above the last. For text: each of `known`, then any other
+    text. The last level is always the blank.
+    """
+
+    name: str
+    kind: CellKind
+    precision: int = 0  # numbers: decimal places, negative for tens, hundreds...; dates: seconds per step
+    low: float = 0.0
+    high: float = 0.0
+    edges: tuple[float, ...] = ()
+    known: tuple[int, ...] = ()  # digests of the commonest texts, sorted
+    shares: tuple[float, ...] = ()
+    coarse_edges: tuple[float, ...] = ()
+
+    def canonical(self, values: Array) -> Array:
+        """Numbers or dates with all that a spreadsheet may change taken away."""
+        xp = namespace(values)
+        if self.kind == "date":
+            # Folding into one century makes two-digit years harmless.
+            start = float(np.floor((self.low + self.high - _CENTURY) / 2 / DAY) * DAY)
+            return xp.floor(divide(start + (xp.round(values) - start) % _CENTURY, self.precision)) * self.precision
+        scale = float(_POWERS[abs(self.precision)])
+        with np.errstate(over="ignore"):
+            steps = xp.round(values * scale if self.precision >= 0 else divide(values, scale))
+        steps[xp.isinf(steps)] = np.nan
+        long, powers = xp.where(abs(steps) >= 10**SIGNIFICANT_DIGITS)[0], beside(_POWERS, values)
+        unit = powers[xp.searchsorted(powers, abs(steps[long]), side="right") - SIGNIFICANT_DIGITS]
+        steps[long] = xp.round(steps[long] / unit) * unit
+        return divide(steps, scale) if self.precision >= 0 else steps * scale
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column in canonical form: float64 numbers or dates with NaN for blank, or int64 digests of text.
+
+    `fine`, `coarse` and `levels`, which are all that the default mark reads, also work on a GPU.
+    """
+
+    column: Column
+    values: Array
+
+    def __getitem__(self, rows: slice | Array) -> Cells:
+        return Cells(self.column, self.values[rows])
+
+    @cached_property
+    def fine(self) -> Array:
+        """Digests of the exact values. Each column's are its own, so that of several cells is just their sum."""
+        if self.column.kind == "text":
+            return self._digests(self.values)
+        xp = namespace(self.values)
+        return self._digests(xp.where(xp.isnan(self.values), BLANK, (self.values + 0.0).view(xp.int64)))
+
+    @cached_property
+    def coarse(self) -> Array:
+        """Digests of wide bins, which outlast noise and rounding. Text has no bins."""
+        if self.column.kind == "text":
+            return self.fine
+        edges = self.column.coarse_edges
+        return look_up(self._digests(np.arange(len(edges) + 2, dtype=np.int64)), self._bins(edges))
+
+    @cached_property
+    def levels(self) -> Array:
+        if self.column.kind != "text":
+            return self._bins(self.column.edges)
+        count = len(self.column.known)
+        places = places_in(np.array([*self.column.known, BLANK], np.int64), self.values)
+        return look_up(np.array([*range(count), count + 1, count], np.int16), places)
+
+    @property
+    def ranks(self) -> np.ndarray:
+        """The paper's equation 4: each value's place between the column's ends. A blank ranks lowest."""
+        column = self.column
+        if column.kind == "text":
+            return np.where(self.values == BLANK, 0.0, self.levels / max(len(column.known) - 1, 1))
+        return np.nan_to_num((self.values - column.low) / ((column.high - column.low) or 1.0))
+
+    @property
+    def log_bins(self) -> np.ndarray:
+        """Digests of the paper's log-domain bins (appendix E.2), for numbers; other kinds keep their exact values."""
+        if self.column.kind != "number":
+            return self.fine
+        ends = np.array([self.column.low, self.column.high])
+        low, high = np.sign(ends) * np.log1p(np.abs(ends))
+        logs = np.linspace(low, high, LOG_BINS + 1)[1:-1]
+        # Rounded to float32, so that a last-bit difference between maths libraries moves no value across an edge.
+        edges = (np.sign(logs) * np.expm1(np.abs(logs))).astype(np.float32).astype(np.float64)
+        return self._digests(self._bins(tuple(edges)).astype(np.int64))
+
+    @property
+    def shares(self) -> np.ndarray:
+        """The share of the cells at each level."""
+        return np.bincount(self.levels, minlength=level_count(self.column)) / max(len(self.values), 1)
+
+    @property
+    def distance(self) -> float:
+        """From 0, when these cells are spread as the column's are, to 1, when they have nothing in common."""
+        return float(np.abs(self.shares - self.column.shares).sum() / 2)
+
+    def _digests(self, bits: Array) -> Array:
+        return mix(bits ^ int(digest_texts([self.column.name])[0]))
+
+    def _bins(self, edges: tuple[float, ...]) -> Array:
+        bins = filled(0, "int16", self.values)
+        for edge in edges:
+            bins += self.values > edge
+        bins[namespace(bins).isnan(self.values)] = len(edges) + 1
+        return bins
+
+
+Table = list[Cells | None]
+"""A table's cells in the order of a profile's columns; None where the table lacks the column."""
+
+
+def level_count(column: Column) -> int:
+    return len(column.known if column.kind == "text" else column.edges) + 2
+
+
+def any_values(table: Table) -> Array:
+    """One column's values, which tell how long the table is and where it lies."""
+    return next((cells.values for cells in table if cells is not None), np.zeros(0))
+
+
+def row_count(table: Table) -> int:
+    return len(any_values(table))
+
+
+def in_memory(table: Table) -> Table:
+    return [None if cells is None else Cells(cells.column, to_host(cells.values)) for cells in table]
+
+
+def take_rows(table: Table, rows: slice | Array) -> Table:
+    return [None if cells is None else cells[rows] for cells in table]
+
+
+def spread(count: int, most: int) -> np.ndarray:
+    """At most `most` of `count` row numbers, evenly spaced."""
+    size = min(count, most)
+    return np.arange(size, dtype=np.int64) * count // max(size, 1)
+
+
+def correlations(columns: list[np.ndarray]) -> np.ndarray:
+    """Rank correlations between float columns. A blank or constant column is unrelated to all the others."""
+    ranks = pd.DataFrame(np.column_stack(columns)).rank(pct=True)
+    centred = (ranks - ranks.mean()).fillna(0).to_numpy()
+    unit = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
+    matrix = unit.T @ unit
+    np.fill_diagonal(matrix, 1)
+    return matrix
+
+
+class ParsedColumn:
+    """A column as it came from a file or a generator, parsed once however many profile columns it is tried as."""
+
+    def __init__(self, series: pd.Series) -> None:
+        self._series = series
+
+    @cached_property
+    def digests(self) -> np.ndarray:
+        codes, distinct = factorize(self._series)
+        texts = (f"{value:.15g}" if isinstance(value, float) else str(value) for value in distinct)
+        return np.append(digest_texts(fold(texts)), BLANK).take(codes)
+
+    @cached_property
+    def _readings(self) -> list[tuple[CellKind, float, np.ndarray]]:
+        found = readings(self._series)
+        return [("date" if each.style.kind == "date" else "number", each.share, each.values) for each in found]
+
+    def likeliest(self) -> tuple[CellKind, np.ndarray]:
+        """The kind that reads every cell, and the values under it."""
+        complete = ((kind, values) for kind, share, values in self._readings if share == 1)
+        return next(complete, None) or ("text", self.digests)
+
+    def likeliest_numbers(self) -> np.ndarray:
+        """The cells as numbers or dates; all blank for text."""
+        return self._readings[0][2] if self._readings else np.full(len(self._series), np.nan)
+
+    def read_as(self, column: Column) -> Cells | None:
+        """The cells under the reading that fits the column's signature best, or None if they are not of its kind."""
+        if column.kind == "text":
+            return Cells(column, self.digests)
+        if column.kind == "number" and self._series.dtype == np.float64:
+            return Cells(column, column.canonical(self._series.to_numpy()))
+        options = [values for kind, _, values in self._readings if kind == column.kind]
+        if len(options) > 1:
+            rows = spread(len(self._series), _COMPARED_CELLS)
+            options.sort(key=lambda values: Cells(column, column.canonical(values[rows])).distance)
+        return Cells(column, column.canonical(options[0])) if options else None
+
+    def read_or_blank(self, column: Column) -> Cells:
+        return self.read_as(column) or Cells(column, np.full(len(self._series), np.nan))

@@ -1,0 +1,1 @@
+"""Finding a profile's columns in a suspect table, never with the key."""

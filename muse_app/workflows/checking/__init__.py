@@ -1,0 +1,1 @@
+"""Checking suspect files, and the result."""

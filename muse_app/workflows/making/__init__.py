@@ -1,0 +1,1 @@
+"""The parts of generating: from a generator's candidates to marked rows."""

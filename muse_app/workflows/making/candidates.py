@@ -1,0 +1,84 @@
+"""A generator's rows as a queue, and as the cells that the mark reads."""
+
+from __future__ import annotations
+
+import time
+
+import pandas as pd
+
+from muse_app.arrays import Array, beside, cast, look_up, namespace
+from muse_app.generators.encoding.codecs import CategoryCodec
+from muse_app.generators.protocol import Generator
+from muse_app.generators.sampling.batch import Batch, Coded
+from muse_app.generators.sampling.sampler import ObjectSampler, Sampler
+from muse_app.progress import Progress
+from muse_app.watermark.format.canonical import Cells, Column, ParsedColumn, Table
+from muse_app.watermark.format.profile import Profile
+from muse_app.watermark.parallel import each
+
+_FIRST_REQUEST = 256
+_STAGE = "Making the rows"
+
+
+class Candidates:
+    """A queue that can be looked into. It reports progress as rows drawn of `expected`."""
+
+    def __init__(self, generator: Generator, progress: Progress, expected: int) -> None:
+        self._sampler = generator if isinstance(generator, Sampler) else ObjectSampler(generator)
+        self._progress, self.expected = progress, expected
+        self._waiting: list[Batch] = []
+        self._drawn, self._in_memory = 0, False
+        self.sampling_seconds = 0.0
+
+    def peek(self, count: int) -> Batch:
+        largest = 2 * self._sampler.batch_rows
+        while (missing := count - sum(map(len, self._waiting))) > 0:
+            self._progress.update(_STAGE, self._drawn / self.expected)
+            # Requests start small, so that progress shows at once. Their sizes follow from counts and never from
+            # the clock, so that a seed gives the same rows every time.
+            self._draw(min(missing, max(_FIRST_REQUEST, self._drawn), largest))
+        if len(self._waiting) > 1:
+            self._waiting = [Batch.joined(self._waiting)]
+        return self._waiting[0][:count]
+
+    def take(self, count: int) -> Batch:
+        rows = self.peek(count)
+        rest = self._waiting[0][count:]
+        self._waiting = [rest] if len(rest) else []
+        return rows
+
+    def leave_the_gpu(self) -> None:
+        """Keep the waiting rows, and all later ones, in memory."""
+        self._waiting, self._in_memory = [rows.in_memory() for rows in self._waiting], True
+
+    def _draw(self, count: int) -> None:
+        started = time.perf_counter()
+        rows = self._sampler.draw(count)
+        self._waiting.append(rows.in_memory() if self._in_memory else rows)
+        self.sampling_seconds += time.perf_counter() - started
+        self._drawn += len(rows)
+
+
+def cells_of(rows: Batch, profile: Profile) -> Table:
+    """What `profile.read` gives for the rows' frame, but lying where the rows do."""
+    coded = rows.cells
+    if not isinstance(coded, Coded) or not set(profile.column_names) <= set(coded.table):
+        return profile.read(rows.frame())
+
+    def cells(column: Column) -> Cells:
+        return Cells(column, _canonical(coded, column))
+
+    return list(each(cells, profile.columns, coded.table[profile.columns[0].name]))
+
+
+def _canonical(rows: Coded, column: Column) -> Array:
+    values, codec = rows.table[column.name], rows.codec.codecs[column.name]
+    if isinstance(codec, CategoryCodec):
+        if column.kind == "text":
+            digests = ParsedColumn(pd.Series([*codec.labels, None], dtype="str")).digests
+            return look_up(digests, cast(namespace(values).nan_to_num(values, nan=-1), "int64"))
+    elif column.kind == ("date" if rows.styles[column.name].kind == "date" else "number"):
+        return column.canonical(values)
+    # A category that the mark takes for numbers or dates, such as a postcode: how it reads depends on all its cells.
+    series = rows.codec.frame({column.name: values}, rows.styles)[column.name]
+    return beside(ParsedColumn(series).read_or_blank(column).values, values)
