@@ -85,8 +85,12 @@ def assemble_model(
     return Model(
         name,
         kind,
-        [ColumnEntry(column.name, column.type) for column in plan.columns],
-        {column.name: column.style for column in plan.columns if column.type in MODELLED | INVENTED},
+        [ColumnEntry(column.name, column.type) for column in plan.columns if not column.given],
+        {
+            column.name: column.style
+            for column in plan.columns
+            if column.type in MODELLED | INVENTED and not column.given
+        },
         source,
         recipes_for([column for column in plan.columns if column.type in INVENTED], progress),
         plan.kept_rules,

@@ -19,10 +19,12 @@ class Slot:
     """One column of the code matrix. Codes run from 0 to `size - 1`.
 
     The first `ordered` codes are number or date bins in rising order. The rest are unordered: categories, or blank.
+    A `given` slot is context: a network is told its code, and neither learns nor draws it. Such slots come first.
     """
 
     size: int
     ordered: int = 0
+    given: bool = False
 
 
 @dataclass
@@ -53,10 +55,13 @@ class Network(Protocol):
         """
         ...
 
-    def draw(self, n: int, generator: torch.Generator, allowed: Mapping[int, torch.Tensor]) -> torch.Tensor:
+    def draw(
+        self, n: int, generator: torch.Generator, allowed: Mapping[int, torch.Tensor], given: torch.Tensor | None = None
+    ) -> torch.Tensor:
         """Codes of shape (about n, slots) on the module's device.
 
         `allowed` maps a slot to a boolean mask of the codes that the user's conditions admit. A kind may use it to
         draw from the true conditional distribution faster, or ignore it: the caller drops rows that break it.
+        With `given`, the int64 codes of shape (n, given slots), there are exactly n rows, in its order.
         """
         ...

@@ -29,7 +29,7 @@ class CannotTrain(UserError):
 class ColumnPlan:
     """The type of each column."""
 
-    def __init__(self, frame: pd.DataFrame, progress: Progress | None = None) -> None:
+    def __init__(self, frame: pd.DataFrame, progress: Progress | None = None, people: np.ndarray | None = None) -> None:
         progress = progress or Progress()
         if len(frame) < FEWEST_ROWS:
             raise CannotTrain(
@@ -41,7 +41,8 @@ class ColumnPlan:
         self.columns: list[TypedColumn] = []
         for done, (_, column) in enumerate(frame.items()):
             progress.update("Looking at the columns", done / frame.shape[1])
-            self.columns.append(detect(RawColumn(column)))
+            self.columns.append(detect(RawColumn(column, people)))
+        self.people = people
         self._confirmed: set[str] = set()
 
     def column(self, name: str) -> TypedColumn:
@@ -83,9 +84,9 @@ class ColumnPlan:
 class TablePlan(ColumnPlan):
     """Column types and rules. `rules` maps each rule to whether it is ticked."""
 
-    def __init__(self, frame: pd.DataFrame, progress: Progress | None = None) -> None:
+    def __init__(self, frame: pd.DataFrame, progress: Progress | None = None, people: np.ndarray | None = None) -> None:
         progress = progress or Progress()
-        super().__init__(frame, progress.part(0, 0.8))
+        super().__init__(frame, progress.part(0, 0.8), people)
         self._added: list[Rule] = []
         self.rules = dict.fromkeys(mine_rules(self.columns, progress.part(0.8, 1)), True)
 
@@ -96,7 +97,10 @@ class TablePlan(ColumnPlan):
     @property
     def notes(self) -> list[str]:
         """What the user should know before training. No note holds a cell's value."""
-        return [*self.questions.values(), *(note for column in self.columns for note in _notes_on(column))]
+        return [
+            *self.questions.values(),
+            *(note for column in self.columns if not column.given for note in _notes_on(column)),
+        ]
 
     def tick_rule(self, rule: Rule, ticked: bool) -> None:
         if rule not in self.rules:
@@ -108,6 +112,11 @@ class TablePlan(ColumnPlan):
         self._check_rule(rule)
         self._added.append(rule)
         self.rules[rule] = True
+
+    def add_given(self, *columns: TypedColumn) -> None:
+        """Add context columns of modelled types, each with a cell for every row and a name of its own."""
+        self.columns = [*(dataclasses.replace(column, given=True) for column in columns), *self.columns]
+        self._mine_again()
 
     def check(self) -> None:
         """Raise `CannotTrain` if, with these types, there is nothing to learn or too much."""
@@ -129,6 +138,9 @@ class TablePlan(ColumnPlan):
     def _replace(self, changed: TypedColumn) -> None:
         """A changed column can make or break rules. What the user ticked and added stays where it still applies."""
         super()._replace(changed)
+        self._mine_again()
+
+    def _mine_again(self) -> None:
         rules = mine_rules(self.columns, Progress())
         for rule in list(self._added):
             try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +22,7 @@ from muse_app.generators.encoding.codecs import (
 )
 from muse_app.generators.network import Slot
 from muse_app.generators.rules.keeping import Rule
-from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values, every_row, to_datetimes, to_seconds
+from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values, to_datetimes, to_seconds
 from muse_app.progress import Progress
 from muse_app.tables.values.style import Style
 
@@ -49,40 +49,70 @@ class TableCodec:
 
     codecs: dict[str, Codec]
     gaps: dict[str, Gap] = field(default_factory=dict)
+    given: list[str] = field(default_factory=list)  # the first of `codecs`
 
     @classmethod
     def fit(cls, columns: Sequence[TypedColumn], rules: Sequence[Rule], progress: Progress) -> Self:
         table = {column.name: column.values for column in columns}
-        gaps = _find_gaps(table, rules)
+        given = [column.name for column in columns if column.given]
+        gaps = _find_gaps(table, [rule for rule in rules if rule.kind == "determines" or rule.first not in given])
         codecs: dict[str, Codec] = {}
         for done, column in enumerate(columns):
             progress.update("Preparing the columns", done / len(columns))
             is_category = column.type is ColumnType.CATEGORY
             codecs[column.name] = column.categories if is_category else NumberCodec.fit(_own(table, gaps, column.name))
-        return cls(codecs, gaps)
+        return cls(codecs, gaps, given)
 
     @property
     def slots(self) -> list[Slot]:
-        return [codec.slot for codec in self.codecs.values()]
+        return [replace(codec.slot, given=name in self.given) for name, codec in self.codecs.items()]
 
     def encode(self, table: Values, rng: np.random.Generator) -> np.ndarray:
         return np.stack([codec.encode(_own(table, self.gaps, name), rng) for name, codec in self.codecs.items()], 1)
 
-    def decode(self, slots: Array, rng: np.random.Generator) -> tuple[Values, Array]:
+    def encode_given(self, table: Values, rng: np.random.Generator) -> np.ndarray:
+        """A blank that training never saw counts as the last code."""
+        codes = [
+            self.codecs[name].encode(table[name], rng).clip(max=self.codecs[name].slot.size - 1) for name in self.given
+        ]
+        return np.stack(codes, 1)
+
+    def decode(self, slots: Array, rng: np.random.Generator, given: Values | None = None) -> tuple[Values, Array]:
         """From a row of int64 codes per slot: the values, and a mask of the rows in which all are within limits."""
-        table = {name: codec.decode(slot, rng) for (name, codec), slot in zip(self.codecs.items(), slots, strict=True)}
-        valid = every_row(table)
-        for name, gap in self.gaps.items():
-            total = from_ticks(to_ticks(table[gap.base] + table[name], gap.decimals), gap.decimals)
-            valid &= namespace(total).isnan(table[name]) | ((total >= gap.low) & (total <= gap.high))
-            table[name] = total
-        return table, valid
+        table, valid = dict(given or {}), filled(True, "bool", slots[0])
+        for name in (*(name for name in self.codecs if name not in self.gaps), *self.gaps):
+            if name not in table:
+                table[name], within = self.redraw(name, slots, table, rng)
+                valid &= within
+        return {name: table[name] for name in self.codecs}, valid
+
+    def redraw(self, name: str, slots: Array, table: Values, rng: np.random.Generator) -> tuple[Array, Array]:
+        """A fresh draw of one column from the rows' codes and the cells that it rests on, and which are in limits."""
+        values = self.codecs[name].decode(slots[list(self.codecs).index(name)], rng)
+        if (gap := self.gaps.get(name)) is None:
+            return values, filled(True, "bool", values)
+        total = from_ticks(to_ticks(table[gap.base] + values, gap.decimals), gap.decimals)
+        return total, namespace(total).isnan(values) | ((total >= gap.low) & (total <= gap.high))
+
+    def rests_on(self, name: str) -> list[str]:
+        """The other columns whose cells go into decoding this one."""
+        return [self.gaps[name].base] if name in self.gaps else []
+
+    def values(self, frame: pd.DataFrame) -> Values:
+        """The inverse of `frame`, for any of the columns."""
+        table: Values = {}
+        for name, cells in frame.items():
+            if isinstance(codec := self.codecs[str(name)], CategoryCodec):
+                table[str(name)] = codec.positions(cells.astype("str").fillna(""))
+            else:
+                table[str(name)] = to_seconds(cells.to_numpy()) if cells.dtype.kind == "M" else cells.to_numpy(float)
+        return table
 
     def digests(self, table: Values) -> Array:
         """An int64 for each row, equal for rows that are written alike. Model files depend on every bit of it."""
         digest = filled(0, "int64", next(iter(table.values())))
         xp = namespace(digest)
-        for name, codec in self.codecs.items():
+        for name, codec in list(self.codecs.items())[len(self.given) :]:
             ticks = to_ticks(table[name], self.gaps.get(name, codec).decimals)
             digest ^= xp.where(xp.isnan(ticks), np.inf, ticks).view(xp.int64)
             for bits, factor in ((32, 0xBF58476D1CE4E5B9 - 2**64), (29, 0x94D049BB133111EB - 2**64)):
@@ -92,9 +122,11 @@ class TableCodec:
         return digest ^ shift_right(digest, 32)
 
     def frame(self, table: Values, styles: Mapping[str, Style]) -> pd.DataFrame:
-        """A typed frame, in memory."""
+        """A typed frame in memory, without the given columns."""
         columns: dict[str, Any] = {}
         for name, cells in table.items():
+            if name in self.given:
+                continue
             values, codec = to_host(cells), self.codecs[name]
             if isinstance(codec, CategoryCodec):
                 positions = np.where(np.isnan(values), -1, values).astype(np.int32)
@@ -109,13 +141,13 @@ class TableCodec:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         codecs = {name: codec_from_json(codec) for name, codec in data["codecs"].items()}
-        return cls(codecs, {name: Gap(**gap) for name, gap in data["gaps"].items()})
+        return cls(codecs, {name: Gap(**gap) for name, gap in data["gaps"].items()}, data.get("given", []))
 
 
 def snap_to_months(table: Values, styles: Mapping[str, Style]) -> None:
     """Move dates that are written without a day to the first of their month, which is how they are read back."""
     for name, values in table.items():
-        if styles[name].has_day and "d" not in styles[name].pattern:
+        if name in styles and styles[name].has_day and "d" not in styles[name].pattern:
             table[name] = beside(to_seconds(to_datetimes(to_host(values)).astype("datetime64[M]")), values)
 
 

@@ -41,6 +41,8 @@ def mine_rules(columns: Sequence[TypedColumn], progress: Progress) -> list[Rule]
         for at in range(len(columns)):
             progress.part(*part).update(STAGE, at / len(columns))
             holds[at, list(search(columns, probe, at))] = True
+        given = np.array([column.given for column in columns])
+        holds &= ~given if kind == "determines" else ~np.outer(given, given)
         complete = np.array([not np.isnan(column.values).any() for column in columns])
         rules += [Rule(kind, columns[a].name, columns[b].name) for a, b in _essential(holds, complete)]  # type: ignore[arg-type]
     return rules

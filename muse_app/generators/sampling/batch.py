@@ -16,11 +16,12 @@ from muse_app.tables.values.style import Style
 
 @dataclass(frozen=True)
 class Coded:
-    """A network's rows, in the form that its codec uses."""
+    """A network's rows, in the form that its codec uses. `slots` has their codes, a row of them for each slot."""
 
     table: Values
     codec: TableCodec
     styles: Mapping[str, Style]
+    slots: Array
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ class Batch:
     def __getitem__(self, rows: slice | Array) -> Batch:
         cells, places = self.cells, rows if isinstance(rows, slice) else to_host(rows)
         if isinstance(cells, Coded):
-            cells = replace(cells, table={name: values[rows] for name, values in cells.table.items()})
+            cells = replace(
+                cells, table={name: values[rows] for name, values in cells.table.items()}, slots=cells.slots[:, rows]
+            )
         else:
             cells = cells.iloc[places]
         return Batch(cells, self.identities[places], self.groups[places])
@@ -56,7 +59,9 @@ class Batch:
                 name: namespace(values).concatenate([each.table[name] for each in coded])
                 for name, values in coded[0].table.items()
             }
-            cells = replace(coded[0], table=table)
+            cells = replace(
+                coded[0], table=table, slots=namespace(coded[0].slots).concatenate([each.slots for each in coded], 1)
+            )
         else:
             cells = pd.concat([batch.frame() for batch in batches])
         identities, groups = zip(*((batch.identities, batch.groups) for batch in batches), strict=True)
@@ -66,7 +71,7 @@ class Batch:
         if not isinstance(self.cells, Coded):
             return self
         table = {name: to_host(values) for name, values in self.cells.table.items()}
-        return replace(self, cells=replace(self.cells, table=table))
+        return replace(self, cells=replace(self.cells, table=table, slots=to_host(self.cells.slots)))
 
     def frame(self) -> pd.DataFrame:
         """A typed frame in memory, indexed by the identities."""

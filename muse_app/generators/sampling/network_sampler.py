@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from muse_app.arrays import Array, namespace
+from muse_app.arrays import Array, beside, namespace
 from muse_app.errors import UserError
 from muse_app.generators.devices import pick_device, shrinking
 from muse_app.generators.encoding.binning import LEAST_ROWS
@@ -19,6 +22,7 @@ from muse_app.generators.sampling.batch import Batch, Coded
 from muse_app.generators.sampling.conditions import Conditions, Infeasible, Limit, meets, resolve
 from muse_app.generators.sampling.learnt import Learnt
 from muse_app.generators.sampling.sampler import Outline, Sampler
+from muse_app.generators.schema.column_types import Values
 from muse_app.progress import Progress
 
 # Where rows stay after they are drawn. Values are float64, which Apple's GPUs lack, and on a CPU numpy is faster.
@@ -31,6 +35,8 @@ PILOT_BATCHES = 16
 PILOT_HITS = 20
 # Sampling gives up when fewer than one row in this many is usable.
 MOST_DRAWS_PER_ROW = 10_000
+# Draws for one row of context. Late in the real range of dates no gap may fit, so after some the range is let go.
+STRICT_ATTEMPTS, MOST_ATTEMPTS = 8, 300
 
 
 class NetworkSampler(Sampler):
@@ -47,11 +53,15 @@ class NetworkSampler(Sampler):
         self._source, self._styles, self._progress = source, model.styles, progress
         codecs = source.codec.codecs
         labels = {name: codec.labels for name, codec in codecs.items() if isinstance(codec, CategoryCodec)}
-        self._limits = resolve(conditions, {name: model.styles[name] for name in codecs}, labels)
+        self._limits = resolve(
+            conditions, {name: model.styles[name] for name in codecs if name in model.styles}, labels
+        )
         self._load(device, self._allowed_codes())
         self._spare: list[Batch] = []
         self._drawn = self._kept = 0
-        if len(self._limits) > 1 or any(limit.column not in labels for limit in self._limits):
+        if not source.codec.given and (
+            len(self._limits) > 1 or any(limit.column not in labels for limit in self._limits)
+        ):
             self._refuse_if_too_rare()
 
     def draw(self, n: int) -> Batch:
@@ -64,6 +74,22 @@ class NetworkSampler(Sampler):
         rows = Batch.joined(parts)
         self._spare = [rows[n:]]
         return rows[:n]
+
+    def draw_given(self, given: pd.DataFrame) -> Batch:
+        codec = self._source.codec
+        if not codec.given or not len(given):
+            return super().draw_given(given)
+        context, waiting, parts = codec.values(given[codec.given]), np.arange(len(given)), []
+        for attempt in range(MOST_ATTEMPTS):
+            for start in range(0, len(waiting), size := self.batch_rows):
+                groups = waiting[start : start + size]
+                some = {name: values[groups] for name, values in context.items()}
+                rows, usable, drawn = self._draw(len(groups), self._allowed, some, attempt < STRICT_ATTEMPTS)
+                parts.append(replace(rows, groups=groups[:drawn])[namespace(usable).where(usable)[0]])
+            if not len(waiting := np.setdiff1d(waiting, np.concatenate([part.groups for part in parts]))):
+                rows = Batch.joined(parts)
+                return rows[beside(np.argsort(rows.groups), usable)]
+        raise self._hopeless()
 
     def _load(self, choice: str, allowed: Mapping[int, np.ndarray]) -> None:
         device = pick_device(choice)
@@ -79,25 +105,33 @@ class NetworkSampler(Sampler):
             ) from error
         self._network = network.to(device.torch).eval()
         self._generator = torch.Generator(device.torch).manual_seed(int(self._rng.integers(2**63)))
-        self._allowed = {at: torch.tensor(mask, device=device.torch) for at, mask in allowed.items()}
+        self._tensor = partial(torch.tensor, device=device.torch)
+        self._allowed = {at: self._tensor(mask) for at, mask in allowed.items()}
         self.batch_rows = min(kind.batch_rows(source.settings), CELLS_PER_BATCH // len(source.codec.codecs))
         self.batch_rows *= 1 if device.torch.type == "cpu" else GPU_BATCH_FACTOR
         self._keeps_rows = device.torch.type in KEEPING_DEVICES
         self.device_name, self.notes = device.name, list(device.notes)
 
-    def _draw(self, n: int, allowed: Mapping[int, Any]) -> tuple[Batch, Array, int]:
+    def _draw(
+        self, n: int, allowed: Mapping[int, Any], given: Values | None = None, in_range: bool = True
+    ) -> tuple[Batch, Array, int]:
         """At most one batch, a mask of its rows that pass every test, and how many were asked for."""
         self._progress.stop_if_cancelled()
         n, source = min(n, self.batch_rows), self._source
 
         def decoded(size: int) -> tuple[Batch, Array]:
-            slots = self._network.draw(size, self._generator, allowed).T.contiguous().long()
-            table, valid = source.codec.decode(slots if self._keeps_rows else slots.cpu().numpy(), self._rng)
+            context = {name: values[:size] for name, values in (given or {}).items()}
+            told = [self._tensor(source.codec.encode_given(context, self._rng))] if context else []
+            slots = self._network.draw(size, self._generator, allowed, *told).T.contiguous().long()
+            slots = slots if self._keeps_rows else slots.cpu().numpy()
+            context = {name: beside(values, slots) for name, values in context.items()}
+            table, valid = source.codec.decode(slots, self._rng, context)
+            valid |= not in_range
             snap_to_months(table, self._styles)
             valid &= source.keeper.enforce(table)
             if source.copies:
                 valid &= ~source.copies.matches(source.codec.digests(table))
-            rows = Batch.of(Coded(table, source.codec, self._styles), self._identities(len(valid)))
+            rows = Batch.of(Coded(table, source.codec, self._styles, slots), self._identities(len(valid)))
             return rows, valid & meets(table, self._limits)
 
         (rows, usable), fitted = shrinking(decoded, n)
@@ -108,9 +142,12 @@ class NetworkSampler(Sampler):
     def _count(self, drawn: int, kept: int) -> None:
         self._drawn, self._kept = self._drawn + drawn, self._kept + kept
         if self._drawn > MOST_DRAWS_PER_ROW * (self._kept + 10):
-            if self._limits:
-                raise self._too_rare()
-            raise UserError("Almost no generated row keeps all the rules. Untick some rules and train again.")
+            raise self._hopeless()
+
+    def _hopeless(self) -> UserError:
+        if self._limits:
+            return self._too_rare()
+        return UserError("Almost no generated row keeps all the rules. Untick some rules and train again.")
 
     def _allowed_codes(self) -> dict[int, np.ndarray]:
         """Masks for the slots that conditions bear on directly. The other conditions are met by dropping rows."""

@@ -6,6 +6,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -62,6 +63,10 @@ class Sampler(ABC):
     @abstractmethod
     def draw(self, n: int) -> Batch:
         """The modelled columns, with rounding, rules, conditions and the copy filter applied."""
+
+    def draw_given(self, given: pd.DataFrame) -> Batch:
+        """One row for each row of context, in its order. `given` is a typed frame of the given columns."""
+        return replace(self.draw(len(given)), groups=np.arange(len(given)))
 
     def sample(self, n: int) -> pd.DataFrame:
         return self.draw(n).frame()

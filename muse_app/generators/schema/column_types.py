@@ -54,10 +54,10 @@ class ColumnEntry(NamedTuple):
 
 
 class RawColumn:
-    """A column as it stands in the user's table."""
+    """A column as it stands in the user's table. `people` numbers each row's person, where rows have one."""
 
-    def __init__(self, column: pd.Series) -> None:
-        self.name = str(column.name)
+    def __init__(self, column: pd.Series, people: np.ndarray | None = None) -> None:
+        self.name, self.people = str(column.name), people
         self.column = column.reset_index(drop=True)
 
     @cached_property
@@ -94,6 +94,8 @@ class TypedColumn:
     #: A key of `personal.TITLES`, for a personal column.
     personal: str | None = None
     choice: int = 0
+    #: Context, such as a column of the parent table: a network is told it, and it is no part of the output.
+    given: bool = False
 
     def __post_init__(self) -> None:
         if self.type in STYLE_KINDS and not self.cells.readings_as(self.type):

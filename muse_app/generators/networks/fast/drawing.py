@@ -24,7 +24,13 @@ class Draw:
     `allowed` masks the codes of some slots, and `likelihood` is the chance that each row kept to them unforced.
     """
 
-    def __init__(self, network: FastLayers, uniform: torch.Tensor, allowed: Mapping[int, torch.Tensor]) -> None:
+    def __init__(
+        self,
+        network: FastLayers,
+        uniform: torch.Tensor,
+        allowed: Mapping[int, torch.Tensor],
+        given: torch.Tensor | None = None,
+    ) -> None:
         self._network, self._uniform, self._allowed = network, uniform, allowed
         self._inputs, self._heads, self._biases = (
             whole.split(network.sizes) for whole in (network.inputs(), network.heads(), network.head_bias)
@@ -35,13 +41,25 @@ class Draw:
         on_cpu = uniform.device.type == "cpu"
         self._chunk = min(CPU_CHUNK, rows) if on_cpu else rows
         self._first, self._second = (uniform.new_empty(self._chunk, width) for width in network.mixer.shape)
-        done, totals, beginnings = self._draw_shared(MOST_DISTINCT * rows * on_cpu)
+        if given is None:
+            done, totals, beginnings = self._draw_shared(MOST_DISTINCT * rows * on_cpu)
+        else:
+            done, totals, beginnings = self._take_given(given)
         for span in self._spans(rows) if done < slots else ():
             total = totals.index_select(0, beginnings[span])
             scratch = self._first[: len(total)]
             for at in range(done, slots):
                 total += torch.index_select(self._inputs[at - 1], 0, self.codes[at - 1, span], out=scratch)
                 self._pick(at, span, self._running(at, total))
+
+    def _take_given(self, given: torch.Tensor) -> tuple[int, torch.Tensor, torch.Tensor]:
+        """As `_draw_shared`, for slots that are given. The candidates for one row begin alike, and lie side by side."""
+        self.codes[: given.shape[1]] = given.T
+        distinct, beginnings = torch.unique_consecutive(given, dim=0, return_inverse=True)
+        totals = self._first.new_zeros(len(distinct), self._first.shape[1])
+        for inputs, codes in zip(self._inputs, distinct.T[:-1], strict=False):
+            totals += inputs.index_select(0, codes)
+        return given.shape[1], totals, beginnings
 
     def _draw_shared(self, most: float) -> tuple[int, torch.Tensor, torch.Tensor]:
         """Draw slots while they have at most `most` beginnings.

@@ -50,7 +50,7 @@ class CodeVectors(nn.Module):
 
 
 class FastLayers(nn.Module):
-    """Slots are visited from the fewest codes to the most, so that categories steer the numbers."""
+    """Given slots come first. The rest run from the fewest codes to the most, so that categories steer the numbers."""
 
     starts: torch.Tensor
     earlier: torch.Tensor
@@ -59,7 +59,8 @@ class FastLayers(nn.Module):
         super().__init__()
         self._settings = {"width": width, "waves": waves, "narrowing": narrowing}
         inner = width // narrowing
-        self.order = sorted(range(len(slots)), key=lambda index: slots[index].size)
+        self.given = sum(slot.given for slot in slots)
+        self.order = [*range(self.given), *sorted(range(self.given, len(slots)), key=lambda index: slots[index].size)]
         visited = [slots[index] for index in self.order]
         self.sizes = [slot.size for slot in visited]
         self.inputs = CodeVectors(visited, width, waves)

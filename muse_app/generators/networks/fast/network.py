@@ -28,11 +28,13 @@ class FastNetwork(FastLayers):
         return train_network(self, visited, seed, progress)
 
     @torch.inference_mode()
-    def draw(self, n: int, generator: torch.Generator, allowed: Mapping[int, torch.Tensor]) -> torch.Tensor:
+    def draw(
+        self, n: int, generator: torch.Generator, allowed: Mapping[int, torch.Tensor], given: torch.Tensor | None = None
+    ) -> torch.Tensor:
         uniform = torch.rand(len(self.sizes) + 1, n, generator=generator, device=generator.device).to(self.mixer.device)
-        batch = Draw(self, uniform[:-1], {self.order.index(slot): mask for slot, mask in allowed.items()})
+        batch = Draw(self, uniform[:-1], {self.order.index(slot): mask for slot, mask in allowed.items()}, given)
         codes = batch.codes[np.argsort(self.order).tolist()].T
-        if not allowed:
+        if not allowed or given is not None:
             return codes
         # Forcing a cell says nothing to the cells drawn before it. Keeping each row in proportion to how likely its
         # forced cells were restores the true conditional distribution.

@@ -87,7 +87,9 @@ class _Trainer:
         widths = list(self._learner.mixer.shape)
         noise = torch.rand(len(rows), sum(widths), generator=self._generator).to(rows.device)
         self._optimiser.zero_grad()
-        loss = _summed_loss(self._learner(rows, ((noise > DROPOUT) / (1 - DROPOUT)).split(widths, dim=1)), rows)
+        loss = _summed_loss(
+            self._learner(rows, ((noise > DROPOUT) / (1 - DROPOUT)).split(widths, dim=1)), rows, self._learner.given
+        )
         (loss / self._batch).backward()
         self._optimiser.step()
         with torch.no_grad():
@@ -96,9 +98,9 @@ class _Trainer:
         return loss.detach()
 
 
-def _summed_loss(logits: list[torch.Tensor], rows: torch.Tensor) -> torch.Tensor:
+def _summed_loss(logits: list[torch.Tensor], rows: torch.Tensor, given: int) -> torch.Tensor:
     losses = [functional.cross_entropy(slot, code, reduction="sum") for slot, code in zip(logits, rows.T, strict=True)]
-    return torch.stack(losses).sum()
+    return torch.stack(losses[given:]).sum()
 
 
 def _passes(
@@ -115,7 +117,7 @@ def _passes(
 
 @torch.no_grad()
 def _mean_loss(network: FastLayers, codes: torch.Tensor, progress: Progress) -> float:
-    return sum(_summed_loss(*batch).item() for batch in _passes(network, codes, progress)) / len(codes)
+    return sum(_summed_loss(*batch, network.given).item() for batch in _passes(network, codes, progress)) / len(codes)
 
 
 @torch.no_grad()
