@@ -72,7 +72,8 @@ def generate(
     library = Library()
     key_info = None if key is None else library.find_key(key)
     chosen = Scheme(scheme) if isinstance(scheme, str) else scheme
-    request = generating.Request(rows, Path(output), key_info, scheme=chosen, **options)
+    inputs = [Path(generator)] if isinstance(generator, str | PathLike) else []
+    request = generating.Request(rows, Path(output), key_info, scheme=chosen, inputs=inputs, **options)
     if isinstance(generator, str | PathLike):
         generator = load_model(Path(generator))
     model = generator if isinstance(generator, Model) else external_model(library, generator)

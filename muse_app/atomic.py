@@ -4,6 +4,7 @@ import contextlib
 import errno
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,15 +15,60 @@ class WriteError(UserError):
     """A file could not be saved."""
 
 
+class FileExists(WriteError):
+    """Saving would replace a file, and the user has not said that it may."""
+
+    def __init__(self, destination: Path) -> None:
+        super().__init__(
+            f"{destination.name} already exists. Choose another name, or replace it (--replace on the command line)."
+        )
+
+
+def probe(destination: Path, folder: bool = False) -> None:
+    """Raise now what saving would raise at its end. Not through `tempfile`, which on Windows can retry for hours."""
+    with _explained(destination):
+        if destination.is_dir() and not folder:
+            raise IsADirectoryError(errno.EISDIR, "that is a folder")
+        hidden = _hidden(destination)
+        hidden.touch(exist_ok=False)
+        hidden.unlink()
+        for path in destination.iterdir() if destination.is_dir() else [destination]:
+            if path.is_file():
+                path.open("r+b").close()  # Windows refuses this, as it does the rename, while Excel has the file open.
+
+
 @contextlib.contextmanager
-def draft(destination: Path) -> Iterator[Path]:
+def draft_folder(destination: Path, replace: bool = True) -> Iterator[Path]:
+    """As `draft`, for a folder of files. One that is there already keeps the files that the draft has no name for."""
+    with _explained(destination):
+        hidden = _hidden(destination)
+        hidden.mkdir()
+        try:
+            yield hidden
+            files = sorted(hidden.iterdir())
+            for path in files:
+                _flush(path)
+                _refuse_unless(replace, destination / path.name)
+            if not destination.exists():
+                hidden.rename(destination)
+                return
+            probe(destination, folder=True)
+            for path in files:
+                path.replace(destination / path.name)
+        finally:
+            shutil.rmtree(hidden, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def draft(destination: Path, replace: bool = True) -> Iterator[Path]:
     """Yield a path to write and read back. It becomes `destination` only if the block ends without an error.
 
     On Linux the draft has no name until then, so that not even a killed process leaves one behind. Elsewhere it is
-    a hidden `.partial` file beside the destination. Either way its path says nothing of its format.
+    a hidden `.partial` file beside the destination. Either way its path says nothing of its format. Without `replace`,
+    a file that has appeared at `destination` meanwhile stays.
     """
-    hidden = destination.with_name(f".muse-{secrets.token_hex(6)}.partial")
-    try:
+    hidden = _hidden(destination)
+    with _explained(destination):
         if destination.is_dir():
             raise IsADirectoryError(errno.EISDIR, "that is a folder")
         with contextlib.ExitStack() as cleanup:
@@ -35,12 +81,32 @@ def draft(destination: Path) -> Iterator[Path]:
                 cleanup.callback(os.close, unnamed)
                 path = Path(f"/proc/self/fd/{unnamed}")
             yield path
-            with path.open("r+b") as written:
-                os.fsync(written.fileno())
+            _flush(path)
+            _refuse_unless(replace, destination)
             if unnamed is not None:
                 # Naming a directory descriptor makes this linkat, which follows the /proc link; plain link does not.
                 os.link(path, hidden, src_dir_fd=unnamed, follow_symlinks=True)
             hidden.replace(destination)
+
+
+def _hidden(destination: Path) -> Path:
+    return destination.parent / f".muse-{secrets.token_hex(6)}.partial"
+
+
+def _flush(path: Path) -> None:
+    with path.open("r+b") as written:
+        os.fsync(written.fileno())
+
+
+def _refuse_unless(replace: bool, destination: Path) -> None:
+    if not replace and os.path.lexists(destination):
+        raise FileExists(destination)
+
+
+@contextlib.contextmanager
+def _explained(destination: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise WriteError(f"Could not save {destination.name}: {_cause(error, destination)}.") from error
 

@@ -35,6 +35,7 @@ def add_action(
 
 def add_output(parser: argparse.ArgumentParser, name: str, summary: str, required: bool = True) -> None:
     parser.add_argument("-o", "--output", type=Path, required=required, metavar=name, help=summary)
+    parser.add_argument("--replace", action="store_true", help="replace a file that is there already")
 
 
 def add_computing(parser: argparse.ArgumentParser) -> None:

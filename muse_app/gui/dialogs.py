@@ -31,18 +31,23 @@ def open_folder(parent: QWidget, context: Context, title: str) -> Path | None:
     return next(iter(_choose(parent, context, "folder", title, "")), None)
 
 
-def save_file(parent: QWidget, context: Context, title: str, filters: str, name: str) -> Path | None:
-    """`name` is the suggestion. A name typed with no suffix gets that of the chosen filter."""
-    return next(iter(_choose(parent, context, "save", title, filters, name)), None)
+def save_file(
+    parent: QWidget, context: Context, title: str, filters: str, name: str, memory: str = "folder"
+) -> Path | None:
+    """`name` is the suggestion. A name typed with no suffix gets that of the chosen filter. The dialog asks before it
+    gives a file that exists. Each `memory` keeps a last folder of its own: a kit must not land beside a delivery."""
+    return next(iter(_choose(parent, context, "save", title, filters, name, memory)), None)
 
 
-def _choose(parent: QWidget, context: Context, mode: Mode, title: str, filters: str, name: str = "") -> list[Path]:
+def _choose(
+    parent: QWidget, context: Context, mode: Mode, title: str, filters: str, name: str = "", memory: str = "folder"
+) -> list[Path]:
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-    folders = [Path(str(context.settings.value("folder", documents))), Path(documents)]
+    folders = [Path(str(context.settings.value(memory, documents))), Path(documents)]
     folder = next((each for each in folders if each.is_dir()), Path.home())
     paths = pick(parent, mode, title, filters, folder, name)
     if paths:
-        context.settings.setValue("folder", str(paths[0].parent))
+        context.settings.setValue(memory, str(paths[0].parent))
     return paths
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
@@ -18,7 +17,7 @@ class Runner(JobRunner):
     """Asks for the key file's passphrase when the work needs it."""
 
     def __init__(self, context: Context, parent: QWidget) -> None:
-        super().__init__(parent, partial(ask_passphrase, parent, context.library))
+        super().__init__(parent, lambda error: ask_passphrase(parent, context.library, error))
 
 
 class TaskBar(QWidget):

@@ -33,6 +33,7 @@ from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.format.schemes import Scheme
 from muse_app.workflows.checking.files import sha256_of
 from muse_app.workflows.making.marking import MarkedRows, unmarked_blocks
+from muse_app.workflows.outputs import check_output
 
 MOST_ROWS = 20_000_000
 MOST_CANDIDATES = 64
@@ -67,6 +68,8 @@ class Request:
     conditions: Conditions | None = None
     seed: int | None = None
     device: str = "auto"
+    replace: bool = False  # lets `output` take the place of a file
+    inputs: Sequence[Path] = ()  # files that it may never replace, such as the generator
     confirm_recipient: bool = False  # accept another spelling of a known recipient as that recipient
 
 
@@ -102,11 +105,12 @@ class Generated:
 def generate(library: Library, model: Model, request: Request, progress: Progress | None = None) -> Generated:
     progress = progress or Progress()
     _validate(request)
+    check_output(request.output, request.inputs, library, request.replace)
     mark = _mark(library, model, request)
     progress.update("Loading the generator", 0)
     making = progress.part(0, 0.95)
     sampler = model.sampler(request.seed, request.device, request.conditions, making)
-    with atomic.draft(request.output) as draft:
+    with atomic.draft(request.output, request.replace) as draft:
         strength, blocks = _blocks(library, sampler, mark, request, making)
         with table_writer(draft, output_format(request.output), model.styles, progress) as write:
             for block in blocks:
@@ -133,7 +137,7 @@ def generate(library: Library, model: Model, request: Request, progress: Progres
 def generate_copies(
     library: Library, model: Model, request: Request, recipients: Sequence[str], progress: Progress | None = None
 ) -> Iterator[Generated]:
-    """One table for each recipient, beside `request.output` and named after it and them. None replaces a file."""
+    """One table for each recipient, beside `request.output` and named after it and them."""
     progress = progress or Progress()
     _validate(replace(request, recipient=recipients[0] if recipients else None))
     if request.key is None or not recipients:
@@ -141,8 +145,7 @@ def generate_copies(
     names = list(dict.fromkeys(library.add_recipients(request.key, recipients, request.confirm_recipient)))
     paths = [copy_path(request.output, name) for name in names]
     for path in paths:
-        if path.exists():
-            raise UserError(f"{path.name} already exists. Move it away, or choose another file name.")
+        check_output(path, request.inputs, library, request.replace)
     if len({path.name.casefold() for path in paths}) < len(paths):
         raise UserError("Two recipients' names begin so alike that their files would share a name. Shorten them.")
     for number, (name, path) in enumerate(zip(names, paths, strict=True)):

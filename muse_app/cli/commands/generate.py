@@ -54,6 +54,8 @@ def run(options: argparse.Namespace) -> None:
         conditions=parse_conditions(options.where),
         seed=options.seed,
         device=options.device,
+        replace=options.replace,
+        inputs=[path for path in (options.model, options.recipients) if path],
         confirm_recipient=options.same_recipient,
     )
     if request.key:

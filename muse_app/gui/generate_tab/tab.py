@@ -131,7 +131,10 @@ class GenerateTab(QWidget):
         if output := dialogs.save_file(self, self._context, title, filters, request.output.name):
             form.remember()
             self.outcome.clear()
-            order = _Order(model, replace(request, output=output), names, len(names) > 1)
+            # The dialog has asked about this one name, and not about the recipients' files beside it.
+            inputs = [self._context.model_path, self._context.real_table and self._context.real_table.path]
+            request = replace(request, output=output, replace=len(names) < 2, inputs=list(filter(None, inputs)))
+            order = _Order(model, request, names, len(names) > 1)
             (self._create_key if form.key.is_new else self._run)(order)
 
     def _confirm_unmarked(self) -> bool:
