@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,15 +15,43 @@ MAX_ROWS = 50_000_000
 MAX_COLUMNS = 16_384
 MAX_CELLS = 1_000_000_000
 MAX_CELL_BYTES = 1_000_000
-#: Workbooks and JSON lists are held in memory whole while they are read.
+#: Packed files, workbooks and JSON lists are held in memory whole while they are read.
 MAX_UNPACKED_BYTES = 2_000_000_000
 MAX_WORKBOOK_CELLS = 100_000_000
 
 STAGE = "Reading the file"
 
 
+#: Why a file, or a part of one, gave no table. An "unsupported" one may hold a table that MUSE cannot get at.
+Refusal = Literal[
+    "picture", "no table", "empty", "locked", "too large", "damaged", "unsupported", "cannot open", "options"
+]
+#: These are known to hold no rows, or none as text. The others leave a doubt.
+HARMLESS: frozenset[Refusal] = frozenset({"picture", "no table", "empty"})
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A part of a file that gave no table."""
+
+    where: str
+    kind: Refusal
+    reason: str
+
+
 class UnreadableFile(UserError):
-    """A file that is no table, or a damaged or oversized one."""
+    """A file that is no table, or a damaged or oversized one. `skipped` accounts for the files inside it."""
+
+    def __init__(self, message: str, kind: Refusal = "damaged", skipped: Sequence[Skipped] = ()) -> None:
+        super().__init__(message)
+        self.kind, self.skipped = kind, list(skipped)
+
+
+@dataclass(frozen=True)
+class ForeignKey:
+    columns: tuple[str, ...]
+    table: str
+    references: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -37,7 +67,7 @@ class ReadOptions:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    #: The name on the workbook's tab, or "" in a format that has no sheets.
+    #: Unique in its file: the name of the tab, the database's table or the packed file. "" if the file is the table.
     name: str
     #: Unique column names. Text is str or Categorical, with "" for a blank; typed files also give typed columns.
     frame: pd.DataFrame
@@ -47,6 +77,11 @@ class Sheet:
     options: ReadOptions
     #: Sentences on what was left out or looks wrong. They quote no cell, so reports may hold them.
     notes: list[str] = field(default_factory=list)
+    #: The way to the table inside its file, such as "export.zip > shop.xlsx > Orders". "" if the file is the table.
+    where: str = ""
+    #: The keys that a database declares.
+    primary_key: tuple[str, ...] = ()
+    foreign_keys: tuple[ForeignKey, ...] = ()
 
 
 def check_size(rows: float, columns: int) -> None:
@@ -60,7 +95,9 @@ def check_size(rows: float, columns: int) -> None:
 
 
 def too_large(reason: str) -> UnreadableFile:
-    return UnreadableFile(f"The file {reason}, which is more than MUSE reads. Split it into smaller files.")
+    return UnreadableFile(
+        f"The file {reason}, which is more than MUSE reads. Split it into smaller files.", "too large"
+    )
 
 
 def damaged(kind: str) -> UnreadableFile:

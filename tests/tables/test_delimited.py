@@ -7,8 +7,8 @@ import pytest
 from muse_app.errors import Cancelled
 from muse_app.progress import Progress
 from muse_app.tables import sheet
-from muse_app.tables.read import delimited
 from muse_app.tables.read.sheets import UnreadableFile, read_sheets
+from muse_app.tables.read.text import delimited
 
 TABLE = [["name", "note", "price"], ["Müller", 'a, b; "c"', "1,5"], ["Zoë", "two\nlines", "2,25"], ["NA", "€", "007"]]
 

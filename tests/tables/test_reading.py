@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from muse_app.tables.read import workbook
+from muse_app.tables.read import member
 from muse_app.tables.read.sheets import ReadOptions, UnreadableFile, read_sheets
 
 #: orders.csv, and what LibreOffice Calc made of it.
@@ -130,7 +130,7 @@ def test_a_far_off_cell_is_refused_unless_it_is_only_formatted(tmp_path):
 
 
 def test_unpacked_size_is_limited(read, monkeypatch):
-    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(member, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(UnreadableFile, match="unpacks to more"):
         read((SAVED / "orders.xlsx").read_bytes())
 

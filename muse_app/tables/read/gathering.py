@@ -49,7 +49,8 @@ def _tidy(texts: pa.Array, guarded: bool) -> pa.Array:
 
 def oversized_cell() -> UnreadableFile:
     return UnreadableFile(
-        f"A cell holds more than {MAX_CELL_BYTES:,} bytes, which is more than MUSE reads. Remove that column."
+        f"A cell holds more than {MAX_CELL_BYTES:,} bytes, which is more than MUSE reads. Remove that column.",
+        "too large",
     )
 
 

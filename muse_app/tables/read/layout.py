@@ -58,6 +58,14 @@ def lay_out(
     return Sheet(options.sheet or "", frame, header is not None, rows + 1, detected, grid.notes)
 
 
+def named_sheet(
+    names: Sequence[str], columns: list[pd.Series], numbers: np.ndarray, options: ReadOptions
+) -> Sheet | None:
+    """The table of a format whose columns have names of their own, or None if it has no data."""
+    frame = pd.DataFrame(dict(zip(unique_names(names), columns, strict=True)), copy=False)
+    return Sheet(options.sheet or "", frame, True, numbers, options) if frame.size else None
+
+
 def unique_names(names: Sequence[str]) -> list[str]:
     """Names on one line, with "Column 3" for a missing one and "Name (2)" for a repeated one."""
     wanted = [" ".join(name.strip("\ufeff").split()) for name in names]
@@ -100,7 +108,9 @@ class _Grid:
             top = Top(0, header_row > 0)
             titles, header = np.flatnonzero(self.kept[: max(header_row - 1, 0)]), header_row - 1 if header_row else None
         else:
-            raise UnreadableFile(f"There is no row {header_row} to take the column names from. Choose another row.")
+            raise UnreadableFile(
+                f"There is no row {header_row} to take the column names from. Choose another row.", "options"
+            )
         self._strike(titles, "above the table")
         if header is None:
             self.notes.append("The table has no header, so its columns are numbered.")

@@ -1,136 +1,182 @@
-"""Users' files in: any format, as it was really saved."""
+"""Users' files in: any format, as it was really saved, and whatever it is packed in."""
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import io
-import zipfile
-import zlib
-from pathlib import Path
+import pkgutil
+import stat
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO
 
 from muse_app.progress import Progress
-from muse_app.tables.read.delimited import read_delimited
-from muse_app.tables.read.dialect import detect_dialect, detect_encoding, open_text
-from muse_app.tables.read.file_kinds import detect_format, detect_text_format
+from muse_app.tables.read.file_kinds import FileFormat, detect_format
 from muse_app.tables.read.header import MOST_TITLE_ROWS
-from muse_app.tables.read.layout import JUDGED_ROWS
-from muse_app.tables.read.records import read_json, read_parquet
-from muse_app.tables.read.workbook import read_workbook
-from muse_app.tables.sheet import MAX_UNPACKED_BYTES, STAGE, ReadOptions, Sheet, UnreadableFile, damaged, too_large
+from muse_app.tables.read.layout import JUDGED_ROWS, unique_names
+from muse_app.tables.read.member import Budget, Member, OverBudget, Reader
+from muse_app.tables.read.text.delimited import split_lines
+from muse_app.tables.sheet import HARMLESS, STAGE, ReadOptions, Sheet, Skipped, UnreadableFile
 
-__all__ = ["TABLE_SUFFIXES", "ReadOptions", "Sheet", "UnreadableFile", "read_sheets"]
+__all__ = ["TABLE_SUFFIXES", "Contents", "ReadOptions", "Sheet", "UnreadableFile", "read_contents", "read_sheets"]
 
+#: For the filters of file dialogs. Reading pays no heed to a suffix.
 TABLE_SUFFIXES = frozenset(
-    {
-        ".csv",
-        ".tsv",
-        ".tab",
-        ".txt",
-        ".xlsx",
-        ".xlsm",
-        ".xlsb",
-        ".xls",
-        ".ods",
-        ".parquet",
-        ".jsonl",
-        ".ndjson",
-        ".json",
-    }
+    """
+    .csv .tsv .tab .txt .md .xlsx .xlsm .xlsb .xls .ods .parquet .jsonl .ndjson .json .sqlite .sqlite3 .db .sql
+    .html .htm .mht .docx .odt .pdf .eml .msg .zip .gz .tgz .bz2 .xz .tar
+    """.split()  # noqa: SIM905
 )
+#: By name, so that a format's libraries load only when a file needs them.
+READERS: dict[FileFormat, str] = {
+    "text": "text.reader:read_text",
+    "workbook": "binary.workbook:read_workbook",
+    "parquet": "binary.parquet:read_parquet",
+    "sqlite": "binary.sqlite:read_sqlite",
+}
+
+
+@dataclass(frozen=True)
+class Contents:
+    sheets: list[Sheet]
+    skipped: list[Skipped]
 
 
 def read_sheets(
-    path: Path | str,
+    source: Path | str | bytes,
     options: ReadOptions | None = None,
     progress: Progress | None = None,
     max_rows: int | None = None,
 ) -> list[Sheet]:
-    """Every table in a file, at least one. The format comes from the content; `max_rows` gives a quick preview."""
-    path, options, progress = Path(path), options or ReadOptions(), progress or Progress()
+    """Every table in a file, at least one. Each has a note if a part of the file may hold rows that were not read."""
+    contents = read_contents(source, options, progress, max_rows)
+    if doubts := [part for part in contents.skipped if part.kind not in HARMLESS]:
+        for sheet in contents.sheets:
+            sheet.notes.append(f"Not all of the file could be read. {_explained(doubts[0])}")
+    return contents.sheets
+
+
+def read_contents(
+    source: Path | str | bytes,
+    options: ReadOptions | None = None,
+    progress: Progress | None = None,
+    max_rows: int | None = None,
+) -> Contents:
+    """The tables in a file or in its bytes, at least one, and the parts that gave none.
+
+    The format comes from the content. `max_rows` gives a quick preview.
+    """
+    options, progress = options or ReadOptions(), progress or Progress()
     progress.update(STAGE, 0)
     # A preview reads enough to find the same header as a full reading does.
     enough = None if max_rows is None else max_rows + JUDGED_ROWS + MOST_TITLE_ROWS + (options.header_row or 0)
+    path = None if isinstance(source, bytes) else Path(source)
     try:
-        sheets = [_split_lines(sheet, options, progress) for sheet in _read(path, options, progress, enough) if sheet]
-    except OSError as error:
-        raise UnreadableFile(f"Could not open {path.name}: {_cause(error, path)}.") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError):
-        raise damaged("workbook") from None
+        with _opened(source) as file:
+            size = file.seek(0, io.SEEK_END)
+            found = list(_walk(Member(file, size, options, progress, Budget(size), enough, path=path)))
     except MemoryError:
-        raise UnreadableFile("The table does not fit in this computer's memory. Split it into smaller files.") from None
+        message = "The table does not fit in this computer's memory. Split it into smaller files."
+        raise UnreadableFile(message, "too large") from None
+    sheets = _named([each for each in found if isinstance(each, Sheet)])
+    skipped = [each for each in found if isinstance(each, Skipped)]
     if not sheets:
-        raise UnreadableFile("The file is empty: it has no rows of data. Check that it is the right file.")
+        raise _nothing_found(skipped)
     progress.update(STAGE, 1)
-    if max_rows is None:
-        return sheets
+    return Contents([_head(sheet, max_rows) for sheet in _chosen(sheets, options.sheet)], skipped)
+
+
+@contextlib.contextmanager
+def _opened(source: Path | str | bytes) -> Iterator[IO[bytes]]:
+    if isinstance(source, bytes):
+        yield io.BytesIO(source)
+        return
+    path = Path(source)
+    try:
+        # Opening a pipe waits for a writer, and a device may never end.
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise OSError(0, "it is a pipe or a device, not a file. Save the rows in a file first")
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise UnreadableFile(f"Could not open {path.name}: {_cause(error, path)}.", "cannot open") from error
+
+
+def _walk(member: Member) -> Iterator[Sheet | Skipped]:
+    """All that is in a member, at least one thing. What was read before a fault is kept."""
+    empty = True
+    try:
+        reader: Reader = pkgutil.resolve_name(f"{__package__}.{READERS[detect_format(member)]}")
+        member.file.seek(0)
+        for found in filter(None, reader(member)):
+            empty = False
+            if isinstance(found, Member):
+                yield from _walk(found)
+            elif isinstance(found, Sheet):
+                yield _placed(found, member)
+            else:
+                yield found
+        if empty:
+            raise UnreadableFile("The file is empty: it has no rows of data. Check that it is the right file.", "empty")
+    except OverBudget:
+        raise
+    except UnreadableFile as error:
+        yield member.skipped("", error)
+
+
+def _placed(sheet: Sheet, member: Member) -> Sheet:
+    member.budget.spend(members=bool(sheet.name))
+    name = sheet.name or PurePosixPath(next(filter(None, reversed(member.place)), "")).stem
+    sheet, where = split_lines(sheet, member.options, member.progress), member.where(sheet.name)
+    return dataclasses.replace(sheet, name=name, where=where)
+
+
+def _named(sheets: list[Sheet]) -> list[Sheet]:
+    """Tables of one name are told apart by their places."""
+    counts = Counter(sheet.name for sheet in sheets)
+    names = [sheet.name if counts[sheet.name] == 1 else sheet.where for sheet in sheets]
     return [
-        dataclasses.replace(sheet, frame=sheet.frame.head(max_rows), row_numbers=sheet.row_numbers[:max_rows])
-        for sheet in sheets
+        dataclasses.replace(sheet, name=name, options=dataclasses.replace(sheet.options, sheet=name or None))
+        for sheet, name in zip(sheets, names if len(set(names)) == len(names) else unique_names(names), strict=True)
     ]
 
 
-def _read(path: Path, options: ReadOptions, progress: Progress, max_rows: int | None) -> list[Sheet | None]:
-    match detect_format(path):
-        case "workbook":
-            return [*read_workbook(path, options, progress, max_rows)]
-        case "parquet":
-            return [read_parquet(path, progress, max_rows)]
-        case _:
-            return [_read_text(path, options, progress, max_rows)]
+def _chosen(sheets: list[Sheet], wanted: str | None) -> list[Sheet]:
+    names = [sheet.name for sheet in sheets]
+    if wanted is None or names == [""]:
+        return sheets
+    if wanted not in names:
+        raise UnreadableFile(f"The file has no sheet called {wanted}. It has: {', '.join(names)}.", "options")
+    return [sheets[names.index(wanted)]]
 
 
-def _read_text(path: Path, options: ReadOptions, progress: Progress, max_rows: int | None) -> Sheet | None:
-    encoding = options.encoding or detect_encoding(path, progress)
-    options = dataclasses.replace(options, encoding=encoding, sheet=None)
-    size = path.stat().st_size
-    with open_text(path, encoding) as file:
-
-        def report() -> float:
-            done = file.buffer.tell() / size
-            progress.update(STAGE, 0.9 * done)
-            return done
-
-        kind = detect_text_format(file.read(4096))
-        file.seek(0)
-        if kind == "delimited":
-            return read_delimited(file, options, report, max_rows)
-        if kind == "json list" and size > MAX_UNPACKED_BYTES // 10:
-            raise too_large(f"is one JSON list of more than {MAX_UNPACKED_BYTES // 10**7} MB")
-        return read_json(file, options, report, max_rows, is_list=kind == "json list")
-
-
-def _split_lines(sheet: Sheet, options: ReadOptions, progress: Progress) -> Sheet:
-    """A spreadsheet that expects another separator puts each line of a CSV file into one cell, and saves it so."""
-    if sheet.frame.shape[1] > 1 or options.separator or len(sheet.frame) < 2:
+def _head(sheet: Sheet, rows: int | None) -> Sheet:
+    if rows is None:
         return sheet
-    column = sheet.frame.iloc[:, 0]
-    top = [str(column.name)] * sheet.has_header
-    sample = "\n".join([*top, *map(str, column.head(JUDGED_ROWS))])
-    widths = set(map(len, detect_dialect(sample, None).sample(sample)))
-    if len(widths) > 1 or max(widths, default=0) < 3:
-        return sheet
-    numbers = [sheet.options.header_row or 1] * sheet.has_header + sheet.row_numbers.tolist()
-    lines = [""] * numbers[-1]
-    for number, line in zip(numbers, [*top, *column.astype(str)], strict=True):
-        lines[number - 1] = line
+    return dataclasses.replace(sheet, frame=sheet.frame.head(rows), row_numbers=sheet.row_numbers[:rows])
 
-    def report() -> float:
-        progress.update(STAGE, 0.9)
-        return 1
 
-    wanted = dataclasses.replace(sheet.options, header_row=options.header_row)
-    split = read_delimited(io.StringIO("\n".join(lines), newline=""), wanted, report, None)
-    if split is None:
-        return sheet
-    notes = [*split.notes, "Each row was held in one cell, and was split into columns."]
-    return dataclasses.replace(split, options=dataclasses.replace(split.options, separator=None), notes=notes)
+def _nothing_found(skipped: list[Skipped]) -> UnreadableFile:
+    """The part that is likeliest to hold rows speaks for the file."""
+    first = min(skipped, key=lambda part: (part.kind in HARMLESS, part.kind != "picture"))
+    if not first.where:
+        return UnreadableFile(first.reason, first.kind, [part for part in skipped if part.where])
+    kind = "no table" if first.kind == "empty" else first.kind
+    return UnreadableFile(f"No table could be read in this file. {_explained(first)}", kind, skipped)
+
+
+def _explained(part: Skipped) -> str:
+    return f"{part.where}: {part.reason}" if part.where else part.reason
 
 
 def _cause(error: OSError, path: Path) -> str:
-    if path.is_dir():
-        return "it is a folder. Choose a file inside it"
     if isinstance(error, FileNotFoundError):
         return "there is no such file"
     if isinstance(error, PermissionError):
         return "you may not read it, or another program has locked it"
-    return (error.strerror or "it cannot be read").lower()
+    if error.errno == 0 and path.is_dir():
+        return "it is a folder. Choose a file inside it"
+    return error.strerror[:1].lower() + error.strerror[1:] if error.strerror else "it cannot be read"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,6 +54,9 @@ class OutgoingColumn:
         """One entry for each cell, from one for each distinct value."""
         with_blank = pa.concat_arrays([pa.array([blank], per_value.type), per_value])
         return with_blank.take(self.codes.astype(np.int32) + 1)
+
+
+WriteColumns = Callable[[list[OutgoingColumn]], None]
 
 
 def joined_rows(parts: list[pa.Array | str], separator: str) -> pa.Buffer:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -19,14 +20,14 @@ from muse_app.tables.sheet import MAX_ROWS
 from muse_app.tables.values.number_parsing import EXACT_DIGITS
 from muse_app.tables.values.spelling import microseconds
 from muse_app.tables.values.style import Style
-from muse_app.tables.write.outgoing import OutgoingColumn, joined_rows
+from muse_app.tables.write.outgoing import OutgoingColumn, WriteColumns, joined_rows
 from muse_app.tables.write.xlsx import check_rows, xlsx_writer
 
 Format = Literal["csv", "xlsx", "parquet"]
-WriteColumns = Callable[[list[OutgoingColumn]], None]
+Opener = Callable[[list[OutgoingColumn]], contextlib.AbstractContextManager[WriteColumns]]
 
 BATCH_CELLS = 1_000_000
-_XLSX_SLOWNESS = 10  # its batches are this many times smaller, so that Cancel acts as soon
+_SLOWNESS = 10  # XLSX and SQLite batches are this many times smaller, so that Cancel acts as soon
 _SUFFIXES: dict[str, Format] = {".csv": "csv", ".xlsx": "xlsx", ".parquet": "parquet"}
 
 
@@ -49,10 +50,19 @@ def table_writer(
     path: Path, fmt: Format, styles: Mapping[str, Style] | None = None, progress: Progress | None = None
 ) -> Iterator[Callable[[pd.DataFrame], None]]:
     """Yield a function that appends a typed frame. Every frame has the columns of the first."""
-    known, progress = styles or {}, progress or Progress()
-    batch_cells = BATCH_CELLS // (_XLSX_SLOWNESS if fmt == "xlsx" else 1)
     opener = {"csv": _csv_writer, "xlsx": xlsx_writer, "parquet": _parquet_writer}[fmt]
-    with path.open("wb") as file, contextlib.ExitStack() as stack:
+    with path.open("wb") as file, in_batches(functools.partial(opener, file), fmt, styles or {}, progress) as write:
+        yield write
+
+
+@contextlib.contextmanager
+def in_batches(
+    opener: Opener, fmt: str, styles: Mapping[str, Style], progress: Progress | None
+) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """Cut frames into batches of outgoing columns. The first batch opens the table, even if no row ever comes."""
+    progress = progress or Progress()
+    batch_cells = BATCH_CELLS // (_SLOWNESS if fmt in ("xlsx", "sqlite") else 1)
+    with contextlib.ExitStack() as stack:
         append: WriteColumns | None = None
 
         def write(frame: pd.DataFrame) -> None:
@@ -61,14 +71,14 @@ def table_writer(
             for start in range(0, max(len(frame), 1), step):
                 progress.stop_if_cancelled()
                 batch = frame.iloc[start : start + step]
-                columns = [OutgoingColumn.of(name, cells, known.get(str(name))) for name, cells in batch.items()]
-                append = append or stack.enter_context(opener(file, columns))
+                columns = [OutgoingColumn.of(name, cells, styles.get(str(name))) for name, cells in batch.items()]
+                append = append or stack.enter_context(opener(columns))
                 if batch.size:
                     append(columns)
 
         yield write
         if append is None:
-            write(pd.DataFrame(columns=list(known)))
+            write(pd.DataFrame(columns=list(styles)))
 
 
 def save_table(
@@ -112,17 +122,17 @@ def _quoted(texts: pa.Array, separator: str = "", column: OutgoingColumn | None 
 
 @contextlib.contextmanager
 def _parquet_writer(file: BinaryIO, first: list[OutgoingColumn]) -> Iterator[WriteColumns]:
-    schema = pa.schema([(column.name, _parquet_type(column)) for column in first])
+    schema = pa.schema([(column.name, stored_type(column)) for column in first])
     with pq.ParquetWriter(file, schema, compression="snappy") as writer:
 
         def write(columns: list[OutgoingColumn]) -> None:
-            arrays = [each.spread(_as_type(each, kind)) for each, kind in zip(columns, schema.types, strict=True)]
+            arrays = [each.spread(as_type(each, kind)) for each, kind in zip(columns, schema.types, strict=True)]
             writer.write_table(pa.table(arrays, schema=schema))
 
         yield write
 
 
-def _parquet_type(column: OutgoingColumn) -> pa.DataType:
+def stored_type(column: OutgoingColumn) -> pa.DataType:
     style = column.style
     if style is None:
         return column.values.type
@@ -136,7 +146,7 @@ def _parquet_type(column: OutgoingColumn) -> pa.DataType:
     return pa.time64("us") if not style.has_day else pa.timestamp("us") if style.has_time else pa.date32()
 
 
-def _as_type(column: OutgoingColumn, kind: pa.DataType) -> pa.Array:
+def as_type(column: OutgoingColumn, kind: pa.DataType) -> pa.Array:
     values = column.values
     if kind == pa.string():
         texts = column.texts()

@@ -1,4 +1,4 @@
-"""An XLSX workbook of one sheet, streamed straight into its archive.
+"""An XLSX workbook, streamed straight into its archive.
 
 The usual libraries spool rows to a temporary file, which a crash leaves behind, and pack it in one step that cannot
 be cancelled. Here each distinct value becomes XML once, and nothing but the workbook is written.
@@ -7,8 +7,10 @@ be cancelled. Here each distinct value becomes XML once, and nothing but the wor
 from __future__ import annotations
 
 import contextlib
+import functools
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 from xml.sax.saxutils import quoteattr
@@ -23,7 +25,7 @@ from muse_app.tables.values.date_parsing import DAY, SERIAL_OF_1970
 from muse_app.tables.values.number_parsing import EXACT_DIGITS
 from muse_app.tables.values.spelling import DATE_CODE, microseconds
 from muse_app.tables.values.style import Style
-from muse_app.tables.write.outgoing import OutgoingColumn, joined_rows
+from muse_app.tables.write.outgoing import OutgoingColumn, WriteColumns, joined_rows
 
 XLSX_ROWS = 1_048_575
 LONGEST_TEXT = 32_767
@@ -34,7 +36,7 @@ _SCHEMAS = "http://schemas.openxmlformats.org"
 _MAIN = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
 _RELATIONS = f"{_SCHEMAS}/officeDocument/2006/relationships"
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
-_PARTS = {"workbook": "sheet.main", "styles": "styles", "worksheets/sheet1": "worksheet"}
+_SHEET_END = b"</sheetData></worksheet>"
 _DATE_CODES = {
     "%Y": "yyyy", "%y": "yy", "%m": "mm", "%-m": "m", "%b": "mmm", "%B": "mmmm", "%d": "dd", "%-d": "d",
     "%H": "hh", "%-H": "h", "%I": "hh", "%-I": "h", "%M": "mm", "%S": "ss", "%p": "AM/PM",
@@ -54,29 +56,57 @@ def _does_not_fit(limit: str) -> WriteError:
 
 
 @contextlib.contextmanager
-def xlsx_writer(file: BinaryIO, first: list[OutgoingColumn]) -> Iterator[Callable[[list[OutgoingColumn]], None]]:
-    if len(first) > MAX_COLUMNS:
-        raise _does_not_fit(f"{MAX_COLUMNS:,} columns")
+def xlsx_writer(file: BinaryIO, first: list[OutgoingColumn]) -> Iterator[WriteColumns]:
+    with workbook_writer(file, ["Sheet1"]) as write:
+        write("Sheet1", first)
+        yield functools.partial(write, "Sheet1")
+
+
+@contextlib.contextmanager
+def workbook_writer(file: BinaryIO, tabs: list[str]) -> Iterator[Callable[[str, list[OutgoingColumn]], None]]:
+    """Yield a function that appends rows to a tab. Its first call for a tab gives only the header, and must come."""
+    formats: list[str] = []
+    first_formats: dict[str, int] = {}
+    rows = dict.fromkeys(tabs, 0)
+    # An archive takes one part at a time, so the rows of the later tabs wait in memory, packed.
+    waiting: dict[str, list[bytes]] = {tab: [] for tab in tabs[1:]}
+    size = 0
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, content in _fixed_parts([_number_format(column.shown_style) for column in first]).items():
+        for name, content in _fixed_parts(tabs).items():
             archive.writestr(name, _DECLARATION + content)
         with archive.open("xl/worksheets/sheet1.xml", "w") as sheet:
-            size, rows = sheet.write(_sheet_top(first).encode()), 0
 
-            def write(columns: list[OutgoingColumn]) -> None:
-                nonlocal size, rows
-                count = len(columns[0].codes)
-                check_rows(rows + count)
-                numbers = pa.array(np.arange(count) + rows + 2).cast(pa.string())
-                cells = [column.spread(_cells(column, place), "<c/>") for place, column in enumerate(columns)]
-                data = joined_rows(['<row r="', numbers, '">', *cells, "</row>"], "")
-                size, rows = size + len(data), rows + count
+            def write(tab: str, columns: list[OutgoingColumn]) -> None:
+                nonlocal size
+                if tab in first_formats:
+                    data = _rows(columns, rows[tab], first_formats[tab])
+                    rows[tab] += len(columns[0].codes)
+                else:
+                    data, first_formats[tab] = _sheet_top(columns).encode(), len(formats)
+                    formats.extend(_number_format(column.shown_style) for column in columns)
+                size += len(data)
                 if size > 0.99 * MAX_UNPACKED_BYTES:
                     raise _does_not_fit(f"{MAX_UNPACKED_BYTES // 10**9} GB before packing")
-                sheet.write(data)
+                if tab in waiting:
+                    waiting[tab].append(zlib.compress(data, 1))
+                else:
+                    sheet.write(data)
 
             yield write
-            sheet.write(b"</sheetData></worksheet>")
+            sheet.write(_SHEET_END)
+        for number, blocks in enumerate(waiting.values(), 2):
+            with archive.open(f"xl/worksheets/sheet{number}.xml", "w") as sheet:
+                sheet.writelines(map(zlib.decompress, blocks))
+                sheet.write(_SHEET_END)
+        archive.writestr("xl/styles.xml", _DECLARATION + _styles(formats))
+
+
+def _rows(columns: list[OutgoingColumn], before: int, first_format: int) -> bytes:
+    count = len(columns[0].codes)
+    check_rows(before + count)
+    numbers = pa.array(np.arange(count) + before + 2).cast(pa.string())
+    cells = [column.spread(_cells(column, place), "<c/>") for place, column in enumerate(columns, first_format)]
+    return bytes(joined_rows(['<row r="', numbers, '">', *cells, "</row>"], ""))
 
 
 def _cells(column: OutgoingColumn, place: int) -> pa.Array:
@@ -152,6 +182,8 @@ def _literal(text: str) -> str:
 
 def _sheet_top(columns: list[OutgoingColumn]) -> str:
     """A frozen header over columns wide enough that no number shows as ####."""
+    if len(columns) > MAX_COLUMNS:
+        raise _does_not_fit(f"{MAX_COLUMNS:,} columns")
     widths = [max([len(column.name), 8, *map(len, column.texts()[:1000].to_pylist())]) for column in columns]
     sizes = "".join(
         f'<col min="{place}" max="{place}" width="{min(width + 3, 60)}" customWidth="1"/>'
@@ -165,28 +197,32 @@ def _sheet_top(columns: list[OutgoingColumn]) -> str:
     )
 
 
-def _fixed_parts(formats: list[str]) -> dict[str, str]:
+def _fixed_parts(tabs: list[str]) -> dict[str, str]:
+    sheets = [f"worksheets/sheet{number}" for number in range(1, len(tabs) + 1)]
+    parts = {"workbook": "sheet.main", "styles": "styles"} | dict.fromkeys(sheets, "worksheet")
+    names = "".join(
+        f'<sheet name={quoteattr(tab)} sheetId="{number}" r:id="rId{number}"/>' for number, tab in enumerate(tabs, 1)
+    )
     kind = "application/vnd.openxmlformats-"
     overrides = "".join(
         f'<Override PartName="/xl/{part}.xml" ContentType="{kind}officedocument.spreadsheetml.{content}+xml"/>'
-        for part, content in _PARTS.items()
+        for part, content in parts.items()
     )
     return {
         "[Content_Types].xml": f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
         f'<Default Extension="rels" ContentType="{kind}package.relationships+xml"/>'
         f'<Default Extension="xml" ContentType="application/xml"/>{overrides}</Types>',
-        "_rels/.rels": _relationships(officeDocument="xl/workbook.xml"),
-        "xl/_rels/workbook.xml.rels": _relationships(worksheet="worksheets/sheet1.xml", styles="styles.xml"),
+        "_rels/.rels": _relationships({"xl/workbook": "officeDocument"}),
+        "xl/_rels/workbook.xml.rels": _relationships(dict.fromkeys(sheets, "worksheet") | {"styles": "styles"}),
         "xl/workbook.xml": f'<workbook {_MAIN} xmlns:r="{_RELATIONS}"><bookViews><workbookView/></bookViews>'
-        '<sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets></workbook>',
-        "xl/styles.xml": _styles(formats),
+        f"<sheets>{names}</sheets></workbook>",
     }
 
 
-def _relationships(**targets: str) -> str:
+def _relationships(targets: dict[str, str]) -> str:
     links = "".join(
-        f'<Relationship Id="rId{number}" Type="{_RELATIONS}/{kind}" Target="{target}"/>'
-        for number, (kind, target) in enumerate(targets.items(), 1)
+        f'<Relationship Id="rId{number}" Type="{_RELATIONS}/{kind}" Target="{target}.xml"/>'
+        for number, (target, kind) in enumerate(targets.items(), 1)
     )
     return f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">{links}</Relationships>'
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 import zipfile
-from pathlib import Path
+from typing import IO
 from xml.etree import ElementTree
 
 from muse_app.tables.values.distinct import commonest
@@ -13,10 +13,10 @@ from muse_app.tables.values.distinct import commonest
 _JUDGED_CELLS = 5000
 
 
-def padded_columns(path: Path, sheet: str) -> dict[int, int]:
+def padded_columns(file: IO[bytes], sheet: str) -> dict[int, int]:
     """For each column (0 is A) whose first numbers have a format such as 00000, its number of digits."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(file) as archive:
             widths = _format_widths(archive)
             return _column_widths(archive, _part_of(archive, sheet), widths) if any(widths) else {}
     except (zipfile.BadZipFile, LookupError, ElementTree.ParseError):

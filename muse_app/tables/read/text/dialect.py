@@ -1,30 +1,22 @@
-"""How a text file is encoded, and what parts its cells."""
+"""What parts the cells of a text file."""
 
 from __future__ import annotations
 
-import contextlib
 import csv
 import io
 import itertools
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TextIO
 
-import charset_normalizer
-
-from muse_app.progress import Progress
-from muse_app.tables.sheet import MAX_CELL_BYTES, STAGE, UnreadableFile
+from muse_app.tables.sheet import MAX_CELL_BYTES
 
 #: Where two fit alike the earlier wins, since commas also occur within numbers and text.
 SEPARATORS = ("\t", ";", "|", ",")
 #: Stands in where there is one column, so that commas stay within their cells.
 NO_SEPARATOR = "\x1f"
 SAMPLE_ROWS = 300
-_EVIDENCE_BYTES = 1 << 16
 
 csv.field_size_limit(max(csv.field_size_limit(), 64 * MAX_CELL_BYTES))
 
@@ -40,43 +32,6 @@ class Dialect:
 
     def sample(self, text: str, size: int = SAMPLE_ROWS) -> list[list[str]]:
         return list(itertools.islice(filter(any, self.rows(text)), size))
-
-
-def detect_encoding(path: Path, progress: Progress) -> str:
-    """Judged on the first stretch that is more than ASCII, which may lie far into the file."""
-    with path.open("rb") as file:
-        while (evidence := file.read(_EVIDENCE_BYTES)) and evidence.isascii() and b"\0" not in evidence:
-            progress.update(STAGE, 0)
-        wide = evidence.count(0) > len(evidence) / 50
-        evidence += b"" if wide else file.readline(_EVIDENCE_BYTES)
-    likely = ["utf_32", "utf_16", "utf_16_le"] if wide else ["utf_8", "cp1252"]
-    # To the library a table full of signs such as £ and ½ is garbled prose, so our order counts and not its score.
-    matches = charset_normalizer.from_bytes(
-        evidence, cp_isolation=likely, threshold=math.inf, preemptive_behaviour=False
-    )
-    if not matches:
-        raise _undecodable()
-    return min((match.encoding for match in matches), key=likely.index).replace("_", "-")
-
-
-def _undecodable() -> UnreadableFile:
-    return UnreadableFile(
-        "The file is not a table, or its text is damaged or in an unusual encoding. "
-        "Choose its encoding, or save it again as CSV UTF-8."
-    )
-
-
-@contextlib.contextmanager
-def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
-    try:
-        file = path.open(encoding=encoding, newline="")
-    except LookupError:
-        raise UnreadableFile(f"There is no text encoding called {encoding}. Try utf-8 or cp1252.") from None
-    try:
-        with file:
-            yield file
-    except UnicodeError:
-        raise _undecodable() from None
 
 
 def detect_dialect(text: str, separator: str | None) -> Dialect:

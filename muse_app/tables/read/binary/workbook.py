@@ -8,67 +8,56 @@ import threading
 import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from pathlib import Path
 from typing import TypeVar
 
 import python_calamine as calamine
 
 from muse_app.progress import Progress
+from muse_app.tables.read.binary.xlsx_padding import column_number, padded_columns
+from muse_app.tables.read.file_kinds import unpacking
 from muse_app.tables.read.gathering import MixedColumn
 from muse_app.tables.read.layout import lay_out
-from muse_app.tables.read.xlsx_padding import column_number, padded_columns
+from muse_app.tables.read.member import Member
 from muse_app.tables.sheet import (
-    MAX_UNPACKED_BYTES,
     MAX_WORKBOOK_CELLS,
     STAGE,
     ReadOptions,
     Sheet,
     UnreadableFile,
     damaged,
-    too_large,
 )
 
 BATCH_CELLS = 200_000
 T = TypeVar("T")
 
 
-def read_workbook(path: Path, options: ReadOptions, progress: Progress, max_rows: int | None) -> list[Sheet]:
+def read_workbook(member: Member) -> list[Sheet | None]:
     """Every sheet that holds data, hidden ones too."""
-    if zipfile.is_zipfile(path):
-        _check_size(path, progress)
     try:
-        with path.open("rb") as file:
-            book = _patiently(lambda: calamine.CalamineWorkbook.from_filelike(file), progress)
-        names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
-        if options.sheet is not None:
-            if options.sheet not in names:
-                raise UnreadableFile(f"The workbook has no sheet called {options.sheet}. It has: {', '.join(names)}.")
-            names = [options.sheet]
-        sheets = [
-            _read_sheet(
-                path, book, name, options, progress.part(index / len(names), (index + 1) / len(names)), max_rows
-            )
-            for index, name in enumerate(names)
-        ]
+        with unpacking("workbook"):
+            if member.start(2) == b"PK":
+                _check_size(member)
+            member.file.seek(0)
+            book = _patiently(lambda: calamine.CalamineWorkbook.from_filelike(member.file), member.progress)
+            names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
+            member.budget.foresee(members=len(names))
+            if member.options.sheet in names:
+                names = [member.options.sheet]
+            return [
+                _read_sheet(member, book, name, member.progress.part(index / len(names), (index + 1) / len(names)))
+                for index, name in enumerate(names)
+            ]
     except calamine.CalamineError:
         raise damaged("workbook") from None
-    return [sheet for sheet in sheets if sheet]
 
 
-def _read_sheet(
-    path: Path,
-    book: calamine.CalamineWorkbook,
-    name: str,
-    options: ReadOptions,
-    progress: Progress,
-    max_rows: int | None,
-) -> Sheet | None:
+def _read_sheet(member: Member, book: calamine.CalamineWorkbook, name: str, progress: Progress) -> Sheet | None:
     cells = _patiently(lambda: book.get_sheet_by_name(name, load_merged_cells=False), progress)
     if cells.end is None:
         return None
     height, width = cells.end[0] + 1, cells.end[1] + 1
-    padding = padded_columns(path, name)
-    rows = itertools.islice(cells.iter_rows(), max_rows)
+    padding = padded_columns(member.file, name)
+    rows = itertools.islice(cells.iter_rows(), member.max_rows)
     columns: list[MixedColumn] = []
     done = 0
     while batch := list(itertools.islice(rows, BATCH_CELLS // cells.width + 1)):
@@ -79,7 +68,7 @@ def _read_sheet(
             column.extend(part)
         done += len(batch)
         progress.update(STAGE, done / height)
-    chosen = ReadOptions(header_row=options.header_row, sheet=name)
+    chosen = ReadOptions(header_row=member.options.header_row, sheet=name)
     texts = []
     for column in columns:
         progress.stop_if_cancelled()
@@ -105,20 +94,20 @@ def _patiently(work: Callable[[], T], progress: Progress) -> T:
     return outcome.result()
 
 
-def _check_size(path: Path, progress: Progress) -> None:
+def _check_size(member: Member) -> None:
     """The library sets memory aside for the whole rectangle of a sheet, so one far-off cell could exhaust it."""
-    with zipfile.ZipFile(path) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise too_large(f"unpacks to more than {MAX_UNPACKED_BYTES // 10**9} GB")
+    with zipfile.ZipFile(member.file) as archive:
+        member.budget.spend(unpacked=sum(entry.file_size for entry in archive.infolist()))
         for name in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
                 with archive.open(name) as part:
                     declared = re.findall(rb'dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
                 # Formatting alone also widens the declared rectangle, so the cells themselves have the last word.
-                if _area(iter(declared)) > MAX_WORKBOOK_CELLS < _area(_filled_cells(archive, name, progress)):
+                if _area(iter(declared)) > MAX_WORKBOOK_CELLS < _area(_filled_cells(archive, name, member.progress)):
                     raise UnreadableFile(
                         f"A sheet spans more than {MAX_WORKBOOK_CELLS:,} cells, which is more than MUSE reads. "
-                        "Delete any stray cells far from the table, or save it as CSV."
+                        "Delete any stray cells far from the table, or save it as CSV.",
+                        "too large",
                     )
 
 

@@ -15,10 +15,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from muse_app.tables.read.dialect import NO_SEPARATOR, Dialect, detect_dialect, usual_width
+from muse_app.progress import Progress
 from muse_app.tables.read.gathering import CODED_TEXT, oversized_cell, text_column
-from muse_app.tables.read.layout import lay_out, name_rows
-from muse_app.tables.sheet import MAX_CELL_BYTES, ReadOptions, Sheet, UnreadableFile, check_size
+from muse_app.tables.read.layout import JUDGED_ROWS, lay_out, name_rows
+from muse_app.tables.read.text.dialect import NO_SEPARATOR, Dialect, detect_dialect, usual_width
+from muse_app.tables.sheet import MAX_CELL_BYTES, STAGE, ReadOptions, Sheet, UnreadableFile, check_size
 
 BLOCK_CHARACTERS = 1 << 21
 LONGEST_ROW = 16 * MAX_CELL_BYTES
@@ -35,7 +36,9 @@ def read_delimited(
     if hint := re.match(r'"?sep=(.)"?[;,\t]*(\r\n|\r|\n)', text, re.IGNORECASE):
         separator, text = separator or hint[1], text[hint.end() :]
     if separator and (len(separator) != 1 or not separator.isascii() or separator in '"\r\n'):
-        raise UnreadableFile("The separator must be one plain character, such as a comma, a semicolon or a tab.")
+        raise UnreadableFile(
+            "The separator must be one plain character, such as a comma, a semicolon or a tab.", "options"
+        )
     grid = _Blocks(detect_dialect(text[: BLOCK_CHARACTERS // 4], separator), text)
     last = text
     while text and (max_rows is None or grid.rows < max_rows):
@@ -50,6 +53,33 @@ def read_delimited(
     if sheet:
         sheet.notes.extend(grid.notes(sheet, cut=not text and not last.endswith(("\n", "\r"))))
     return sheet
+
+
+def split_lines(sheet: Sheet, options: ReadOptions, progress: Progress) -> Sheet:
+    """A spreadsheet that expects another separator puts each line of a CSV file into one cell, and saves it so."""
+    if sheet.frame.shape[1] > 1 or options.separator or len(sheet.frame) < 2:
+        return sheet
+    column = sheet.frame.iloc[:, 0]
+    top = [str(column.name)] * sheet.has_header
+    sample = "\n".join([*top, *map(str, column.head(JUDGED_ROWS))])
+    widths = set(map(len, detect_dialect(sample, None).sample(sample)))
+    if len(widths) > 1 or max(widths, default=0) < 3:
+        return sheet
+    numbers = [sheet.options.header_row or 1] * sheet.has_header + sheet.row_numbers.tolist()
+    lines = [""] * numbers[-1]
+    for number, line in zip(numbers, [*top, *column.astype(str)], strict=True):
+        lines[number - 1] = line
+
+    def report() -> float:
+        progress.update(STAGE, 0.9)
+        return 1
+
+    wanted = dataclasses.replace(sheet.options, header_row=options.header_row)
+    split = read_delimited(io.StringIO("\n".join(lines), newline=""), wanted, report, None)
+    if split is None:
+        return sheet
+    notes = [*split.notes, "Each row was held in one cell, and was split into columns."]
+    return dataclasses.replace(split, options=dataclasses.replace(split.options, separator=None), notes=notes)
 
 
 def _next_block(file: TextIO) -> str:

@@ -1,0 +1,1 @@
+"""Tables in workbooks, databases and documents."""

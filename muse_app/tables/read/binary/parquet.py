@@ -1,0 +1,84 @@
+"""Reading Parquet files."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from muse_app.progress import Progress
+from muse_app.tables.read.gathering import CODED_TEXT, MixedColumn, text_column
+from muse_app.tables.read.layout import named_sheet
+from muse_app.tables.read.member import Member
+from muse_app.tables.sheet import MAX_UNPACKED_BYTES, STAGE, ReadOptions, Sheet, check_size, damaged, too_large
+from muse_app.tables.values.number_parsing import EXACT_DIGITS
+
+BATCH_ROWS = 250_000
+MAX_PARQUET_BYTES = 10 * MAX_UNPACKED_BYTES
+
+
+def read_parquet(member: Member) -> list[Sheet | None]:
+    try:
+        # Arrow's own files and memory, so that its threads never need Python's lock.
+        with pa.OSFile(str(member.path)) if member.path else _in_memory(member.start()) as file:
+            table = _parquet_table(file, member.progress, member.max_rows)
+    except (pa.ArrowException, OSError):
+        raise damaged("Parquet file") from None
+    if not len(table):
+        return []
+    names, columns = [], []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        member.progress.update(STAGE, 0.9)
+        if not re.fullmatch(r"__index_level_\d+__", name):
+            names.append(name)
+            columns.append(_from_arrow(column))
+    return [named_sheet(names, columns, np.arange(len(table)) + 2, ReadOptions())]
+
+
+def _in_memory(data: bytes) -> pa.NativeFile:
+    return pa.BufferReader(pa.array([data], pa.large_binary())[0].as_buffer())
+
+
+def _parquet_table(file: pa.NativeFile, progress: Progress, max_rows: int | None) -> pa.Table:
+    facts = pq.read_metadata(file)
+    check_size(facts.num_rows, facts.num_columns)
+    if sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups)) > MAX_PARQUET_BYTES:
+        raise too_large(f"unpacks to more than {MAX_PARQUET_BYTES // 10**9} GB")
+    texts = [field.name for field in facts.schema.to_arrow_schema() if field.type in (pa.string(), pa.large_string())]
+    reader = pq.ParquetFile(file, metadata=facts, read_dictionary=texts)
+    batches, rows = [], 0
+    for batch in reader.iter_batches(max_rows or BATCH_ROWS):
+        batches.append(batch)
+        rows += len(batch)
+        progress.update(STAGE, 0.9 * rows / max(facts.num_rows, 1))
+        if max_rows and rows >= max_rows:
+            break
+    return pa.Table.from_batches(batches, reader.schema_arrow)
+
+
+def _from_arrow(column: pa.ChunkedArray) -> pd.Series:
+    if pa.types.is_dictionary(column.type):
+        if column.type.value_type in (pa.string(), pa.large_string()):
+            return text_column(column.cast(CODED_TEXT).chunks)
+        column = column.cast(column.type.value_type)
+    kind = column.type
+    if pa.types.is_time(kind):
+        column = column.cast(pa.time64("us"), safe=False).cast(pa.int64()).cast(pa.timestamp("us"))
+    elif pa.types.is_date(kind):
+        column = column.cast(pa.timestamp("us"))
+    elif pa.types.is_decimal(kind) or (pa.types.is_integer(kind) and column.null_count):
+        numbers = column.cast(pa.string())
+        # A float would change the last digits of a long id.
+        long = pc.any(pc.match_substring_regex(numbers, rf"^-?\d{{{EXACT_DIGITS + 1}}}")).as_py()
+        return text_column(numbers.chunks) if long else numbers.cast(pa.float64()).to_pandas()
+    elif pa.types.is_boolean(kind):
+        return column.to_pandas(types_mapper={kind: pd.BooleanDtype()}.get if column.null_count else None)
+    elif not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_timestamp(kind)):
+        other = MixedColumn()
+        other.extend(column.to_pylist())
+        return other.as_text()
+    return column.to_pandas()

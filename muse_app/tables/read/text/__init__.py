@@ -1,0 +1,1 @@
+"""Tables in text: CSV, JSON, web pages, SQL dumps and printed columns."""
