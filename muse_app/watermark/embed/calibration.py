@@ -43,6 +43,8 @@ class Strength:
 
     candidates: int
     excerpt_rows: int | None
+    row_z: float | None = None
+    columns: tuple[str, ...] = ()
 
 
 def calibrate(

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from muse_app.arrays import Array
+from muse_app.arrays import Array, beside
 from muse_app.generators.devices import is_out_of_memory
 from muse_app.generators.protocol import Generator
+from muse_app.generators.sampling.sampler import Sampler
 from muse_app.progress import Progress
 from muse_app.watermark.embed.calibration import Demand, Strength, calibrate
 from muse_app.watermark.embed.selection import Mark
@@ -86,3 +88,57 @@ class MarkedRows:
                 raise
         self.queue.leave_the_gpu()
         return work()
+
+
+class Marker:
+    """One learnt table's mark in one release. With no `mark` the rows are plain. `expected` is about how many rows
+    the release will have of this table. `strength` is worked out on the first rows."""
+
+    def __init__(
+        self,
+        sampler: Sampler,
+        mark: Mark | None,
+        demand: Demand,
+        rng: np.random.Generator,
+        progress: Progress,
+        candidates: int | None = None,
+        most_candidates: int | None = None,
+        expected: int = 0,
+    ) -> None:
+        self._sampler, self._mark, self._demand, self._rng, self._progress = sampler, mark, demand, rng, progress
+        self._candidates, self._most = candidates, most_candidates
+        self._queue = Candidates(sampler, progress, max(expected, 1) * (8 if mark else 1))
+        self.strength: Strength | None = None
+
+    def blocks(self, n: int) -> Iterator[pd.DataFrame]:
+        """The first block is made at once, so that `strength` is known before any is written."""
+        blocks = (self.rows(min(BLOCK_ROWS, n - start)) for start in range(0, n, BLOCK_ROWS))
+        return chain([next(blocks)], blocks)
+
+    def rows(self, n: int, given: pd.DataFrame | None = None, fixed: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Finished rows, one for each row of `given`, in its order, and then the columns of `fixed`."""
+        drawn = {}
+
+        def peek(count: int) -> Table:
+            assert self._mark
+            repeats = np.repeat(np.arange(n), count // n)
+            drawn[0] = self._queue.peek(count) if given is None else self._sampler.draw_given(given.iloc[repeats])
+            return cells_of(drawn[0], self._mark.profile)
+
+        if self._mark is None:
+            chosen = self._queue.take(n) if given is None else self._sampler.draw_given(given)
+        else:
+            if self.strength is None:
+                self.strength, winners = calibrate(
+                    self._mark, peek, n, self._demand, self._rng, self._progress, self._candidates, self._most
+                )
+            else:
+                count = self.strength.candidates
+                winners = self._mark.select(peek(n * count), count, self._rng, self._progress)
+            chosen = drawn[0][winners]
+            if given is None:
+                self._queue.take(len(drawn[0]))
+            else:
+                chosen = chosen[beside(np.argsort(chosen.groups), winners)]
+        rows = self._sampler.finish(chosen.frame())
+        return rows if fixed is None else rows.assign(**fixed.reset_index(drop=True))
