@@ -24,10 +24,10 @@ jobs:
       fail-fast: false
       matrix:
         # A Linux bundle runs on systems no older than its builder.
-        os: [ubuntu-22.04, windows-2022, macos-14]
+        os: [ubuntu-22.04, windows-2022, macos-15]
         device: [cpu, cuda]
         exclude:
-          - {os: macos-14, device: cuda}
+          - {os: macos-15, device: cuda}
     runs-on: ${{ matrix.os }}
     timeout-minutes: 90
     env:

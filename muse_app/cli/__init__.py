@@ -12,7 +12,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """0 whatever the verdicts; 2 for an unreadable file or a user's mistake; 130 if interrupted."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Windows would write to a pipe or a file in its legacy code page.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
         options = parse(sys.argv[1:] if arguments is None else arguments)
         return options.run(options) or 0

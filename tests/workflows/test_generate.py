@@ -1,5 +1,4 @@
 import hashlib
-import resource
 import signal
 
 import pytest
@@ -66,17 +65,18 @@ def test_an_unmarked_table_carries_no_mark(library, toy_model, key, tmp_path):
 def test_cancel_leaves_nothing(library, toy_model, key, existing, at):
     progress = Progress(lambda stage, fraction: fraction >= at and progress.cancel())
     with pytest.raises(Cancelled):
-        generate(library, toy_model, Request(3_000, existing, key), progress)
+        generate(library, toy_model, Request(3_000, existing, key, replace=True), progress)
     assert library.releases() == []
 
 
 def test_a_full_disk_leaves_nothing(library, toy_model, key, existing):
+    resource = pytest.importorskip("resource")
     library.secret(key)
     limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
     try:
         with pytest.raises(UserError, match="disk is full"):
-            generate(library, toy_model, Request(2_000, existing, key))
+            generate(library, toy_model, Request(2_000, existing, key, replace=True))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
@@ -85,7 +85,7 @@ def test_a_full_disk_leaves_nothing(library, toy_model, key, existing):
 def test_a_file_whose_mark_does_not_read_back_is_not_saved(library, toy, toy_model, key, existing, monkeypatch):
     monkeypatch.setattr(generating.Sampler, "finish", lambda self, rows: toy.sample(len(rows)))
     with pytest.raises(UserError, match="could not be found in the written file"):
-        generate(library, toy_model, Request(200, existing, key))
+        generate(library, toy_model, Request(200, existing, key, replace=True))
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_a_file_whose_mark_does_not_read_back_is_not_saved(library, toy, toy_mod
 )
 def test_mistakes_are_refused(library, toy_model, key, existing, options, words):
     with pytest.raises(UserError, match=words):
-        generate(library, toy_model, Request(**{"rows": 100, "output": existing, "key": key, **options}))
+        generate(library, toy_model, Request(**{"rows": 100, "output": existing, "key": key, "replace": True, **options}))
 
 
 def test_more_rows_than_a_workbook_holds_are_refused_before_any_is_made(library, toy, toy_model, key, tmp_path):

@@ -68,7 +68,7 @@ def test_a_model_is_judged_on_the_rows_that_training_held_out(real, trained, tmp
 
 def test_the_held_out_rows_are_found_again_in_a_sorted_table(real, trained):
     model, codes = trained
-    layout = quality.Layout.of_model(model)
+    layout = quality.Comparable.of_model(model)
     _, unseen, _ = quality._split(model, layout, layout.typed(real.sort_values("pay"), "", Progress()), None)
     codec = model.source.codec
     found = codec.encode(layout.values(unseen, codec), np.random.default_rng(0))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import sys
 from collections.abc import Sequence
@@ -35,7 +36,8 @@ def main(files: Sequence[Path] = ()) -> int:
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.exec()
         raise
-    crash.start_log(library.home)
+    with contextlib.suppress(OSError):  # A read-only or full app folder must not stand in the way of a check.
+        crash.start_log(library.home)
     window = MainWindow(Context(library))
     sys.excepthook = lambda kind, error, trace: crash.report(error, app.activeWindow())
     window.show()

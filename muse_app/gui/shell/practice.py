@@ -82,7 +82,7 @@ def _rehearse(library: Library, progress: Progress) -> Model:
     from muse_app.workflows.train import plan_training, train
 
     plan = plan_training(SAMPLE_TABLE, progress=progress.part(0, 0.02))
-    model = train(plan, library.home / MODEL_NAME, progress=progress.part(0.02, 0.9))
+    model = train(plan, library.home / MODEL_NAME, library=library, progress=progress.part(0.02, 0.9))
     request = Request(ROWS, library.home / TABLE_NAME, library.create_key("Practice key"), RECIPIENT)
     generate(library, model, request, progress.part(0.9, 1))
     return model
