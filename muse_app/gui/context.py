@@ -33,8 +33,8 @@ class Context(QObject):
     go_to = Signal(str)
     #: Paths. The window shows the Check tab and hands them to it.
     check_requested = Signal(list)
-    #: A `CheckRecord` from the history, for the Check tab to show again.
-    reopen_requested = Signal(object)
+    #: A `CheckResult` from the history, for the Check tab to show again.
+    check_reopened = Signal(object)
 
     def __init__(self, library: Library, can_generate: bool | None = None) -> None:
         super().__init__()

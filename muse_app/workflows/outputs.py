@@ -11,7 +11,7 @@ from muse_app.atomic import FileExists, WriteError
 from muse_app.library.kit import fingerprint_on
 from muse_app.library.library import Library, default_home
 
-_DATABASES = re.compile(r"(keys|library)\.sqlite.*", re.IGNORECASE)
+_DATABASES = re.compile(r"(keys|library|spare)\.sqlite.*", re.IGNORECASE)
 _BESIDE_THEM = re.compile(r"settings\.ini|muse\.log.*", re.IGNORECASE)
 
 

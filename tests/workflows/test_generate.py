@@ -100,7 +100,9 @@ def test_a_file_whose_mark_does_not_read_back_is_not_saved(library, toy, toy_mod
 )
 def test_mistakes_are_refused(library, toy_model, key, existing, options, words):
     with pytest.raises(UserError, match=words):
-        generate(library, toy_model, Request(**{"rows": 100, "output": existing, "key": key, "replace": True, **options}))
+        generate(
+            library, toy_model, Request(**{"rows": 100, "output": existing, "key": key, "replace": True, **options})
+        )
 
 
 def test_more_rows_than_a_workbook_holds_are_refused_before_any_is_made(library, toy, toy_model, key, tmp_path):

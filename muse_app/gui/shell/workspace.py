@@ -45,7 +45,7 @@ class Workspace(QTabWidget):
         self.currentChanged.connect(lambda: self.when_built(self.current_name))
         context.go_to.connect(self.show_tab)
         context.check_requested.connect(self.check)
-        context.reopen_requested.connect(lambda record: self.show_tab("Check", lambda tab: tab.reopen(record)))
+        context.check_reopened.connect(lambda result: self.show_tab("Check", lambda tab: tab.show_recorded(result)))
         if context.can_generate:
             self.start = StartPage(sources)
             self._put("Generator", self.start)
