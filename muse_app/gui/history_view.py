@@ -157,7 +157,7 @@ class HistoryDialog(QDialog):
         if path := dialogs.save_file(self, self._context, "Export the history", SPREADSHEET_FILTER, "history.xlsx"):
             self.message.clear()
             self.tasks.run(
-                lambda progress: export_history(entries, path, progress),
+                lambda progress: export_history(entries, path, progress, library=self._context.library, replace=True),
                 lambda _: self.message.show_message(f"Saved {path}.", "success"),
                 self.message.show_error,
             )

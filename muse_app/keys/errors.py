@@ -41,5 +41,15 @@ class NoKeychain(KeychainError):
     """No system keychain can be reached."""
 
 
+class CheckingOnly(UserError):
+    """The key came from a checking kit."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f'The key "{name}" came from a checking kit, so it can only check files. To make tables with it, import '
+            "its backup."
+        )
+
+
 class SecretMissing(UserError):
     """The key is listed, but its store no longer holds it."""

@@ -1,5 +1,6 @@
 """Keys in a passphrase-encrypted file, for scripts and for computers with no keychain."""
 
+import hmac
 from pathlib import Path
 
 from muse_app.keys import sealing
@@ -8,10 +9,11 @@ from muse_app.keys.errors import PassphraseNeeded
 from muse_app.keys.secret import new_secret
 
 _KIND = "muse-key-file"
-_VERSION = 1
-_SCHEMA = (
-    "CREATE TABLE master (id INTEGER PRIMARY KEY CHECK (id = 1), sealed BLOB NOT NULL)",
-    "CREATE TABLE secrets (id TEXT PRIMARY KEY, encrypted BLOB NOT NULL)",
+_MIGRATIONS = (
+    (
+        "CREATE TABLE master (id INTEGER PRIMARY KEY CHECK (id = 1), sealed BLOB NOT NULL)",
+        "CREATE TABLE secrets (id TEXT PRIMARY KEY, encrypted BLOB NOT NULL)",
+    ),
 )
 
 
@@ -26,7 +28,7 @@ class FileStore:
     def __init__(self, path: Path, passphrase: str | None = None) -> None:
         self.path = path
         self.description = f"A passphrase-protected file on this computer ({path})"
-        self._database = Database(path, _VERSION, _SCHEMA)
+        self._database = Database(path, _MIGRATIONS)
         self._passphrase = passphrase
         self._opened: dict[bytes, bytes] = {}  # By sealed form, in case the file is replaced while the app runs.
 
@@ -56,12 +58,20 @@ class FileStore:
     def write(self, key_id: str, secret: bytes) -> None:
         encrypted = sealing.encrypt(self._master(), secret, key_id.encode())
         with self._database.transaction() as connection:
-            connection.execute("INSERT INTO secrets VALUES (?, ?)", (key_id, encrypted))
+            connection.execute("INSERT OR IGNORE INTO secrets VALUES (?, ?)", (key_id, encrypted))
 
     def remove(self, key_id: str) -> None:
         if self.exists():
             with self._database.transaction() as connection:
                 connection.execute("DELETE FROM secrets WHERE id = ?", (key_id,))
+
+    def ids(self) -> list[str]:
+        """Of every entry. Needs no passphrase."""
+        return [key_id for (key_id,) in self._database.query("SELECT id FROM secrets")] if self.exists() else []
+
+    def computer_secret(self) -> bytes:
+        """It follows from the master key, so that a folder which cannot be written has one too."""
+        return hmac.digest(self._master(), b"muse-app computer secret", "sha256")
 
     def _sealed_master(self) -> bytes | None:
         rows = self.path.exists() and self._database.query("SELECT sealed FROM master")

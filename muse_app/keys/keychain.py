@@ -9,8 +9,10 @@ from collections.abc import Callable
 from typing import Any
 
 from muse_app.keys.errors import KeychainError, NoKeychain
+from muse_app.keys.secret import new_secret
 
 SERVICE = "muse-app"
+_COMPUTER = "computer"
 _WAIT_SECONDS = 120.0  # Long enough to type a password; an unanswered prompt would otherwise block for ever.
 _MODULE, _CLASS, _DESCRIPTION = {
     "darwin": ("macOS", "Keyring", "This computer's keychain (macOS Keychain)"),
@@ -25,6 +27,7 @@ def os_backend() -> Any:
         return None
     backend = backend_class()
     vars(backend).clear()  # Drops KEYRING_PROPERTY_* settings, which can name a collection that ends at log-out.
+    backend.persist = "local machine"  # Read on Windows alone, whose default follows the user to other computers.
     return backend
 
 
@@ -54,6 +57,12 @@ class Keychain:
     def remove(self, key_id: str) -> None:
         if self._holds(key_id):
             _ask(lambda backend: backend.delete_password(_service(key_id), key_id))
+
+    def computer_secret(self) -> bytes:
+        secret = self.read(_COMPUTER)
+        if secret is None:
+            self.write(_COMPUTER, secret := new_secret())
+        return secret
 
     def _holds(self, key_id: str) -> bool:
         return _ask(lambda backend: backend.get_password(_service(key_id), key_id)) is not None

@@ -16,7 +16,6 @@ from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
 from muse_app.keys.errors import DamagedFile, NewerFormat, WeakPassphrase, WrongPassphrase
 
-VERSION = 1
 MIN_PASSPHRASE_LENGTH = 8
 MAX_HEADER_BYTES = 4096
 _NONCE_BYTES = 12
@@ -55,11 +54,11 @@ def check_new_passphrase(passphrase: str) -> None:
         )
 
 
-def seal(kind: str, plain: bytes, passphrase: str, label: str = "") -> bytes:
-    """`kind` names the format, and `label` is a note that anyone can read in the header."""
+def seal(kind: str, plain: bytes, passphrase: str, label: str = "", version: int = 1) -> bytes:
+    """`kind` and `version` name the format, and `label` is a note that anyone can read in the header."""
     check_new_passphrase(passphrase)
     salt = secrets.token_bytes(_SALT_BYTES)
-    fields = {"format": kind, "version": VERSION, "label": label, "argon2id": COST._asdict(), "salt": salt.hex()}
+    fields = {"format": kind, "version": version, "label": label, "argon2id": COST._asdict(), "salt": salt.hex()}
     header = json.dumps(fields).encode()
     body = header + b"\n" + encrypt(_derive(passphrase, salt, COST), plain, header)
     return body + hashlib.sha256(body).digest()
@@ -74,13 +73,13 @@ def read_header(kind: str, start: bytes) -> dict[str, Any] | None:
     return header if isinstance(header, dict) and header.get("format") == kind else None
 
 
-def unseal(kind: str, sealed: bytes, passphrase: str, what: str) -> bytes:
-    """`what` names the file in messages."""
+def unseal(kind: str, sealed: bytes, passphrase: str, what: str, newest: int = 1) -> bytes:
+    """`what` names the file in messages, and `newest` is the last version that the caller can read."""
     damaged = DamagedFile(f"{what} is damaged or incomplete. Use another copy of it.")
     header = read_header(kind, sealed)
     if header is None or not isinstance(header.get("version"), int):
         raise damaged
-    if header["version"] > VERSION:
+    if header["version"] > newest:
         raise NewerFormat(what)
     body = sealed[:-_DIGEST_BYTES]
     if hashlib.sha256(body).digest() != sealed[-_DIGEST_BYTES:]:

@@ -7,6 +7,7 @@ from typing import Protocol
 from muse_app.errors import UserError
 from muse_app.keys.file_store import FileStore
 from muse_app.keys.keychain import Keychain
+from muse_app.keys.secret import new_secret
 
 
 class Store(Protocol):
@@ -22,6 +23,9 @@ class Store(Protocol):
     def remove(self, key_id: str) -> None:
         """Does nothing if there is no such entry."""
 
+    def computer_secret(self) -> bytes:
+        """Always the same, and in no kit: it signs this computer's reports."""
+
 
 class MemoryStore:
     name = "memory"
@@ -29,6 +33,7 @@ class MemoryStore:
 
     def __init__(self) -> None:
         self._secrets: dict[str, bytes] = {}
+        self._computer = new_secret()
 
     def read(self, key_id: str) -> bytes | None:
         return self._secrets.get(key_id)
@@ -38,6 +43,9 @@ class MemoryStore:
 
     def remove(self, key_id: str) -> None:
         self._secrets.pop(key_id, None)
+
+    def computer_secret(self) -> bytes:
+        return self._computer
 
 
 class KeyStores:

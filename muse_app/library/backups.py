@@ -7,9 +7,10 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
+from muse_app.library import schema
 from muse_app.library.kit import Kit
 from muse_app.library.library import Library
-from muse_app.library.records import KeyInfo, to_json
+from muse_app.library.records import KeyInfo, Release, to_json
 from muse_app.watermark.format.keying import normalise_recipient
 
 # For each of "generator", "recipient" and "release": what identifies each one.
@@ -29,7 +30,7 @@ def count(number: int, noun: str) -> str:
 
 def backup_status(library: Library, key: KeyInfo) -> BackupStatus:
     """Needs no secret, so it never prompts."""
-    with library.database.transaction() as connection:
+    with library.database.reading() as connection:
         backup = _recorded(connection, key.fingerprint)
         present = _present(connection, key.fingerprint)
     if backup is None:
@@ -68,10 +69,12 @@ def _present(connection: sqlite3.Connection, fingerprint: str) -> Contents:
     def column(sql: str, *values: str) -> list[str]:
         return [value for (value,) in connection.execute(sql, values)]
 
+    releases = schema.select_records(connection, Release, fingerprint=fingerprint)
+    used = {profile_id for release in releases for profile_id in release.profiles}
     return {
-        "generator": column("SELECT id FROM profiles"),
+        "generator": [profile_id for profile_id in column("SELECT id FROM profiles") if profile_id in used],
         "recipient": column("SELECT normalised FROM recipients WHERE fingerprint = ?", fingerprint),
-        "release": list(map(_digest, column("SELECT record FROM releases WHERE fingerprint = ?", fingerprint))),
+        "release": [_digest(to_json(release)) for release in releases],
     }
 
 

@@ -1,9 +1,8 @@
-"""The kit: one encrypted file with a key and all that a check needs beside it. It is also the key's backup."""
+"""The kit: one encrypted file with a key and all that a check needs beside it. A backup can mark and sign too."""
 
-import base64
 import json
-import typing
-from dataclasses import asdict, dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -13,11 +12,13 @@ from muse_app.keys import sealing
 from muse_app.keys.errors import DamagedFile
 from muse_app.keys.secret import SECRET_BYTES, fingerprint
 from muse_app.library.names import tidy
-from muse_app.library.records import Release, StoredProfile
+from muse_app.library.plain import from_plain, to_plain
+from muse_app.library.records import Release, StoredProfile, to_json
 
 KIT_SUFFIX = ".musekit"
 MAX_KIT_BYTES = 512 * 2**20
 _KIND = "muse-kit"
+_VERSION = 2
 
 
 class NotAKit(UserError):
@@ -33,15 +34,35 @@ class Kit:
     profiles: list[StoredProfile]
     recipients: list[str]
     releases: list[Release]
+    checking: bool = False
+    # None in a checking kit. Several where computers each made their own before they shared a backup.
+    signing_secrets: list[bytes] = field(default_factory=list, repr=False)
 
     @property
     def fingerprint(self) -> str:
         return fingerprint(self.secret)
 
+    def joined_with(self, earlier: "Kit") -> "Kit":
+        """With all that an earlier kit of the same key holds besides."""
+        held = {profile.id for profile in self.profiles}
+        return replace(
+            self,
+            profiles=[*self.profiles, *(profile for profile in earlier.profiles if profile.id not in held)],
+            recipients=list(dict.fromkeys([*self.recipients, *earlier.recipients])),
+            releases=[*self.releases, *releases_beyond(self.releases, earlier.releases)],
+            signing_secrets=list(dict.fromkeys([*self.signing_secrets, *earlier.signing_secrets])),
+        )
+
+
+def releases_beyond(held: list[Release], offered: list[Release]) -> list[Release]:
+    """Counts equal records, since the same table can be released twice in one second."""
+    by_text = {to_json(release): release for release in offered}
+    lacking = Counter(map(to_json, offered)) - Counter(map(to_json, held))
+    return [by_text[text] for text in lacking.elements()]
+
 
 def seal_kit(kit: Kit, passphrase: str) -> bytes:
-    plain = json.dumps(asdict(kit), default=lambda data: base64.b64encode(data).decode()).encode()
-    return sealing.seal(_KIND, plain, passphrase, label=kit.fingerprint)
+    return sealing.seal(_KIND, json.dumps(to_plain(kit)).encode(), passphrase, kit.fingerprint, _VERSION)
 
 
 def fingerprint_on(path: Path) -> str | None:
@@ -60,7 +81,7 @@ def check_is_kit(path: Path) -> None:
 
 def read_kit(path: Path, passphrase: str) -> Kit:
     check_is_kit(path)
-    plain = sealing.unseal(_KIND, _read(path), passphrase, path.name)
+    plain = sealing.unseal(_KIND, _read(path), passphrase, path.name, _VERSION)
     try:
         return _parse(json.loads(plain))
     except (KeyError, TypeError, ValueError, RecursionError, UserError) as error:
@@ -77,28 +98,11 @@ def _read(path: Path, size: int = -1) -> bytes:
 
 def _parse(fields: dict[str, Any]) -> Kit:
     """Everything is checked before anything is stored: one bad record would otherwise spoil the history for good."""
-    kit = Kit(
-        name=tidy(fields["name"], "key"),
-        created=fields["created"],
-        exported=fields["exported"],
-        secret=base64.b64decode(fields["secret"], validate=True),
-        profiles=[
-            StoredProfile(profile["id"], profile["name"], base64.b64decode(profile["data"], validate=True))
-            for profile in fields["profiles"]
-        ],
-        recipients=[tidy(name, "recipient") for name in fields["recipients"]],
-        releases=[Release(**release) for release in fields["releases"]],
-    )
-    _check_types(StoredProfile, kit.profiles)
-    _check_types(Release, kit.releases)
+    kit: Kit = from_plain(Kit, fields)
+    kit = replace(kit, name=tidy(kit.name, "key"), recipients=[tidy(name, "recipient") for name in kit.recipients])
     for time in (kit.created, kit.exported, *(release.time for release in kit.releases)):
         datetime.fromisoformat(time)
-    if len(kit.secret) != SECRET_BYTES or {release.key_fingerprint for release in kit.releases} - {kit.fingerprint}:
+    lengths = set(map(len, [kit.secret, *kit.signing_secrets]))
+    if lengths != {SECRET_BYTES} or {release.key_fingerprint for release in kit.releases} - {kit.fingerprint}:
         raise ValueError("the secret does not fit the records")
     return kit
-
-
-def _check_types(record_class: type, records: list[Any]) -> None:
-    for name, expected in typing.get_type_hints(record_class).items():
-        if not all(isinstance(getattr(record, name), expected) for record in records):
-            raise TypeError(name)

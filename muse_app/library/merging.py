@@ -1,26 +1,25 @@
 """Adding a kit to a library: in one transaction, and never in place of something that is there."""
 
 import contextlib
-import itertools
 import sqlite3
-from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from muse_app.keys.errors import NoKeychain, SecretMissing
 from muse_app.library import schema
 from muse_app.library.backups import count, record_backup
-from muse_app.library.kit import Kit
+from muse_app.library.kit import Kit, releases_beyond
 from muse_app.library.library import Library
-from muse_app.library.names import MAX_NAME_LENGTH
-from muse_app.library.records import KeyInfo, to_json
-from muse_app.watermark.format.keying import normalise_recipient
+from muse_app.library.names import clash_sentence
+from muse_app.library.records import KeyInfo, Release
+from muse_app.library.recovery import recovered_name
 
-KeyOutcome = Literal["added", "renamed", "restored", "known"]
+KeyOutcome = Literal["added", "renamed", "restored", "completed", "known"]
 _OUTCOMES: dict[KeyOutcome, str] = {
     "added": "was added.",
     "renamed": "was added under this name, because a different key here has its own.",
     "restored": "had gone from where it was kept, and is restored.",
+    "completed": "could only check files, and can now make tables too.",
     "known": "was already here.",
 }
 
@@ -34,68 +33,70 @@ class Imported:
     profiles: int
     recipients: int
     releases: int
+    clashes: list[list[str]] = field(default_factory=list)  # All of the key's, new or not.
 
     @property
     def sentence(self) -> str:
-        numbers = {"generator profile": self.profiles, "recipient": self.recipients, "release": self.releases}
+        numbers = {"generator": self.profiles, "recipient": self.recipients, "release": self.releases}
         new = ", ".join(count(number, noun) for noun, number in numbers.items() if number)
         records = f"New: {new}." if new else "The kit held no new records."
-        return f'The key "{self.key.name}" ({self.key.fingerprint}) {_OUTCOMES[self.outcome]} {records}'
+        lines = [f'The key "{self.key.name}" ({self.key.fingerprint}) {_OUTCOMES[self.outcome]}', records]
+        if self.key.checking_only:
+            lines.append("It can check files, but not make tables.")
+        return " ".join([*lines, *map(clash_sentence, self.clashes)])
 
 
 def merge(library: Library, kit: Kit) -> Imported:
+    held = _held_key(library, kit)
+    completing = held if held and held.checking_only and not kit.checking else None
     with contextlib.ExitStack() as stack:
         stored = None
-        if not _has_secret(library, kit):
-            stored = stack.enter_context(library.storing(kit.secret, kit.name, kit.created))
-        connection = stack.enter_context(library.database.transaction())
+        if completing or not held:
+            stored = stack.enter_context(library.storing(kit.secret, kit.name, kit.created, kit.checking))
+        connection = stack.enter_context(library.changing())
         key, outcome = _list_key(connection, kit, stored)
         profiles = sum(schema.insert_profile(connection, profile) for profile in kit.profiles)
-        recipients = connection.executemany(
-            "INSERT OR IGNORE INTO recipients VALUES (?, ?, ?)",
-            [(key.fingerprint, normalise_recipient(name), name) for name in kit.recipients],
-        ).rowcount
-        releases = _add_releases(connection, kit)
-        record_backup(connection, kit)
-    return Imported(key, outcome, profiles, recipients, releases)
+        names = [*kit.recipients, *(release.recipient for release in kit.releases if release.recipient)]
+        recipients = sum(schema.insert_recipient(connection, key.fingerprint, name) for name in names)
+        releases = releases_beyond(
+            schema.select_records(connection, Release, fingerprint=key.fingerprint), kit.releases
+        )
+        for release in releases:
+            schema.insert_release(connection, release)
+        if completing:  # What counted as its backup was a checking kit.
+            connection.execute("DELETE FROM backups WHERE fingerprint = ?", (key.fingerprint,))
+        if kit.checking == key.checking_only:
+            record_backup(connection, kit)
+    if kit.signing_secrets and not kit.checking:
+        library.signing_secret(key, kit.signing_secrets[0])
+    if completing:
+        library.stores.named(completing.store).remove(completing.id)
+    clashes = list(library.clashes(key).values())
+    return Imported(key, "completed" if completing else outcome, profiles, recipients, len(releases), clashes)
 
 
-def _has_secret(library: Library, kit: Kit) -> bool:
-    """A store that is only locked raises: its secret has not gone."""
+def _held_key(library: Library, kit: Kit) -> KeyInfo | None:
+    """The kit's key, if its secret is here. A store that is only locked raises: its secret has not gone."""
     for key in library.keys():
         if key.fingerprint == kit.fingerprint:
             with contextlib.suppress(SecretMissing, NoKeychain):
-                return library.secret(key) == kit.secret
-    return False
+                return key if library.secret(key) == kit.secret else None
+    return None
 
 
 def _list_key(connection: sqlite3.Connection, kit: Kit, stored: KeyInfo | None) -> tuple[KeyInfo, KeyOutcome]:
     row = connection.execute(f"{schema.SELECT_KEYS} WHERE fingerprint = ?", (kit.fingerprint,)).fetchone()
-    if stored is None:
-        if row is None:
+    if row is None:
+        if stored is None:
             raise SecretMissing("The key was deleted while its kit was being imported. Import the kit again.")
-        return KeyInfo(*row), "known"
-    if row is not None:
-        values = (stored.id, stored.store, kit.fingerprint)
-        connection.execute("UPDATE keys SET id = ?, store = ? WHERE fingerprint = ?", values)
-        return replace(KeyInfo(*row), id=stored.id, store=stored.store), "restored"
-    numbered = (f"{kit.name[: MAX_NAME_LENGTH - 10]} ({number})" for number in itertools.count(2))
-    name = next(name for name in itertools.chain([kit.name], numbered) if not schema.name_is_taken(connection, name))
-    key = replace(stored, name=name)
-    schema.insert_key(connection, key)
-    return key, "added" if name == kit.name else "renamed"
-
-
-def _add_releases(connection: sqlite3.Connection, kit: Kit) -> int:
-    """Counts equal records, since the same table can be released twice in one second."""
-    rows = connection.execute("SELECT record FROM releases WHERE fingerprint = ?", (kit.fingerprint,))
-    unmatched = Counter(record for (record,) in rows)
-    added = 0
-    for release in kit.releases:
-        record = to_json(release)
-        if unmatched[record]:
-            unmatched[record] -= 1
-        else:
-            schema.insert_release(connection, release)
-            added += 1
-    return added
+        key = replace(stored, name=schema.free_name(connection, kit.name))
+        schema.insert_key(connection, key)
+        return key, "added" if key.name == kit.name else "renamed"
+    listed = KeyInfo(*row)
+    key = replace(listed, id=stored.id, store=stored.store) if stored else listed
+    if key.name == recovered_name(key.fingerprint) != kit.name:
+        key = replace(key, name=schema.free_name(connection, kit.name), created=kit.created)
+    if key != listed:
+        connection.execute("DELETE FROM keys WHERE id = ?", (listed.id,))
+        schema.insert_key(connection, key)
+    return key, "restored" if stored else "known"

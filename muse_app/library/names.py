@@ -1,10 +1,22 @@
 """Names that people type for keys and recipients."""
 
+import functools
+import re
 import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from muse_app.errors import UserError
+from muse_app.watermark.format.keying import normalise_recipient
 
 MAX_NAME_LENGTH = 200
+_OFFERED = 5
+_SHORTEST_WITH_A_SLIP = 4
+_LEGAL_FORM = re.compile(
+    "the|and|ltd|limited|inc|incorporated|llc|llp|plc|corp|corporation|co|company|pty|gmbh|ag|kg|sa|sas|sarl|srl|spa|"
+    "bv|nv|ab|as|oy"
+)
+_SERIAL = re.compile(r"\d+|[a-z]{1,2}|[ivx]+")  # What tells "Site 1" from "Site 2", and "Lab A" from "Lab B".
 
 
 class NameTaken(UserError):
@@ -25,6 +37,72 @@ class SimilarRecipient(UserError):
         )
         self.name = name
         self.existing = existing
+
+
+class CloseRecipient(UserError):
+    """The name is new, but may be a slip for one of `known`. Ask, then use that one or confirm the name as new."""
+
+    def __init__(self, name: str, known: Sequence[str]) -> None:
+        self.name = name
+        self.known = list(known[:_OFFERED])
+        offered = " or ".join(f'"{each}"' for each in self.known)
+        super().__init__(f'"{name}" is not a known recipient. Did you mean {offered}?')
+
+
+class Likeness(NamedTuple):
+    """What is compared of two recipients' names."""
+
+    words: frozenset[str]  # Without legal forms.
+    serials: list[str]
+    slips: frozenset[str]  # The name, and the name less any one letter: two that share one are a slip apart.
+
+    @classmethod
+    @functools.lru_cache(maxsize=10_000)
+    def of(cls, name: str) -> "Likeness":
+        every = words_of(name)
+        words = [word for word in every if not _LEGAL_FORM.fullmatch(word)] or every
+        spellings = {"".join(every), "".join(words)}
+        long = [text for text in spellings if len(text) >= _SHORTEST_WITH_A_SLIP]
+        slips = spellings | {text[:place] + text[place + 1 :] for text in long for place in range(len(text))}
+        return cls(frozenset(words), list(filter(_SERIAL.fullmatch, words)), frozenset(slips))
+
+    def is_close_to(self, other: "Likeness") -> bool:
+        if self.serials and other.serials and self.serials != other.serials:
+            return False
+        return self.words <= other.words or other.words <= self.words or not self.slips.isdisjoint(other.slips)
+
+
+def refuse_close_names(names: Sequence[str], known: Sequence[str]) -> None:
+    """Names that are given together are meant to differ, so they are not compared with each other."""
+    marks = set(map(normalise_recipient, known))
+    fresh = [name for name in names if normalise_recipient(name) not in marks and words_of(name)]
+    others = {name: Likeness.of(name) for name in set(known) - set(names)} if fresh else {}
+    for name in fresh:
+        likeness = Likeness.of(name)
+        if close := sorted(other for other, theirs in others.items() if likeness.is_close_to(theirs)):
+            raise CloseRecipient(name, close)
+
+
+def settle_spelling(name: str, spellings: Sequence[str], confirmed: bool) -> str:
+    """The spelling under which to issue a copy, given the known names that have the same mark."""
+    if not normalise_recipient(name):
+        raise UserError(f'The recipient\'s name "{name}" needs at least one letter or digit.')
+    known = name in spellings
+    rivals = [other for other in spellings if not known or words_of(other) != words_of(name)]
+    if rivals and not confirmed:
+        raise SimilarRecipient(name, rivals[0])
+    return name if known or not spellings else spellings[0]
+
+
+def clash_sentence(names: Sequence[str]) -> str:
+    listed = " and ".join(f'"{name}"' for name in names)
+    return f"{listed} share one mark, so a check cannot tell their copies apart. Give further copies a new name."
+
+
+def words_of(name: str) -> list[str]:
+    """Folded as the mark folds them. A number is a word of its own."""
+    spaced = "".join(" " if unicodedata.category(c)[0] in "PSZ" else c for c in name)
+    return [word for word in map(normalise_recipient, re.findall(r"\d+|[^\d ]+", spaced)) if word]
 
 
 def tidy(name: str, what: str) -> str:

@@ -1,9 +1,15 @@
 """What the library holds. Nothing here is secret. Times are ISO 8601 in UTC."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from typing import Any
+
+from muse_app.library.plain import to_plain
+
+CHECKING_PREFIX = "checking-"
+SIGNING_SUFFIX = "-signing"
+Receipt = dict[str, Any]
 
 
 def now() -> str:
@@ -17,6 +23,16 @@ class KeyInfo:
     fingerprint: str
     created: str
     store: str  # "keychain", "file" or "memory"
+
+    @property
+    def checking_only(self) -> bool:
+        """It came from a checking kit. The id says so, since that is all that outlives a lost library."""
+        return self.id.startswith(CHECKING_PREFIX)
+
+    @property
+    def signing_id(self) -> str:
+        """The name, in the same store, of the secret that signs this key's receipts."""
+        return f"{self.id}{SIGNING_SUFFIX}"
 
 
 @dataclass(frozen=True)
@@ -40,6 +56,14 @@ class Release:
     sha256: str | None
     file_name: str | None
     scheme: str | None
+    profile_ids: tuple[str, ...] = ()  # Every table's, where there are several.
+    excerpt_rows: int | None = None  # The smallest excerpt that is sure to be recognised.
+    row_z: float | None = None  # What one row adds to the z-score.
+    receipt: Receipt | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def profiles(self) -> list[str]:
+        return [each for each in dict.fromkeys([self.profile_id, *self.profile_ids]) if each]
 
 
 @dataclass(frozen=True)
@@ -55,8 +79,11 @@ class CheckRecord:
     key_fingerprint: str | None
     recipients: list[str]
     settings: dict[str, Any]  # Anything that JSON can hold.
+    result: dict[str, Any] | None = field(default=None, compare=False, repr=False)  # To show the check again.
 
 
 def to_json(record: Release | CheckRecord) -> str:
-    """The stored form, the same for equal records. NumPy's numbers become Python's."""
-    return json.dumps(asdict(record), sort_keys=True, default=lambda number: number.item())
+    """The stored form, the same for equal records. It leaves out defaults, which older records lack."""
+    defaults = {each.name: each.default for each in fields(record)}
+    stated = {name: to_plain(value) for name, value in vars(record).items() if value != defaults[name]}
+    return json.dumps(stated, sort_keys=True)

@@ -1,4 +1,4 @@
-"""Releases and checks as one list, to search and to export."""
+"""Releases and checks as one list, to search, to export, and to give a receipt or a result again."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -8,12 +8,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from muse_app import atomic
+from muse_app.errors import UserError
+from muse_app.keys.signing import readable
 from muse_app.library.library import Library
+from muse_app.library.plain import from_plain
+from muse_app.library.receipts import backing_signer
 from muse_app.library.records import CheckRecord, Release
 from muse_app.progress import Progress
 from muse_app.tables.write.saving import save_table
 from muse_app.workflows.checking.files import printable
-from muse_app.workflows.checking.result import VERDICT_WORDS
+from muse_app.workflows.checking.result import VERDICT_WORDS, CheckResult
+from muse_app.workflows.outputs import check_output
 
 COLUMNS = (
     "Time (UTC)", "Event", "File", "Result", "Recipients", "Key", "Key fingerprint", "Generator", "Purpose", "Rows",
@@ -27,6 +33,7 @@ _NUMBER_COLUMNS = {"Rows": "Int64", "z-score": "float64", "Threshold": "float64"
 class Entry:
     cells: dict[str, str]  # The text under each of COLUMNS, in their order.
     searched_text: str
+    record: Release | CheckRecord
 
 
 def history(library: Library, search: str = "") -> list[Entry]:
@@ -46,8 +53,41 @@ def matching(entries: Sequence[Entry], search: str) -> list[Entry]:
     return kept
 
 
-def export_history(entries: Sequence[Entry], destination: Path, progress: Progress | None = None) -> None:
+def without_uneventful_checks(entries: Sequence[Entry]) -> list[Entry]:
+    """Releases and findings, which one scan of a folder would otherwise bury."""
+    return [entry for entry in entries if isinstance(entry.record, Release) or entry.record.verdict == "found"]
+
+
+def save_receipt(release: Release, destination: Path, library: Library | None = None, replace: bool = False) -> None:
+    """The receipt as it was signed at the release: nothing is signed anew, so it needs no secret."""
+    if release.receipt is None:
+        why = "was made before MUSE signed receipts" if release.key_fingerprint else "carries no mark"
+        raise UserError(f"This table {why}, so it has no receipt.")
+    if backing_signer(release) is None:
+        raise UserError("This entry was edited outside MUSE and no longer fits its receipt. Import the key's backup.")
+    check_output(destination, library=library, replace=replace)
+    with atomic.draft(destination) as path:
+        path.write_bytes(readable(release.receipt))
+
+
+def reopen(check: CheckRecord) -> CheckResult:
+    """The result as it was on the day. The file need not be there any more."""
+    try:
+        return from_plain(CheckResult, check.result)
+    except (TypeError, ValueError):
+        raise UserError("The history holds only the outcome of this check. Check the file again to see more.") from None
+
+
+def export_history(
+    entries: Sequence[Entry],
+    destination: Path,
+    progress: Progress | None = None,
+    *,
+    library: Library | None = None,
+    replace: bool = False,
+) -> None:
     """To CSV or XLSX, by the suffix."""
+    check_output(destination, library=library, replace=replace)
     progress, frames = progress or Progress(), []
     for start in range(0, max(len(entries), 1), _EXPORTED_AT_ONCE):
         progress.update(f"Saving {destination.name}", start / max(len(entries), 1) / 2)
@@ -73,7 +113,7 @@ def _entry(record: Release | CheckRecord, key_names: dict[str | None, str]) -> E
         **(_release_values(record) if isinstance(record, Release) else _check_values(record)),
     }
     cells = dict.fromkeys(COLUMNS, "") | {name: printable(text) for name, text in values.items() if text}
-    return Entry(cells, _fold(" ".join(cells.values())))
+    return Entry(cells, _fold(" ".join(cells.values())), record)
 
 
 def _release_values(release: Release) -> dict[str, str | None]:

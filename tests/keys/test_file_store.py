@@ -61,7 +61,7 @@ def test_files_are_private_and_hold_no_plain_secret(library):
     for form in (secret, secret.hex().encode(), base64.b64encode(secret), os.environ["MUSE_APP_PASSPHRASE"].encode()):
         assert form not in stored
     if os.name == "posix":
-        assert [stat.S_IMODE(path.stat().st_mode) for path in (library.home, *files)] == [0o700, 0o600, 0o600]
+        assert [stat.S_IMODE(path.stat().st_mode) for path in (library.home, *files)] == [0o700, *[0o600] * 3]
 
 
 def test_deleting_wipes_the_encrypted_secret(library):

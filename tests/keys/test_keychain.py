@@ -74,7 +74,7 @@ def test_a_key_lives_in_the_keychain_and_nowhere_else(collection):
     assert {item.get_secret() for item in collection.get_all_items()} == secrets
     assert len(secrets) == 2
     assert "keychain" in library.where_kept(first)
-    assert [path.name for path in library.home.iterdir()] == ["library.sqlite"]
+    assert {path.name for path in library.home.iterdir()} == {"library.sqlite", "spare.sqlite"}
     library.delete_key(first)
     assert [item.get_secret().decode() for item in collection.get_all_items()] == [library.secret(second).hex()]
 

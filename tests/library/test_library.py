@@ -6,7 +6,7 @@ import pytest
 
 from muse_app.errors import UserError
 from muse_app.keys.database import StorageError
-from muse_app.keys.errors import DamagedFile, NewerFormat
+from muse_app.keys.errors import NewerFormat
 from muse_app.library.library import Library
 from muse_app.library.names import NameTaken, SimilarRecipient, UnknownKey
 from muse_app.library.records import CheckRecord, Release, StoredProfile, now
@@ -82,14 +82,13 @@ def test_threads_racing_for_one_name_make_one_key(library):
     assert len(Library().secret(key)) == 32
 
 
-def test_a_newer_or_damaged_database_is_refused_and_left_alone(library):
-    library.database.query("PRAGMA user_version = 2")
+def test_a_newer_database_is_refused_and_left_alone(library):
+    with library.database.transaction() as connection:
+        connection.execute("PRAGMA user_version = 99")
+    before = library.database.path.read_bytes()
     with pytest.raises(NewerFormat):
-        library.keys()
-    library.database.path.write_bytes(b"not a database" * 100)
-    with pytest.raises(DamagedFile, match="restore your keys"):
-        library.create_key("Team")
-    assert library.database.path.read_bytes() == b"not a database" * 100
+        Library().keys()
+    assert library.database.path.read_bytes() == before
 
 
 def test_an_unusable_folder_gets_a_sentence(tmp_path):

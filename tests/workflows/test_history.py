@@ -44,7 +44,7 @@ def test_export_keeps_text_as_text(library, key, tmp_path, suffix):
     path = tmp_path / f"history.{suffix}"
 
     def exported(entries):
-        export_history(entries, path)
+        export_history(entries, path, replace=True)
         options = {"dtype": str, "keep_default_na": False}
         return pd.read_csv(path, **options) if suffix == "csv" else pd.read_excel(path, engine="calamine", **options)
 

@@ -19,10 +19,10 @@ from muse_app.workflows.kits import deletion_warning, export_kit, import_kit
 PASSPHRASE = "four plain words here"
 
 
-def release(library, key, recipient):
+def release(library, key, recipient, profile="p1"):
     library.add_recipient(key, recipient)
     time = "2026-03-01T10:00:00+00:00"
-    library.record_release(Release(time, key.fingerprint, "p1", "Shop", recipient, "", 600, "ab", "a.csv", "rare"))
+    library.record_release(Release(time, key.fingerprint, profile, "Shop", recipient, "", 600, "ab", "a.csv", "rare"))
 
 
 def contents(library):
@@ -34,7 +34,6 @@ def contents(library):
 def key(library):
     key = library.create_key("Team")
     library.add_profile("p1", "Shop", bytes(range(256)))
-    library.add_profile("p2", "Not used yet", b"two")
     release(library, key, "Société Acme")
     release(library, key, "Société Acme")
     return key
@@ -53,7 +52,7 @@ def officer(tmp_path):
 
 def test_a_kit_carries_everything_and_importing_twice_adds_nothing(library, kit, officer):
     first = import_kit(officer, kit, PASSPHRASE)
-    assert first.sentence.endswith("was added. New: 2 generator profiles, 1 recipient, 2 releases.")
+    assert first.sentence.endswith("was added. New: 1 generator, 1 recipient, 2 releases.")
     assert import_kit(officer, kit, PASSPHRASE) == merging.Imported(first.key, "known", 0, 0, 0)
     assert contents(officer) == contents(library)
     assert backup_status(officer, first.key).state == "current"
@@ -62,15 +61,17 @@ def test_a_kit_carries_everything_and_importing_twice_adds_nothing(library, kit,
 
 
 def test_a_kit_holds_no_other_keys_records(library, key, tmp_path):
-    release(library, library.create_key("Other"), "Birch")
+    release(library, library.create_key("Other"), "Birch", "p2")
+    library.add_profile("p2", "The other key's", b"two")
     export_kit(library, key, tmp_path / "kit", PASSPHRASE)
     kit = read_kit(tmp_path / "kit", PASSPHRASE)
     assert {*kit.recipients, *(release.recipient for release in kit.releases)} == {"Société Acme"}
+    assert [profile.id for profile in kit.profiles] == ["p1"]
 
 
 def test_importing_merges_and_never_overwrites(library, key, kit, officer):
     own = officer.create_key("TEAM")
-    officer.add_profile("p2", "Kept", b"kept")
+    officer.add_profile("p1", "Kept", b"kept")
     imported = import_kit(officer, kit, PASSPHRASE)
     assert (imported.outcome, imported.key.name) == ("renamed", "Team (2)")
     officer.add_recipient(imported.key, "birch")
@@ -164,8 +165,9 @@ def test_backup_status_says_what_is_lacking(library, key, kit, tmp_path):
     other = library.create_key("Other")
     release(library, other, "Cedar")
     assert [backup_status(library, each).state for each in (key, other)] == ["current", "missing"]
-    release(library, key, "Birch")
     library.add_profile("p3", "New", b"three")
+    assert backup_status(library, key).state == "current"
+    release(library, key, "Birch", "p3")
     assert backup_status(library, key).sentence.endswith("it lacks 1 generator, 1 recipient, 1 release.")
     export_kit(library, key, tmp_path / "newer", PASSPHRASE)
     import_kit(library, kit, PASSPHRASE)

@@ -1,22 +1,42 @@
 """List or export the releases and checks."""
 
 import argparse
+import sys
+from pathlib import Path
 
 from muse_app.cli.arguments import add_output
-from muse_app.cli.console import say
+from muse_app.cli.console import say, unlocked
+from muse_app.errors import UserError
 from muse_app.library.library import Library
+from muse_app.library.records import Release
 from muse_app.workflows import history
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("words", nargs="*", metavar="WORD", help="list only entries that hold all of these")
+    parser.add_argument("--receipt", type=Path, metavar="FILE", help="save the receipt of the one release that matches")
     add_output(parser, "FILE", "save the list as CSV or XLSX", required=False)
 
 
 def run(options: argparse.Namespace) -> None:
-    entries = history.history(Library(), " ".join(options.words))
+    library = Library()
+    entries = unlocked(library, lambda: history.history(library, " ".join(options.words)))
+    if options.receipt:
+        history.save_receipt(_one_release(entries), options.receipt, library, options.replace)
+        say(f"Saved the receipt to {options.receipt}.")
     if options.output:
-        history.export_history(entries, options.output)
+        history.export_history(entries, options.output, library=library, replace=options.replace)
         say(f"Saved {len(entries):,} entries to {options.output}.")
-    else:
+    elif not options.receipt:
         say(*("  ".join(filter(None, entry.cells.values())) for entry in entries))
+    for warning in library.audit().warnings:
+        print(f"muse-app: {warning}", file=sys.stderr)
+
+
+def _one_release(entries: list[history.Entry]) -> Release:
+    releases = [entry.record for entry in entries if isinstance(entry.record, Release)]
+    if len(releases) != 1:
+        raise UserError(
+            f"A receipt is for one release, and {len(releases):,} match. Name it by its file, recipient or SHA-256."
+        )
+    return releases[0]

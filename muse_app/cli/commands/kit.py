@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from functools import partial
 from pathlib import Path
 
 from muse_app.cli.arguments import add_action, add_output
@@ -15,19 +16,24 @@ _KIT_PASSPHRASE = "MUSE_APP_KIT_PASSPHRASE"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(metavar="ACTION", required=True)
-    export = add_action(actions, "export", export_kit, "save a key with its profiles, recipients and releases")
+    export = add_action(actions, "export", export_kit, "save a key's backup, or a kit for checking only")
     export.add_argument("--key", required=True, metavar="NAME")
-    add_output(export, "FILE", "the kit to write")
+    export.add_argument(
+        "--checking", action="store_true", help="a kit that can check, but not generate or sign receipts"
+    )
+    add_output(export, "FILE", "the kit to write; a kit of the same key is renewed")
     add_action(actions, "import", import_kit, "merge a kit or backup").add_argument("file", type=Path, metavar="FILE")
 
 
 def export_kit(options: argparse.Namespace) -> None:
     library = Library()
-    key = library.find_key(options.key)
-    passphrase = os.environ.get(_KIT_PASSPHRASE) or ask_passphrase("the kit", True, _KIT_PASSPHRASE)
+    key = unlocked(library, lambda: library.find_key(options.key))
+    renewing = kits.check_destination(library, key, options.output, options.replace)
+    passphrase = os.environ.get(_KIT_PASSPHRASE) or ask_passphrase("the kit", not renewing, _KIT_PASSPHRASE)
+    export = partial(kits.export_kit, library, key, options.output, checking=options.checking, replace=options.replace)
     with showing_progress() as progress:
-        unlocked(library, lambda: kits.export_kit(library, key, options.output, passphrase, progress))
-    say(f"Saved the kit of “{key.name}” to {options.output}. Keep its passphrase apart from it.")
+        outcome = unlocked(library, lambda: export(passphrase, progress))
+    say(outcome, "Keep its passphrase apart from it.")
 
 
 def import_kit(options: argparse.Namespace) -> None:
