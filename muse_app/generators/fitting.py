@@ -16,7 +16,7 @@ from muse_app.generators.model import Model
 from muse_app.generators.preparing.plan import TablePlan
 from muse_app.generators.preparing.table_codec import TableCodec
 from muse_app.generators.protection.copies import CopyFilter
-from muse_app.generators.protection.holding_out import training_order
+from muse_app.generators.protection.holding_out import checksum, held_out_first
 from muse_app.generators.protection.support import common_pairs
 from muse_app.generators.rules.mining import keeper_for
 from muse_app.generators.sampling.sampler import seed_sequence
@@ -48,12 +48,12 @@ def fit_model(
     values = {column.name: column.values for column in modelled}
     codec = TableCodec.fit(modelled, plan.kept_rules, progress.part(0.02, 0.05))
     digests = codec.digests(values)
-    codes = codec.encode(values, rng)[training_order(digests)]
+    codes, (order, _) = codec.encode(values, rng), held_out_first(digests, modelled[-1].cells.people)
     progress.update("Getting ready to learn", 0.05)
     chosen_device = pick_device(device)
     progress.stop_if_cancelled()  # Loading torch takes a second or two.
     network: Any = chosen_kind.network_class().build(codec.slots, settings or {})
-    losses = network.to(chosen_device.torch).fit(codes, int(rng.integers(2**31)), progress.part(0.05, 0.98))
+    losses = network.to(chosen_device.torch).fit(codes[order], int(rng.integers(2**31)), progress.part(0.05, 0.98))
     model = assemble_model(plan, name, kind, codec, codes, digests, network, progress)
     model.losses = losses
     model.notes += chosen_device.notes
@@ -70,8 +70,12 @@ def assemble_model(
     network: Any,
     progress: Progress,
 ) -> Model:
-    """Give a trained or imported network the rules, the copy filter and the invented columns of its table."""
+    """Give a trained or imported network the rules, the copy filter and the invented columns of its table.
+
+    `codes` and `digests` are in the order of the table's rows.
+    """
     modelled = [column for column in plan.columns if column.type in MODELLED]
+    people = modelled[-1].cells.people
     source = TrainedSource(
         kind,
         codec,
@@ -79,8 +83,10 @@ def assemble_model(
         {key: weight.detach().cpu().numpy() for key, weight in network.state_dict().items()},
         len(codes),
         keeper_for(plan.kept_rules, modelled),
-        CopyFilter.fit(digests),
-        common_pairs(codes, codec.slots, progress),
+        # A row that is drawn for an invented parent is nobody's, and its filter would add to the parent's.
+        None if codec.given else CopyFilter.fit(digests, people, codec.match_chances(codes)),
+        common_pairs(codes, codec.slots, progress, people),
+        checksum(digests),
     )
     return Model(
         name,

@@ -1,15 +1,22 @@
 """A summary of a number column that holds no rare value.
 
-A value that at least `LEAST_ROWS` rows hold is kept exactly. The others are kept as spans whose ends are means of
-several neighbours, moved off the column's grid. Strays far from the rest leave no trace.
+A value that at least `LEAST_ROWS` people hold is kept exactly. The others are kept as spans whose ends are means of
+several people's values, moved off the column's grid. Strays far from the rest leave no trace.
 All figures here are in ticks: whole multiples of the column's last decimal place.
 """
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
+import pandas as pd
+
+from muse_app.generators.encoding.holders import People, among, head_count, holders, once_each
 
 LEAST_ROWS = 5
+"""How many people must share something for a model to hold it."""
+PEOPLE_PER_END = 6
 MOST_BINS = 100
 MOST_EXACT = 4_000
 ROWS_PER_SPAN = 12
@@ -21,33 +28,42 @@ Piece = tuple[float, float, int]
 """The lowest value, the highest (the same for an exact value), and how many rows it stands for."""
 
 
-def summarise(ticks: np.ndarray) -> tuple[list[list[Piece]], int]:
+def summarise(ticks: np.ndarray, people: People = None) -> tuple[list[list[Piece]], int]:
     """The pieces of each bin, in rising order, and the grid on which values inside spans lie."""
-    values, counts = np.unique(ticks, return_counts=True)
-    exact = counts >= LEAST_ROWS
-    exact[np.argsort(-counts, kind="stable")[MOST_EXACT:]] = False
-    rare_counts = np.where(exact, 0, counts) * (len(ticks) >= 3 * LEAST_ROWS)
-    rare = np.repeat(values, rare_counts)
-    grid = grid_of(rare)
-    low, high = safe_range(ticks) if len(rare) else (0.0, 0.0)
-    rare = rare.clip(low, high)
-    rare_before = np.concatenate([[0], rare_counts.cumsum()])
-    bins = []
-    for start, end in _groups(counts):
+    values, places, counts = np.unique(ticks, return_inverse=True, return_counts=True)
+    held = holders(places, people, len(values))
+    exact = held >= LEAST_ROWS
+    exact[np.argsort(-held, kind="stable")[MOST_EXACT:]] = False
+    # Someone who holds a rare value in many rows counts once towards the spans' ends, and fully in their weights.
+    rows = np.flatnonzero(~exact[places] & once_each(places, people))
+    rows = rows[np.argsort(places[rows], kind="stable")]
+    owners = among(people, rows)
+    if head_count(people, len(ticks)) < 3 * LEAST_ROWS or head_count(owners, len(rows)) < LEAST_ROWS:
+        rows = rows[:0]
+    grid = grid_of(ticks[rows])
+    low, high = safe_range(ticks, people) if len(rows) else (0.0, 0.0)
+    rare = _Rare(ticks[rows].clip(low, high), owners, np.append(0, (counts / held)[places[rows]].cumsum()))
+    bins, ranked = [], places[rows]
+    for start, end in _groups(counts, held):
         pieces = [(float(values[at]),) * 2 + (int(counts[at]),) for at in start + np.flatnonzero(exact[start:end])]
         floor = values[:start][exact[:start]].max(initial=-np.inf) + grid / 2
         ceiling = values[end:][exact[end:]].min(initial=np.inf) - grid / 2
-        pieces += _spans(rare, rare_before[start], rare_before[end], max(floor, low), min(ceiling, high))
+        first, last = np.searchsorted(ranked, [start, end])
+        pieces += rare.spans(first, last, max(floor, low), min(ceiling, high))
         if pieces:
             bins.append(pieces)
     return bins, grid
 
 
-def safe_range(ticks: np.ndarray) -> tuple[float, float]:
+def safe_range(ticks: np.ndarray, people: People = None) -> tuple[float, float]:
     """The limits of what may be produced. They equal no rare value, and fall short of a rare lowest or highest one."""
-    ranked = np.sort(ticks)
-    low, high = -_upper_limit(-ranked), _upper_limit(ranked[::-1])
-    return min(low, high), max(low, high)
+    low, high = (_upper_limit(_highest_of_each(signed, people)) for signed in (-ticks, ticks))
+    return min(-low, high), max(-low, high)
+
+
+def _highest_of_each(ticks: np.ndarray, people: People) -> np.ndarray:
+    """Each person's highest value, falling."""
+    return np.sort(ticks if people is None else pd.Series(ticks).groupby(people).max().to_numpy())[::-1]
 
 
 def _upper_limit(falling: np.ndarray) -> float:
@@ -68,17 +84,17 @@ def grid_of(ticks: np.ndarray) -> int:
     return next(fitting) if len(sample) >= LEAST_ROWS else 1
 
 
-def _groups(counts: np.ndarray) -> list[tuple[int, int]]:
+def _groups(counts: np.ndarray, held: np.ndarray) -> list[tuple[int, int]]:
     """Runs of neighbouring values with about equal rows. A value that fills a run by itself gets one."""
     if not len(counts):
         return []
-    bins = min(MOST_BINS, max(12, counts.sum() // 25))
+    bins = min(MOST_BINS, max(12, held.sum() // 25))
     size = counts.sum() / bins
     for _ in range(30):
         size = max(np.minimum(counts, size).sum() / bins, LEAST_ROWS)
     weights, heavy = np.minimum(counts, size), counts >= size
     run = (weights.cumsum() - weights / 2) // size
-    before = np.concatenate([[0], counts.cumsum()])
+    before = np.concatenate([[0], held.cumsum()])
     cuts = [0]
     for cut in 1 + np.flatnonzero((run[1:] != run[:-1]) | heavy[1:] | heavy[:-1]):
         if min(before[cut] - before[cuts[-1]], before[-1] - before[cut]) >= LEAST_ROWS:
@@ -86,16 +102,35 @@ def _groups(counts: np.ndarray) -> list[tuple[int, int]]:
     return list(zip(cuts, [*cuts[1:], len(counts)], strict=True))
 
 
-def _spans(rare: np.ndarray, start: int, end: int, floor: float, ceiling: float) -> list[Piece]:
-    """Spans that stand for `rare[start:end]`."""
-    if end - start < LEAST_ROWS:
-        return []
-    count = min(max((end - start) // ROWS_PER_SPAN, 1), MOST_SPANS_PER_BIN)
-    ranks = np.linspace(start, end, count + 1).round().astype(int)
-    windows = np.clip(ranks - 3, 0, max(len(rare) - 6, 0))
-    means = np.array([rare[at : at + 6].mean() for at in windows])
-    # The outermost spans reach out to the limits, to which `rare` was clipped.
-    means[(ranks == 0) & (rare[0] == floor)] = floor
-    means[(ranks == len(rare)) & (rare[-1] == ceiling)] = ceiling
-    ends = np.clip(np.floor(means) + 0.5, min(floor, ceiling), ceiling).tolist()
-    return list(zip(ends[:-1], ends[1:], np.diff(ranks).tolist(), strict=True))
+@dataclass(frozen=True)
+class _Rare:
+    """The rare values in rising order, whose each is, and how many rows come before each."""
+
+    values: np.ndarray
+    owners: People
+    rows_before: np.ndarray
+
+    def spans(self, start: int, end: int, floor: float, ceiling: float) -> list[Piece]:
+        """Spans that stand for `values[start:end]`."""
+        if end - start < LEAST_ROWS:
+            return []
+        count = min(max((end - start) // ROWS_PER_SPAN, 1), MOST_SPANS_PER_BIN)
+        ranks = np.linspace(start, end, count + 1).round().astype(int)
+        means = np.array([self._mean_near(rank) for rank in ranks])
+        # The outermost spans reach out to the limits, to which the values were clipped.
+        means[(ranks == 0) & (self.values[0] == floor)] = floor
+        means[(ranks == len(self.values)) & (self.values[-1] == ceiling)] = ceiling
+        ends = np.clip(np.floor(np.sort(means)) + 0.5, min(floor, ceiling), ceiling).tolist()
+        return list(
+            zip(ends[:-1], ends[1:], np.diff(self.rows_before[ranks]).round().astype(int).tolist(), strict=True)
+        )
+
+    def _mean_near(self, rank: int, width: int = PEOPLE_PER_END) -> float:
+        """The mean of one value from each of the nearest people."""
+        first = max(min(rank - width // 2, len(self.values) - width), 0)
+        near = np.arange(first, min(first + width, len(self.values)))
+        if self.owners is not None:
+            near = near[np.argsort(abs(near - rank + 0.5), kind="stable")]
+            near = near[np.sort(np.unique(self.owners[near], return_index=True)[1])[:PEOPLE_PER_END]]
+        enough = len(near) == PEOPLE_PER_END or width >= len(self.values)
+        return self.values[near].mean() if enough else self._mean_near(rank, 2 * width)

@@ -17,14 +17,16 @@ import pandas as pd
 
 from muse_app.arrays import Array, beside, cast, divide, filled, look_up, namespace
 from muse_app.generators.encoding.binning import LEAST_ROWS, Piece, summarise
+from muse_app.generators.encoding.holders import People, among, holders
 from muse_app.generators.network import Slot
+from muse_app.tables.values.number_parsing import decimals_needed
 
 OWN_CODES = 224
 SHARED_CODES = 32
 # Doubles hold ticks and half ticks exactly up to here.
 MOST_DIGITS = 14
 RARE = -1.0
-"""The position of a category that too few rows hold."""
+"""The position of a category that too few people hold."""
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,10 @@ class NumberCodec:
     grid: int = 1
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> Self:
+    def fit(cls, values: np.ndarray, people: People = None) -> Self:
         known = values[~np.isnan(values)]
         decimals = decimals_of(known)
-        bins, grid = summarise(to_ticks(known, decimals))
+        bins, grid = summarise(to_ticks(known, decimals), among(people, ~np.isnan(values)))
         return cls(bins, len(known) < len(values) or not bins, decimals, grid)
 
     @property
@@ -66,6 +68,11 @@ class NumberCodec:
         """A mask of the codes that can give a value from `low` to `high`."""
         lows, highs = (from_ticks(ends, self.decimals) for ends in self._pieces[:2])
         return np.bincount(self._lottery.codes[(highs >= low) & (lows <= high)], minlength=self.slot.size) > 0
+
+    @property
+    def match_chances(self) -> np.ndarray:
+        """For each code, the chance that two draws from it are equal."""
+        return np.append(self._lottery.match_chances(self._pieces[2]), 1)
 
     @cached_property
     def _pieces(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -99,12 +106,13 @@ class CategoryCodec:
     decimals = 0
 
     @classmethod
-    def fit(cls, texts: pd.Series) -> Self:
-        """`texts` has "" for blank. Categories that too few rows hold are forgotten."""
-        counts = texts.value_counts()
-        common = counts[(counts >= LEAST_ROWS) & (counts.index != "")]
-        ranked = sorted(zip(common.index, common.tolist(), strict=True), key=lambda pair: (-pair[1], pair[0]))
-        has_blank = bool(counts.get("", 0)) or not ranked
+    def fit(cls, texts: pd.Series, people: People = None) -> Self:
+        """`texts` has "" for blank. Categories that too few people hold are forgotten."""
+        codes, distinct = pd.factorize(texts)
+        common = (holders(codes, people) >= LEAST_ROWS) & (distinct != "")
+        counts = np.bincount(codes)[common].tolist()
+        ranked = sorted(zip(distinct[common], counts, strict=True), key=lambda pair: (-pair[1], pair[0]))
+        has_blank = bool((distinct == "").any()) or not ranked
         return cls([label for label, _ in ranked], [count for _, count in ranked], has_blank)
 
     @property
@@ -136,6 +144,10 @@ class CategoryCodec:
         """A mask of the codes that can give a position from `low` to `high`."""
         return np.bincount(self._lottery.codes[int(low) : int(high) + 1], minlength=self.slot.size) > 0
 
+    @property
+    def match_chances(self) -> np.ndarray:
+        return np.append(self._lottery.match_chances(1), 1)
+
     @cached_property
     def dtype(self) -> pd.CategoricalDtype:
         return pd.CategoricalDtype(pd.Index(self.labels, dtype="str"))
@@ -158,7 +170,7 @@ class _Lottery:
     """Draws one of a code's pieces in proportion to their weights. Pieces are numbered across all codes."""
 
     def __init__(self, weights: list[list[int]]) -> None:
-        self.codes = np.repeat(np.arange(len(weights)), [len(group) for group in weights])
+        self.codes = np.repeat(np.arange(len(weights)), np.array([len(group) for group in weights], dtype=int))
         self._weights = np.array([weight for group in weights for weight in group], dtype=float)
         self._starts = self._weights.cumsum() - self._weights
         self._totals = np.array([sum(group) for group in weights], dtype=float)
@@ -171,17 +183,20 @@ class _Lottery:
         piece = namespace(codes).searchsorted(starts, tickets, side="right") - 1
         return piece, (tickets - starts[piece]) / look_up(self._weights, piece)
 
+    def match_chances(self, values_per_piece: np.ndarray | int) -> np.ndarray:
+        shares = self._weights / self._totals[self.codes]
+        return np.bincount(self.codes, shares**2 / values_per_piece, len(self._totals))
+
 
 def decimals_of(values: np.ndarray) -> int:
-    """The fewest decimal places that hold `values`, or all that a double can. Negative for huge numbers."""
+    """The decimal places of a column's ticks: those that `values` need, or all that a double holds. Can be negative."""
     ranked = np.sort(values[np.isfinite(values)])
     # A few strays are never produced, so they must not cost the others their precision.
     sizes = np.unique(np.abs(ranked[LEAST_ROWS - 1 : 1 - LEAST_ROWS] if len(ranked) >= 3 * LEAST_ROWS else ranked))
     if not sizes.any():
         return 0
     most = min(MOST_DIGITS - 1 - int(np.floor(np.log10(sizes[-1]))), 300)
-    exact = (d for d in range(most) if np.allclose(from_ticks(to_ticks(sizes, d), d), sizes, rtol=1e-15, atol=0))
-    return next(exact, most)
+    return min(decimals_needed(sizes), most)
 
 
 def to_ticks(values: Array, decimals: int) -> Array:

@@ -11,6 +11,8 @@ import pandas as pd
 from muse_app.errors import UserError
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.encoding.codecs import RARE
+from muse_app.generators.encoding.holders import People
+from muse_app.generators.protection.equal_rows import equal_rows
 from muse_app.generators.rules.keeping import Rule
 from muse_app.generators.rules.mining import check_rule, mine_rules
 from muse_app.generators.schema import personal
@@ -27,22 +29,30 @@ class CannotTrain(UserError):
 
 
 class ColumnPlan:
-    """The type of each column."""
+    """The type of each column. `people` numbers each row's person; without it, a repeated row counts once."""
 
-    def __init__(self, frame: pd.DataFrame, progress: Progress | None = None, people: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        progress: Progress | None = None,
+        people: People = None,
+        fewest_rows: int = FEWEST_ROWS,
+    ) -> None:
         progress = progress or Progress()
-        if len(frame) < FEWEST_ROWS:
+        if len(frame) < fewest_rows:
             raise CannotTrain(
                 f"The table has only {len(frame)} rows, too few to learn from without giving them away. "
-                f"Use a table of at least {FEWEST_ROWS} rows."
+                f"Use a table of at least {fewest_rows} rows."
             )
         if len(set(map(str, frame.columns))) < frame.shape[1]:
             raise CannotTrain("Two columns have the same name. Rename one of them.")
         self.columns: list[TypedColumn] = []
+        counted = equal_rows(frame) if people is None else people
         for done, (_, column) in enumerate(frame.items()):
             progress.update("Looking at the columns", done / frame.shape[1])
-            self.columns.append(detect(RawColumn(column, people)))
+            self.columns.append(detect(RawColumn(column, counted)))
         self.people = people
+        self.locale: str | None = None
         self._confirmed: set[str] = set()
 
     def column(self, name: str) -> TypedColumn:
@@ -84,9 +94,15 @@ class ColumnPlan:
 class TablePlan(ColumnPlan):
     """Column types and rules. `rules` maps each rule to whether it is ticked."""
 
-    def __init__(self, frame: pd.DataFrame, progress: Progress | None = None, people: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        progress: Progress | None = None,
+        people: People = None,
+        fewest_rows: int = FEWEST_ROWS,
+    ) -> None:
         progress = progress or Progress()
-        super().__init__(frame, progress.part(0, 0.8), people)
+        super().__init__(frame, progress.part(0, 0.8), people, fewest_rows)
         self._added: list[Rule] = []
         self.rules = dict.fromkeys(mine_rules(self.columns, progress.part(0.8, 1)), True)
 
@@ -166,6 +182,6 @@ def _notes_on(column: TypedColumn) -> Iterator[str]:
     elif column.personal:
         yield f"{name} gets invented {personal.TITLES[column.personal]}."
     elif column.type is ColumnType.CATEGORY and (rare := np.count_nonzero(column.values == RARE)):
-        yield f"{name}: values that fewer than {LEAST_ROWS} rows hold will not appear ({rare:,} of its cells)."
+        yield f"{name}: values that fewer than {LEAST_ROWS} people hold will not appear ({rare:,} of its cells)."
     elif column.reading and column.reading.share < 1:
         yield f"{name}: cells that cannot be read as {WORDS[column.style.kind]} are treated as blank."

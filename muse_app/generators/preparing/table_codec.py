@@ -20,6 +20,7 @@ from muse_app.generators.encoding.codecs import (
     from_ticks,
     to_ticks,
 )
+from muse_app.generators.encoding.holders import People, among
 from muse_app.generators.network import Slot
 from muse_app.generators.rules.keeping import Rule
 from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values, to_datetimes, to_seconds
@@ -55,17 +56,38 @@ class TableCodec:
     def fit(cls, columns: Sequence[TypedColumn], rules: Sequence[Rule], progress: Progress) -> Self:
         table = {column.name: column.values for column in columns}
         given = [column.name for column in columns if column.given]
-        gaps = _find_gaps(table, [rule for rule in rules if rule.kind == "determines" or rule.first not in given])
+        people = columns[-1].cells.people
+        gaps = _find_gaps(
+            table, [rule for rule in rules if rule.kind == "determines" or rule.first not in given], people
+        )
         codecs: dict[str, Codec] = {}
         for done, column in enumerate(columns):
             progress.update("Preparing the columns", done / len(columns))
             is_category = column.type is ColumnType.CATEGORY
-            codecs[column.name] = column.categories if is_category else NumberCodec.fit(_own(table, gaps, column.name))
+            codecs[column.name] = (
+                column.categories if is_category else NumberCodec.fit(_own(table, gaps, column.name), people)
+            )
         return cls(codecs, gaps, given)
 
     @property
     def slots(self) -> list[Slot]:
         return [replace(codec.slot, given=name in self.given) for name, codec in self.codecs.items()]
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that are drawn."""
+        return list(self.codecs)[len(self.given) :]
+
+    def match_chances(self, codes: np.ndarray) -> np.ndarray:
+        """For each row of `encode`, about the chance that decoding gives its very cells."""
+        chances = np.ones(len(codes))
+        for codec, slot in zip(self.codecs.values(), codes.T, strict=True):
+            chances *= codec.match_chances[slot]
+        return chances
+
+    def is_plain(self, name: str) -> bool:
+        """Whether the column's value is what its own codec gives for its own slot."""
+        return name not in self.gaps
 
     def encode(self, table: Values, rng: np.random.Generator) -> np.ndarray:
         return np.stack([codec.encode(_own(table, self.gaps, name), rng) for name, codec in self.codecs.items()], 1)
@@ -159,7 +181,7 @@ def _own(table: Values, gaps: Mapping[str, Gap], name: str) -> np.ndarray:
     return from_ticks(to_ticks(np.maximum(table[name] - table[gap.base], 0), gap.decimals), gap.decimals)
 
 
-def _find_gaps(table: Values, rules: Sequence[Rule]) -> dict[str, Gap]:
+def _find_gaps(table: Values, rules: Sequence[Rule], people: People) -> dict[str, Gap]:
     determined = {name for rule in rules if rule.kind == "determines" for name in (rule.first, rule.second)}
     pairs = [(rule.first, rule.second) for rule in rules if rule.kind == "not_below"]
     tightness = {pair: _tightness(table[pair[0]], table[pair[1]]) for pair in pairs if not determined & set(pair)}
@@ -171,7 +193,9 @@ def _find_gaps(table: Values, rules: Sequence[Rule]) -> dict[str, Gap]:
     for name in sorted(bases, key=lambda name: len(_chain(name, bases))):
         known = table[name][~np.isnan(table[name])]
         decimals = decimals_of(known)
-        low, high = from_ticks(np.array(safe_range(to_ticks(known, decimals))), decimals).tolist()
+        low, high = from_ticks(
+            np.array(safe_range(to_ticks(known, decimals), among(people, ~np.isnan(table[name])))), decimals
+        ).tolist()
         gaps[name] = Gap(bases[name], decimals, low, high)
     return gaps
 

@@ -1,4 +1,8 @@
-"""Drop candidates that copy a training row which no other row shares."""
+"""Drop candidates that copy a training row which only one person has.
+
+A match in the filter errs on 7% of all rows, so several matches for one person would confirm them. It therefore holds
+at most one row of each person, and no row that is too detailed to be drawn again.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +14,11 @@ import numpy as np
 
 from muse_app.arrays import Array, beside, namespace
 from muse_app.generators.encoding.binning import LEAST_ROWS
+from muse_app.generators.encoding.holders import People, holders
 from muse_app.generators.protection.sieve import Sieve
+
+# The chance of a row's exact cells given all its codes, below which even a network that knew it by heart gives no copy.
+LEAST_CHANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +30,16 @@ class CopyFilter:
     spared: np.ndarray
 
     @classmethod
-    def fit(cls, digests: np.ndarray) -> Self:
-        rows, counts = np.unique(digests, return_counts=True)
-        sieve = Sieve.fit(rows[counts == 1])
-        return cls(sieve, rows[(counts >= LEAST_ROWS) & sieve.matches(rows)])
+    def fit(cls, digests: np.ndarray, people: People = None, chances: np.ndarray | None = None) -> Self | None:
+        """`chances` has that of each row's cells, given its codes. None if no row is at risk."""
+        rows, places = np.unique(digests, return_inverse=True)
+        held, chances = holders(places, people), np.ones(len(digests)) if chances is None else chances
+        at_risk = np.flatnonzero((held[places] == 1) & (chances >= LEAST_CHANCE))
+        if people is not None:
+            at_risk = at_risk[np.argsort(-chances[at_risk], kind="stable")]
+            at_risk = at_risk[np.unique(people[at_risk], return_index=True)[1]]
+        sieve = Sieve.fit(digests[at_risk])
+        return cls(sieve, rows[(held >= LEAST_ROWS) & sieve.matches(rows)]) if len(at_risk) else None
 
     def matches(self, digests: Array) -> Array:
         found = self.sieve.matches(digests)

@@ -6,11 +6,13 @@ sorted, and the model file need hold nothing about them.
 
 import numpy as np
 
+from muse_app.generators.encoding.holders import People
+
 MOST_HELD_OUT = 2_500
 
 
 def held_out_count(rows: int) -> int:
-    """A network's `fit` holds out this many of the first rows that it is given."""
+    """About how many rows are held out."""
     return max(1, min(rows // 10, MOST_HELD_OUT))
 
 
@@ -18,3 +20,23 @@ def training_order(digests: np.ndarray) -> np.ndarray:
     """Row numbers in a shuffled order. Equal rows are shuffled apart like any others."""
     # numpy promises never to change the stream of RandomState, and models must outlast an update.
     return np.argsort(digests, kind="stable")[np.random.RandomState(0).permutation(len(digests))]
+
+
+def held_out_first(digests: np.ndarray, people: People) -> tuple[np.ndarray, int]:
+    """Row numbers in a shuffled order, and how many of the first are held out: all the rows of some people."""
+    order, wanted = training_order(digests), held_out_count(len(digests))
+    if people is None:
+        return order, wanted
+    _, people, sizes = np.unique(people, return_inverse=True, return_counts=True)
+    sums = np.zeros(len(sizes), dtype=np.int64)
+    np.add.at(sums, people, digests)
+    # Those with the most rows come last if they would take too many out of training.
+    queue = training_order(sums)
+    queue = queue[np.argsort(sizes[queue] > 2 * wanted, kind="stable")]
+    held = np.isin(people[order], queue[: np.searchsorted(sizes[queue].cumsum(), wanted) + 1])
+    return (order, wanted) if held.all() else (np.concatenate([order[held], order[~held]]), int(held.sum()))
+
+
+def checksum(digests: np.ndarray) -> int:
+    """Tells the training table from another, in any order of rows. It is too short to single out a row."""
+    return int(digests.sum()) % 251

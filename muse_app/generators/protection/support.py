@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from muse_app.generators.encoding.binning import LEAST_ROWS
+from muse_app.generators.encoding.holders import People, holders
 from muse_app.generators.network import Slot
 from muse_app.progress import Progress
 
@@ -18,14 +19,15 @@ MOST_CODES = 64
 MOST_SLOTS = 40
 
 
-def common_pairs(codes: np.ndarray, slots: Sequence[Slot], progress: Progress) -> np.ndarray:
-    """A square over the codes of the small slots: True where at least five rows hold both."""
+def common_pairs(codes: np.ndarray, slots: Sequence[Slot], progress: Progress, people: People = None) -> np.ndarray:
+    """A square over the codes of the small slots: True where at least five people hold both."""
     spans = _spans(slots)
     common = np.ones((max((span.stop for span in spans.values()), default=1),) * 2, dtype=bool)
     columns = {at: np.ascontiguousarray(codes[:, at]) for at in spans}
+    most = 1 if people is None else int(np.bincount(people).max())
     for a, b in itertools.combinations(spans, 2):
         progress.stop_if_cancelled()
-        counts = np.bincount(columns[a] * slots[b].size + columns[b], minlength=slots[a].size * slots[b].size)
+        counts = _holders(columns[a] * slots[b].size + columns[b], people, slots[a].size * slots[b].size, most)
         common[spans[a], spans[b]] = counts.reshape(slots[a].size, -1) >= LEAST_ROWS
     return common
 
@@ -33,13 +35,22 @@ def common_pairs(codes: np.ndarray, slots: Sequence[Slot], progress: Progress) -
 def unsupported_pair(
     common: np.ndarray, slots: Sequence[Slot], allowed: Mapping[int, np.ndarray]
 ) -> tuple[int, int] | None:
-    """Two slots, each fixed to one code, that too few rows hold together."""
+    """Two slots, each fixed to one code, that too few people hold together."""
     spans = _spans(slots)
     fixed = [at for at in spans if at in allowed and allowed[at].sum() == 1]
     for a, b in itertools.combinations(fixed, 2):
         if not common[spans[a], spans[b]][allowed[a].argmax(), allowed[b].argmax()]:
             return a, b
     return None
+
+
+def _holders(pairs: np.ndarray, people: People, size: int, most_rows_each: int) -> np.ndarray:
+    """People are counted only for the pairs that have too few rows for the answer to be plain."""
+    counts = np.bincount(pairs, minlength=size)
+    if people is None:
+        return counts
+    doubtful = counts < LEAST_ROWS * most_rows_each
+    return np.where(doubtful, holders(pairs[rows := doubtful[pairs]], people[rows], size), counts)
 
 
 def _spans(slots: Sequence[Slot]) -> dict[int, slice]:

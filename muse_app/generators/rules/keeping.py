@@ -12,6 +12,7 @@ import pandas as pd
 from muse_app.arrays import Array, look_up, namespace, places_in
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.encoding.codecs import RARE
+from muse_app.generators.encoding.holders import People
 from muse_app.generators.schema.column_types import Values, every_row
 
 
@@ -30,7 +31,7 @@ class Rule:
 
 @dataclass(frozen=True)
 class Lookup:
-    """The value of `second` for each value of `first`. Only pairs that enough rows hold are listed. None is blank."""
+    """The value of `second` for each value of `first`. Only pairs that enough people hold are listed. None is blank."""
 
     first: str
     second: str
@@ -38,9 +39,11 @@ class Lookup:
     values: list[float | None]
 
     @classmethod
-    def fit(cls, rule: Rule, table: Values, is_category: bool) -> Self:
+    def fit(cls, rule: Rule, table: Values, is_category: bool, people: People) -> Self:
         """`is_category` tells of the first column."""
-        pairs = pd.DataFrame({"key": table[rule.first], "value": table[rule.second]}).value_counts(dropna=False)
+        rows = pd.DataFrame({"key": table[rule.first], "value": table[rule.second]})
+        rows = rows if people is None else rows[~rows.assign(person=people).duplicated()]
+        pairs = rows.value_counts(dropna=False)
         usual = pairs[pairs >= LEAST_ROWS].reset_index().drop_duplicates("key")
         # A blank is an unknown, so it determines something only if it always does.
         mixed_blank = int(np.count_nonzero(pairs.index.get_level_values("key").isna())) > 1

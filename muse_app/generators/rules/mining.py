@@ -6,11 +6,11 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 
 from muse_app.errors import UserError
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.encoding.codecs import RARE
+from muse_app.generators.encoding.holders import sharers
 from muse_app.generators.rules.keeping import Lookup, Rule, RuleKeeper, same
 from muse_app.generators.schema.column_types import MODELLED, ColumnType, TypedColumn
 from muse_app.progress import Progress
@@ -88,8 +88,8 @@ def _is_known(column: TypedColumn, values: np.ndarray) -> np.ndarray:
 
 
 def _listed_share(column: TypedColumn) -> float:
-    counts = pd.Series(column.values[_is_known(column, column.values)]).value_counts()
-    return counts[counts >= LEAST_ROWS].sum() / max(counts.sum(), 1)
+    known = _is_known(column, column.values)
+    return (sharers(column.values, column.cells.people)[known] >= LEAST_ROWS).sum() / max(known.sum(), 1)
 
 
 def _comparable(first: TypedColumn, second: TypedColumn) -> bool:
@@ -134,7 +134,7 @@ def keeper_for(rules: Sequence[Rule], columns: Sequence[TypedColumn]) -> RuleKee
 
 def _lookup(rule: Rule, first: TypedColumn, second: TypedColumn) -> Lookup:
     values = {first.name: first.values, second.name: second.values}
-    lookup = Lookup.fit(rule, values, first.type is ColumnType.CATEGORY)
+    lookup = Lookup.fit(rule, values, first.type is ColumnType.CATEGORY, second.cells.people)
     if second.type is not ColumnType.CATEGORY:
         return lookup
     pairs = [pair for pair in zip(lookup.keys, lookup.values, strict=True) if pair[1] != RARE]

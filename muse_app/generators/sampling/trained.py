@@ -33,6 +33,7 @@ class TrainedSource(Learnt):
             "rows": self.rows,
             "keeper": self.keeper.to_json(),
             "copies": self.copies and self.copies.to_json(),
+            "checksum": self.checksum,
         }
         arrays = {_WEIGHT + name: weight for name, weight in self.weights.items()}
         return data, arrays if self.pairs is None else arrays | {"pairs": self.pairs}
@@ -48,4 +49,5 @@ class TrainedSource(Learnt):
             RuleKeeper.from_json(data["keeper"]),
             data["copies"] and CopyFilter.from_json(data["copies"]),
             arrays.get("pairs"),
+            data.get("checksum"),
         )

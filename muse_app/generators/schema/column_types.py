@@ -13,7 +13,9 @@ import pandas as pd
 
 from muse_app.arrays import Array, filled
 from muse_app.errors import UserError
+from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.encoding.codecs import CategoryCodec
+from muse_app.generators.encoding.holders import sharers
 from muse_app.tables.values.readings import Reading, readings
 from muse_app.tables.values.style import Style
 
@@ -76,6 +78,11 @@ class RawColumn:
         return self.texts[self.texts != ""].value_counts()
 
     @cached_property
+    def common(self) -> np.ndarray:
+        """A mask of the filled cells whose text enough people hold for it to be kept."""
+        return (sharers(self.texts, self.people) >= LEAST_ROWS) & (self.texts != "").to_numpy()
+
+    @cached_property
     def probe(self) -> pd.Series:
         """A few hundred distinct texts, from the commonest to the rarest."""
         return pd.Series(self.counts.index[:: max(1, len(self.counts) // 300)], dtype="str")
@@ -124,7 +131,7 @@ class TypedColumn:
 
     @cached_property
     def categories(self) -> CategoryCodec:
-        return CategoryCodec.fit(self.cells.texts)
+        return CategoryCodec.fit(self.cells.texts, self.cells.people)
 
     @cached_property
     def values(self) -> np.ndarray:

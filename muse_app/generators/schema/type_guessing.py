@@ -26,9 +26,8 @@ def detect(cells: RawColumn) -> TypedColumn:
 
 
 def _common_share(cells: RawColumn) -> float:
-    """The share of the filled cells whose value enough rows hold for it to be kept."""
-    counts = cells.counts.to_numpy()
-    return counts[counts >= LEAST_ROWS].sum() / counts.sum()
+    """The share of the filled cells whose value enough people hold for it to be kept."""
+    return cells.common.sum() / cells.counts.sum()
 
 
 def _why_identifier(cells: RawColumn, reading: Reading | None) -> str | None:
@@ -59,10 +58,8 @@ def _is_digits(cells: RawColumn) -> bool:
 
 def _type_of_values(cells: RawColumn, reading: Reading) -> tuple[ColumnType, str]:
     style, common = reading.style, _common_share(cells)
-    if reading.share < 1 and common >= 0.95:
-        unread = cells.texts[np.isnan(reading.values)].value_counts().drop("", errors="ignore")
-        if unread.max() >= LEAST_ROWS:
-            return ColumnType.CATEGORY, "It holds a limited set of values, some of them words."
+    if reading.share < 1 and common >= 0.95 and (cells.common & np.isnan(reading.values)).any():
+        return ColumnType.CATEGORY, "It holds a limited set of values, some of them words."
     if style.kind == "boolean":
         return ColumnType.YES_NO, "It holds two words that mean yes and no."
     if style.kind == "date":
