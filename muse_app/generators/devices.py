@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
-from collections.abc import Callable
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from muse_app.errors import UserError
+from muse_app.progress import Progress
 
 if TYPE_CHECKING:
     import torch
@@ -18,6 +24,13 @@ os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 DEVICE_CHOICES = ("auto", "cpu", "cuda", "mps")
 SMALLEST_BATCH = 16
+# As torch says it on a GPU, on Linux and macOS, and on Windows.
+OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory")
+# No torch that MUSE runs on has a build for the drivers before this version of CUDA.
+OLDEST_CUDA = 12
+
+# Two threads that use Apple's GPU at once can kill the process.
+_APPLE_GPU = threading.RLock()
 
 Result = TypeVar("Result")
 
@@ -34,6 +47,19 @@ class Device:
     name: str
     notes: tuple[str, ...] = ()
 
+    @contextmanager
+    def turn(self, progress: Progress) -> Iterator[None]:
+        """Goes around all work on the device. An Apple GPU does one piece at a time, and the others wait for it."""
+        if self.torch.type != "mps":
+            yield
+            return
+        while not _APPLE_GPU.acquire(timeout=0.2):
+            progress.stop_if_cancelled()
+        try:
+            yield
+        finally:
+            _APPLE_GPU.release()
+
 
 def pick_device(choice: str = "auto") -> Device:
     """The chosen device, or the CPU with the reason. "auto" tries CUDA, then MPS."""
@@ -44,8 +70,8 @@ def pick_device(choice: str = "auto") -> Device:
     notes = []
     for kind in {"auto": ("cuda", "mps"), "cpu": ()}.get(choice, (choice,)):
         if absence := _why_absent(kind):
-            if choice != "auto":
-                notes.append(f"{absence}, so the CPU is used.")
+            if choice != "auto" or (kind == "cuda" and nvidia_driver()):
+                notes.append(absence)
             continue
         try:
             return Device(torch.device(kind), _try_out(kind))
@@ -55,30 +81,68 @@ def pick_device(choice: str = "auto") -> Device:
     return Device(torch.device("cpu"), "CPU", tuple(notes))
 
 
+def nvidia_driver() -> int | None:
+    """The newest version of CUDA that the NVIDIA driver serves, such as 12, or None without one. Loads no torch."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return None
+    version = ctypes.c_int()
+    driver.cuDriverGetVersion(ctypes.byref(version))
+    return version.value // 1000 or None
+
+
 def _why_absent(kind: str) -> str | None:
     import torch
 
     if kind == "mps":
-        return None if torch.backends.mps.is_available() else "This computer has no Apple GPU that MUSE can use"
+        available = torch.backends.mps.is_available()
+        return None if available else "This computer has no Apple GPU that MUSE can use, so the CPU is used."
     if torch.cuda.is_available():
         return None
-    if torch.backends.cuda.is_built():
-        return "No NVIDIA GPU with a working driver was found"
-    return "This edition of MUSE was built without support for NVIDIA GPUs"
+    driver, needed = nvidia_driver(), int((torch.version.cuda or "0").partition(".")[0])
+    if not driver or driver >= needed > 0:
+        return "No NVIDIA GPU with a working driver was found, so the CPU is used."
+    if driver < OLDEST_CUDA or (needed and getattr(sys, "frozen", False)):
+        return "The NVIDIA driver is too old, so the CPU is used. Install the newest driver for the card."
+    cause = "The NVIDIA driver is too old for the installed PyTorch" if needed else "The installed PyTorch lacks CUDA"
+    return f"{cause}, so the CPU is used. To use the NVIDIA card, {_remedy(torch.__version__.partition('+')[0])}"
+
+
+def _remedy(version: str) -> str:
+    """How to get the build of torch that fits the driver, which depends on how MUSE was installed."""
+    if getattr(sys, "frozen", False):
+        return "install the CUDA edition of MUSE."
+    if (Path(sys.prefix) / "muse-installed").exists():
+        return "close MUSE and run: python run.py gpu"
+    options = f'--python "{sys.executable}" --torch-backend auto --reinstall-package torch'
+    return f"close MUSE and run this with the installer uv: uv pip install {options} torch=={version}"
 
 
 def _try_out(kind: str) -> str:
     """Run one sum on the GPU, since a card too old or too full still reports itself available. Returns its name."""
     import torch
 
+    if kind == "cuda":
+        _sum_on(kind)
+        return f"{torch.cuda.get_device_name()} (GPU)"
+    if _APPLE_GPU.acquire(blocking=False):  # Otherwise it is at work, which is proof enough.
+        try:
+            _sum_on(kind)
+        finally:
+            _APPLE_GPU.release()
+    return "Apple GPU"
+
+
+def _sum_on(kind: str) -> None:
+    import torch
+
     ones = torch.ones(8, 8, device=kind)
     (ones @ ones).sum().item()
-    return f"{torch.cuda.get_device_name()} (GPU)" if kind == "cuda" else "Apple GPU"
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    message = str(error).lower()
-    return "out of memory" in message or "can't allocate memory" in message
+    return any(words in str(error).lower() for words in OUT_OF_MEMORY)
 
 
 def shrinking(work: Callable[[int], Result], batch: int) -> tuple[Result, int]:

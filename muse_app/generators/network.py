@@ -48,10 +48,19 @@ class Network(Protocol):
         """An untrained network. Settings that are left out take their defaults."""
         ...
 
-    def fit(self, codes: np.ndarray, seed: int, progress: Progress) -> LossCurve:
+    def fit(
+        self,
+        codes: np.ndarray,
+        seed: int,
+        progress: Progress,
+        *,
+        held_out: int | None = None,
+        people: np.ndarray | None = None,
+    ) -> LossCurve:
         """Train on the module's device, on int64 codes of shape (rows, slots) in a shuffled order.
 
-        A kind that reports a held-out loss never learns from the first `holding_out.held_out_count` rows.
+        A kind that reports a held-out loss never learns from the first `held_out` rows, by default
+        `holding_out.held_out_count`. `people` numbers each row's person; without it, each row is one.
         """
         ...
 

@@ -1,7 +1,7 @@
 """From typed columns to a private model.
 
 Nothing reaches it but by noisy counts or DP-SGD, save what is taken as public: the columns' names, types and spelling,
-and the layout of identifiers.
+the layout of identifiers, and which rows are one person's.
 """
 
 from __future__ import annotations
@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from muse_app.generators.devices import pick_device
 from muse_app.generators.encoding.codecs import CategoryCodec, Codec, NumberCodec
 from muse_app.generators.invented.inventor import Recipe, recipes_for
+from muse_app.generators.kinds import find_kind
 from muse_app.generators.model import Model
 from muse_app.generators.networks.private.budget import DEFAULT_EPSILON, DELTA, Budget
 from muse_app.generators.networks.private.counting import NoisyCounts
-from muse_app.generators.networks.private.network import PrivateNetwork
+from muse_app.generators.networks.private.people import RowsByPerson
 from muse_app.generators.preparing.plan import CannotTrain, TablePlan
 from muse_app.generators.preparing.table_codec import TableCodec
 from muse_app.generators.protection.sieve import Sieve
@@ -26,50 +26,64 @@ from muse_app.generators.sampling.trained import TrainedSource
 from muse_app.generators.schema.column_types import INVENTED, MODELLED, ColumnEntry, ColumnType, TypedColumn
 from muse_app.progress import Progress
 
+# The stored number of rows counts no more of one person's.
+MOST_ROWS_COUNTED = 32
+
 
 def fit_private(
-    plan: TablePlan, name: str, rng: np.random.Generator, device: str, settings: Mapping[str, Any], progress: Progress
+    plan: TablePlan, name: str, kind: object, device: str, settings: Mapping[str, Any], progress: Progress
 ) -> Model:
-    """`settings` may hold "epsilon". No noise comes from `rng`."""
-    budget = Budget(settings.get("epsilon", DEFAULT_EPSILON))
+    """`settings` may hold "epsilon", and this table's "share" of it. No seed has a say in anything here."""
+    kind = kind if isinstance(kind, str) else "private"
+    budget, rng = Budget(settings.get("epsilon", DEFAULT_EPSILON), settings.get("share", 1)), np.random.default_rng()
     modelled = [column for column in plan.columns if column.type in MODELLED]
     invented = [column for column in plan.columns if column.type in INVENTED]
     numbers = sum(column.type not in (ColumnType.CATEGORY, ColumnType.YES_NO) for column in modelled)
-    counts = NoisyCounts(budget, len(modelled) - numbers + len(invented), numbers)
-    rows = counts.rows(len(modelled[0].values))
-    codec = TableCodec(_codecs(modelled, counts, progress.part(0, 0.05)))
-    recipes = _recipes(invented, counts, rows, progress)
+    grouped, by_person = plan.people is not None, RowsByPerson(plan.people, len(modelled[0].values))
+    counts, counted = (
+        NoisyCounts(budget, len(modelled) - numbers + len(invented) + grouped, numbers),
+        by_person.one_each(rng),
+    )
+    rows = people = counts.total(len(counted))
+    if grouped:
+        capped = by_person.sizes.clip(max=MOST_ROWS_COUNTED).sum() / MOST_ROWS_COUNTED
+        rows = max(MOST_ROWS_COUNTED * counts.total(capped), people)
+    given = [column.name for column in modelled if column.given]
+    codec = TableCodec(_codecs(modelled, counted, counts, progress.part(0, 0.05)), given=given)
+    recipes = _recipes(invented, counted, counts, people, progress)
     if all(slot.size < 2 for slot in codec.slots):
         raise CannotTrain(
-            f"The table has too few rows for a private generator: a value needs about {counts.threshold:,.0f} rows "
-            "to show through the noise. Use more rows, fewer columns or another kind of generator."
+            f"The table has too few people for a private generator: a value needs about {counts.threshold:,.0f} of "
+            "them to show through the noise. Use more people, fewer columns or another kind of generator."
         )
     codes = np.stack([_encode(column, codec.codecs[column.name], rng) for column in modelled], 1)
-    chosen = pick_device(device)
-    network = PrivateNetwork.build(codec.slots, {**settings, "epsilon": budget.epsilon, "rows": rows}).to(chosen.torch)
-    network.fit(codes, int(rng.integers(2**31)), progress.part(0.05, 1))
-    weights = {key: weight.detach().cpu().numpy() for key, weight in network.state_dict().items()}
+    settings = {**settings, "epsilon": budget.epsilon, "rows": people}
+    trained = find_kind(kind).train(codec.slots, codes, 0, device, settings, progress.part(0.05, 1), people=plan.people)
+    weights = {key: weight.numpy() for key, weight in trained.network.state_dict().items()}
     return Model(
         name,
-        "private",
-        [ColumnEntry(column.name, column.type) for column in plan.columns],
-        {column.name: column.style for column in (*modelled, *invented)},
-        TrainedSource("private", codec, network.settings, weights, rows),
+        kind,
+        [ColumnEntry(column.name, column.type) for column in plan.columns if not column.given],
+        {column.name: column.style for column in (*modelled, *invented) if not column.given},
+        TrainedSource(kind, codec, trained.network.settings, weights, rows),
         recipes,
-        notes=[*_notes(plan, budget, counts, codec), *chosen.notes],
+        notes=[*_notes(plan, budget, counts, codec), *trained.notes],
     )
 
 
-def _codecs(columns: Sequence[TypedColumn], counts: NoisyCounts, progress: Progress) -> dict[str, Codec]:
+def _codecs(
+    columns: Sequence[TypedColumn], counted: np.ndarray, counts: NoisyCounts, progress: Progress
+) -> dict[str, Codec]:
+    """From the `counted` rows, one of each person."""
     codecs: dict[str, Codec] = {}
     for done, column in enumerate(columns):
         progress.update("Preparing the columns, with noise", done / len(columns))
         if column.type is ColumnType.CATEGORY:
-            codecs[column.name] = counts.category_codec(column.cells.texts)
+            codecs[column.name] = counts.category_codec(column.cells.texts.iloc[counted])
         elif column.type is ColumnType.YES_NO:
-            codecs[column.name] = counts.yes_no_codec(column.values)
+            codecs[column.name] = counts.yes_no_codec(column.values[counted])
         else:
-            codecs[column.name] = counts.number_codec(column.values, column.style.decimals, _grid(column))
+            codecs[column.name] = counts.number_codec(column.values[counted], column.style.decimals, _grid(column))
     return codecs
 
 
@@ -81,12 +95,14 @@ def _grid(column: TypedColumn) -> int:
     return 60 if style.has_time else 86_400
 
 
-def _recipes(columns: Sequence[TypedColumn], counts: NoisyCounts, rows: int, progress: Progress) -> dict[str, Recipe]:
+def _recipes(
+    columns: Sequence[TypedColumn], counted: np.ndarray, counts: NoisyCounts, people: int, progress: Progress
+) -> dict[str, Recipe]:
     """With a noisy share of blanks, and without the sieve that keeps invented values off the real ones."""
     recipes, nothing = recipes_for(columns, progress), Sieve.fit(np.empty(0, dtype=np.int64))
     for column in columns:
-        blanks = counts.rows(int((column.cells.texts == "").sum()))
-        share = min(blanks / rows, 1.0) if blanks > counts.threshold else 0.0
+        blanks = counts.total(int((column.cells.texts.iloc[counted] == "").sum()))
+        share = min(blanks / people, 1.0) if blanks > counts.threshold else 0.0
         recipes[column.name] = dataclasses.replace(recipes[column.name], blank_share=share, real=nothing)
     return recipes
 
@@ -100,16 +116,19 @@ def _encode(column: TypedColumn, codec: Codec, rng: np.random.Generator) -> np.n
 
 def _notes(plan: TablePlan, budget: Budget, counts: NoisyCounts, codec: TableCodec) -> list[str]:
     """The plan's own notes count real cells, so they stay out of the model."""
+    covered = "row" if plan.people is None else "person with all their rows"
     left_out = [column.name for column in plan.columns if column.type is ColumnType.FREE_TEXT]
     emptied = [
-        name for name, own in codec.codecs.items() if not (own.bins if isinstance(own, NumberCodec) else own.labels)
+        name
+        for name, own in codec.codecs.items()
+        if name not in codec.given and not (own.bins if isinstance(own, NumberCodec) else own.labels)
     ]
     return [
-        f"Differentially private for each row, with epsilon {budget.epsilon:g} and delta {DELTA:g}. That covers all "
-        "that was learnt, except the columns' names, types and spelling and the layout of identifiers.",
-        f"Categories and extreme numbers that fewer than about {counts.threshold:,.0f} rows hold will not appear.",
+        f"Differentially private for each {covered}, with epsilon {budget.epsilon:g} and delta {DELTA:g}. That covers "
+        "all that was learnt, except the columns' names, types, links and spelling and the layout of identifiers.",
+        f"Categories and extreme numbers that fewer than about {counts.threshold:,.0f} people hold will not appear.",
         "A private generator keeps no rules and no record of real values, so a row may break a rule, and an invented "
         "identifier may equal a real one by chance.",
         *(f"“{name}” is free text, which could give a person away. It is left out." for name in left_out),
-        *(f"“{name}” comes out blank: too few rows share its values to show through the noise." for name in emptied),
+        *(f"“{name}” comes out blank: too few people share its values to show through the noise." for name in emptied),
     ]

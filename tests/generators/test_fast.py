@@ -60,3 +60,11 @@ def test_cancel_stops_training(orders, quick_fit):
     with pytest.raises(Cancelled):
         quick_fit(orders, progress=progress)
     assert seen.count(training.STAGE) == 1
+
+
+def test_one_slots_chances_are_those_of_the_whole_network(orders_model):
+    network = orders_model.sampler(0, "cpu")._network
+    codes = network.draw(50, torch.Generator().manual_seed(0), {})
+    with torch.inference_mode():
+        for slot, logits in zip(network.order, network(codes[:, network.order]), strict=True):
+            assert torch.allclose(network.chances(codes, slot), logits.softmax(1), atol=1e-5)

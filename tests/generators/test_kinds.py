@@ -14,11 +14,11 @@ from muse_app.generators.fitting import fit_model
 from muse_app.generators.kinds import KINDS
 from muse_app.generators.model_file import load_model, save_model
 from muse_app.generators.network import Slot
-from muse_app.generators.networks import masked, step_training
+from muse_app.generators.networks import masked, training
 from muse_app.generators.networks.private import network as private
-from muse_app.generators.networks.step_training import Schedule
 from muse_app.generators.networks.tabsyn import network as tabsyn
 from muse_app.generators.networks.tabsyn.training import Preset
+from muse_app.generators.networks.training import Schedule
 from muse_app.generators.protection.holding_out import held_out_count
 from muse_app.progress import Progress
 
@@ -92,7 +92,7 @@ def test_cancel(kind, table):
 @pytest.mark.parametrize("slots", [[Slot(3)], [Slot(21, 20)], [Slot(1), Slot(40, 40)]], ids=str)
 def test_tables_of_one_sort_of_column(kind, slots, monkeypatch):
     shorten(monkeypatch, 2)
-    monkeypatch.setattr(step_training, "ROUNDS", 2)
+    monkeypatch.setattr(training, "ROUNDS", 2)
     codes = np.random.default_rng(0).integers(0, [slot.size for slot in slots], (50, len(slots)))
     network = KINDS[kind].network_class().build(slots, {"width": 16})
     assert np.isfinite(network.fit(codes, 0, Progress()).held_out).all()
@@ -119,3 +119,19 @@ def test_estimates_grow_with_the_table_and_load_no_torch():
         "import sys; from muse_app.generators.kinds import KINDS; KINDS['tabsyn'].seconds(9, 9); print(*sys.modules)"
     )
     assert "torch" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_given_codes_come_back_in_order_and_steer_the_rest(kind, monkeypatch):
+    shorten(monkeypatch, 60)
+    context = np.random.default_rng(0).integers(0, [3, 30], (4000, 2))
+    codes = np.column_stack([context, 2 - context[:, 0], context[:, 1] >= 15])
+    slots = [Slot(3, given=True), Slot(30, 30, given=True), Slot(3), Slot(2)]
+    settings = {"epsilon": 50, "rows": 2000} if KINDS[kind].private else {"width": 32}
+    people = np.arange(len(codes)) // 2
+    trained = KINDS[kind].train(slots, codes, 0, "cpu", settings, Progress(), held_out=200, people=people).network
+    network = KINDS[kind].network_class().build(slots, trained.settings)
+    network.load_state_dict(trained.state_dict())
+    drawn = network.draw(1200, torch.Generator().manual_seed(0), {}, torch.from_numpy(context[:1200])).numpy()
+    assert (drawn[:, :2] == context[:1200]).all()
+    assert (drawn == codes[:1200]).mean(0).min() > 0.85

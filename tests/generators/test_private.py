@@ -11,7 +11,7 @@ from muse_app.errors import UserError
 from muse_app.generators.fitting import fit_model
 from muse_app.generators.network import Slot
 from muse_app.generators.networks.private import network as private
-from muse_app.generators.networks.private.budget import DELTA, Budget
+from muse_app.generators.networks.private.budget import DELTA, ORDERS, Budget
 from muse_app.generators.networks.private.counting import NoisyCounts
 from muse_app.generators.networks.private.network import PrivateNetwork
 from muse_app.progress import Progress
@@ -73,21 +73,24 @@ def test_even_an_empty_step_gets_the_noise_that_was_accounted_for(network, codes
 
 
 @pytest.mark.filterwarnings("ignore:Optimal order")
-@pytest.mark.parametrize("epsilon", [0.5, 8])
-def test_counts_and_training_together_spend_epsilon(epsilon):
-    budget, accountant = Budget(epsilon), RDPAccountant()
-    noisy = NoisyCounts(budget, 9, 6)
-    accountant.history = [(noisy.noise, 1.0, noisy._left), (budget.training_noise(0.06, 600), 0.06, 600)]
-    assert 0.9 * epsilon < accountant.get_epsilon(DELTA) <= epsilon
+@pytest.mark.parametrize("epsilon", [0.5, 8, 50])
+@pytest.mark.parametrize("sample_rates", [[0.06], [0.2, 0.05, 0.01]], ids=["one table", "three tables"])
+def test_counts_and_training_of_all_tables_together_spend_epsilon(epsilon, sample_rates):
+    budget, accountant = Budget(epsilon, 1 / len(sample_rates)), RDPAccountant()
+    for rate in sample_rates:
+        noisy = NoisyCounts(budget, 9, 6)
+        accountant.history += [(noisy.noise, 1.0, noisy._left), (budget.training_noise(rate, 600), rate, 600)]
+    left = DELTA - len(sample_rates) * budget.threshold_delta
+    assert 0.85 * epsilon < accountant.get_epsilon(left, alphas=list(ORDERS)) <= epsilon
 
 
 def test_counting_past_the_budget_is_refused():
     noisy = counts(others=1, numbers=1)
-    noisy.rows(100)
+    noisy.total(100)
     noisy.category_codec(pd.Series(["a"]))
     noisy.number_codec(np.arange(9.0), 0)
     with pytest.raises(RuntimeError):
-        noisy.rows(100)
+        noisy.total(100)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +148,7 @@ def test_training_noise_does_not_come_from_the_seed(codes, monkeypatch):
 
 def test_a_table_too_small_to_show_through_the_noise_is_refused():
     table = pd.DataFrame({"group": list("abcdefghijkl") * 5, "shift": list("mnopqrstuv") * 6})
-    with pytest.raises(UserError, match="too few rows for a private generator"):
+    with pytest.raises(UserError, match="too few people for a private generator"):
         fit_model(table, kind="private", device="cpu")
 
 

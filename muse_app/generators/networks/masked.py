@@ -18,8 +18,7 @@ from torch.nn import functional
 
 from muse_app.generators.network import LossCurve, Slot
 from muse_app.generators.networks.fast.layers import CodeVectors
-from muse_app.generators.networks.step_training import Schedule, initialise, train_steps
-from muse_app.generators.protection.holding_out import held_out_count
+from muse_app.generators.networks.training import Rows, Schedule, initialise, train
 from muse_app.progress import Progress
 
 DEFAULTS = {"width": 64, "depth": 2}
@@ -59,7 +58,7 @@ class MaskedNetwork(nn.Module):
     def __init__(self, slots: list[Slot], width: int, depth: int) -> None:
         super().__init__()
         self._settings = {"width": width, "depth": depth}
-        self.sizes = [slot.size for slot in slots]
+        self.sizes, self.given = [slot.size for slot in slots], sum(slot.given for slot in slots)
         self.inputs, self.heads = CodeVectors(slots, width, WAVES), CodeVectors(slots, width, WAVES)
         self.columns = nn.Parameter(torch.zeros(len(slots), width))
         self.masks = nn.Parameter(torch.zeros(len(slots), width))
@@ -78,7 +77,15 @@ class MaskedNetwork(nn.Module):
     def build(cls, slots: list[Slot], settings: Mapping[str, Any]) -> Self:
         return cls(slots, **{**DEFAULTS, **settings})
 
-    def fit(self, codes: np.ndarray, seed: int, progress: Progress) -> LossCurve:
+    def fit(
+        self,
+        codes: np.ndarray,
+        seed: int,
+        progress: Progress,
+        *,
+        held_out: int | None = None,
+        people: np.ndarray | None = None,
+    ) -> LossCurve:
         device = self.masks.device
         generator = torch.Generator(device).manual_seed(seed)
         initialise(self, generator)
@@ -88,26 +95,28 @@ class MaskedNetwork(nn.Module):
         self.head_bias.data.copy_(torch.from_numpy(np.log((counts + 0.1) / len(codes))).float())
         batch = min(max(CELLS_PER_STEP // codes.shape[1], 16), 512, len(codes))
         steps = min(max(MOST_PASSES * len(codes) // batch, FEWEST_STEPS), MOST_STEPS)
-        rows, held = torch.from_numpy(codes.astype(np.int16)).to(device), held_out_count(len(codes))
-        plan = Schedule(steps, batch, LEARNING_RATE, WEIGHT_DECAY)
-        return train_steps(self, self.loss, (rows[held:], rows[:held]), plan, generator, progress, "Learning the table")
+        rows = Rows.of(torch.from_numpy(codes.astype(np.int16)).to(device), held_out, people)
+        return train(self, self.loss, rows, Schedule(steps, batch, LEARNING_RATE, WEIGHT_DECAY), generator, progress)
 
     def loss(self, codes: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
-        """The negative log likelihood of a row, revealed in a random order."""
-        codes = codes.long()
+        """The negative log likelihood of a row, revealed in a random order after its given cells."""
+        codes, own = codes.long(), slice(self.given, None)
         turn = torch.rand(codes.shape, generator=generator, device=codes.device)
-        visible = functional.pad(turn[:, None, :] < turn[:, :, None], (1, 0), value=True)[:, None]
+        turn[:, : self.given] = -1
+        visible = functional.pad(turn[:, None, :] < turn[:, own, None], (1, 0), value=True)[:, None]
         cells = functional.pad(codes + self.starts, (1, 0))
-        state = self.masks.expand(len(codes), -1, -1)
+        state = self.masks[own].expand(len(codes), -1, -1)
         for layer, table in zip(self.layers, self._keys_and_values(), strict=True):
             state = layer(state, functional.embedding(cells, table), visible)
-        columns = zip(self.norm(state).unbind(1), self._heads(), codes.T, strict=True)
+        columns = zip(self.norm(state).unbind(1), self._heads()[own], codes.T[own], strict=True)
         losses = [functional.cross_entropy(functional.linear(token, *head), code) for token, head, code in columns]
         return torch.stack(losses).sum()
 
     @torch.inference_mode()
-    def draw(self, n: int, generator: torch.Generator, allowed: Mapping[int, torch.Tensor]) -> torch.Tensor:
-        """Conditioned columns are revealed first.
+    def draw(
+        self, n: int, generator: torch.Generator, allowed: Mapping[int, torch.Tensor], given: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        """Given columns are revealed first, and then those with a condition.
 
         Forcing a cell gives the true conditional distribution while the cells before it are the same in every row.
         That is so up to the first condition that admits several codes; later ones are left to the caller.
@@ -118,36 +127,42 @@ class MaskedNetwork(nn.Module):
         forced = {slot: allowed[slot] for slot in first[: len(fixed) + 1]}
         tables, heads = self._keys_and_values(), self._heads()
         uniform = torch.rand(n, len(self.sizes), generator=generator, device=generator.device).to(device)
-        chunks = []
-        for chunk in uniform.split(CPU_CHUNK if device.type == "cpu" else GPU_CHUNK):
+        codes = torch.empty_like(uniform, dtype=torch.long)
+        if given is not None:
+            codes[:, : self.given] = given
+        size = CPU_CHUNK if device.type == "cpu" else GPU_CHUNK
+        for chunk, tickets in zip(codes.split(size), uniform.split(size), strict=True):
             shuffled = torch.randperm(len(self.sizes), generator=generator, device=generator.device).tolist()
-            order = first + [slot for slot in shuffled if slot not in allowed]
-            chunks.append(self._draw_in_order(order, chunk, forced, tables, heads))
-        return torch.cat(chunks)[torch.randperm(n, generator=generator, device=generator.device).to(device)]
+            order = list(dict.fromkeys([*range(self.given), *first, *shuffled]))
+            self._draw_in_order(chunk, order, tickets, forced, tables, heads)
+        if given is not None:
+            return codes
+        return codes[torch.randperm(n, generator=generator, device=generator.device).to(device)]
 
     def _draw_in_order(
         self,
+        codes: torch.Tensor,
         order: list[int],
         uniform: torch.Tensor,
         forced: Mapping[int, torch.Tensor],
         tables: list[torch.Tensor],
         heads: list[tuple[torch.Tensor, torch.Tensor]],
-    ) -> torch.Tensor:
-        codes = torch.empty_like(uniform, dtype=torch.long)
+    ) -> None:
+        """Fill in the cells of `codes` that are not given."""
         revealed = [table[0].repeat(len(codes), len(order) + 1, 1) for table in tables]
         for seen, slot in enumerate(order, start=1):
-            state = self.masks[slot].expand(len(codes), 1, -1)
-            for layer, cells in zip(self.layers, revealed, strict=True):
-                state = layer(state, cells[:, :seen])
-            logits = functional.linear(self.norm(state[:, 0]), *heads[slot])
-            if slot in forced:
-                logits = logits.masked_fill(~forced[slot], -torch.inf)
-            running = logits.softmax(1).cumsum(1)
-            code = torch.searchsorted(running, uniform[:, slot, None] * running[:, -1:], right=True)[:, 0]
-            codes[:, slot] = code.clamp(max=self.sizes[slot] - 1)
+            if slot >= self.given:
+                state = self.masks[slot].expand(len(codes), 1, -1)
+                for layer, cells in zip(self.layers, revealed, strict=True):
+                    state = layer(state, cells[:, :seen])
+                logits = functional.linear(self.norm(state[:, 0]), *heads[slot])
+                if slot in forced:
+                    logits = logits.masked_fill(~forced[slot], -torch.inf)
+                running = logits.softmax(1).cumsum(1)
+                code = torch.searchsorted(running, uniform[:, slot, None] * running[:, -1:], right=True)[:, 0]
+                codes[:, slot] = code.clamp(max=self.sizes[slot] - 1)
             for table, cells in zip(tables, revealed, strict=True):
                 cells[:, seen] = table[codes[:, slot] + self.starts[slot]]
-        return codes
 
     def _keys_and_values(self) -> list[torch.Tensor]:
         """For each layer, a table with a row for the opening cell and one for every code."""

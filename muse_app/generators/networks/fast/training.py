@@ -11,7 +11,7 @@ from torch.nn import functional
 from muse_app.generators.devices import shrinking
 from muse_app.generators.network import LossCurve
 from muse_app.generators.networks.fast.layers import FastLayers
-from muse_app.generators.protection.holding_out import held_out_count
+from muse_app.generators.networks.training import Rows
 from muse_app.progress import Progress
 
 STAGE = "Learning the table"
@@ -28,12 +28,11 @@ LEAST_GAIN = 2e-4
 MOST_STALLS = 3
 
 
-def train_network(network: FastLayers, codes: torch.Tensor, seed: int, progress: Progress) -> LossCurve:
+def train_network(network: FastLayers, rows: Rows, seed: int, progress: Progress) -> LossCurve:
     """Leave in `network` the averaged weights that did best on held-out rows. `codes` are in visiting order."""
-    generator = torch.Generator().manual_seed(seed)
+    generator, codes, held = torch.Generator().manual_seed(seed), rows.cells, rows.held
     network.initialise(codes, generator)
     codes = codes.to(network.mixer.device)
-    held = held_out_count(len(codes))
     trainer = _Trainer(network, codes[held:], generator)
     curve, best, stalls = LossCurve(), copy.deepcopy(network.state_dict()), 0
     lowest = _mean_loss(network, codes[:held], progress)

@@ -1,7 +1,8 @@
 """Bins and categories chosen by noisy counts alone.
 
-Every look at the rows is a histogram in which a row falls in at most one cell. Where the cells come from the rows
-themselves, only those far above the noise are kept, so that no single row can bring one into being.
+Every look at the rows is a histogram in which a person falls in at most one cell: the caller gives one row of each.
+Where the cells come from the rows themselves, only those far above the noise are kept, so that no single person can
+bring one into being.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from scipy.special import ndtri
 
 from muse_app.generators.encoding.binning import LEAST_ROWS, Piece
 from muse_app.generators.encoding.codecs import MOST_DIGITS, CategoryCodec, NumberCodec, to_ticks
-from muse_app.generators.networks.private.budget import THRESHOLD_DELTA, Budget
+from muse_app.generators.networks.private.budget import Budget
 
 ZOOMS = 3
 SPANS = 64
@@ -29,13 +30,14 @@ class NoisyCounts:
     """The only reader of the rows before training. It refuses to count more often than it was told it would."""
 
     def __init__(self, budget: Budget, others: int, numbers: int) -> None:
-        """For one count of all rows, that many number codecs, and `others` of the other codecs and counts."""
+        """For one count of all people, that many number codecs, and `others` of the other codecs and counts."""
         self._left = 1 + others + (2 + ZOOMS) * numbers
         self.noise = budget.counts_noise * math.sqrt(self._left)
-        self.threshold = LEAST_ROWS - self.noise * float(ndtri(THRESHOLD_DELTA / self._left))
+        self.threshold = LEAST_ROWS - self.noise * float(ndtri(budget.threshold_delta / self._left))
         self._rng = np.random.default_rng()  # From the system's entropy: noise that can be replayed hides nothing.
 
-    def rows(self, count: int) -> int:
+    def total(self, count: float) -> int:
+        """Of a sum to which each person adds at most 1."""
         return max(int(self._add_noise(np.array([count]))[0]), 1)
 
     def category_codec(self, texts: pd.Series) -> CategoryCodec:

@@ -22,6 +22,7 @@ from muse_app.generators.devices import shrinking
 from muse_app.generators.network import LossCurve, Slot
 from muse_app.generators.networks.fast.network import FastNetwork
 from muse_app.generators.networks.private.budget import Budget
+from muse_app.generators.networks.private.people import RowsByPerson
 from muse_app.progress import Progress
 
 DEFAULTS = {"width": 64, "waves": 8}
@@ -34,13 +35,14 @@ NORM_PER_COLUMN = 4.0
 
 
 class PrivateNetwork(FastNetwork):
-    """`rows` is a noisy count of the table's rows: the exact one is not public."""
+    """`rows` is a noisy count of the table's people, who give a step one row each: the exact one is not public."""
 
-    def __init__(self, slots: list[Slot], width: int, waves: int, epsilon: float, rows: int) -> None:
+    def __init__(self, slots: list[Slot], width: int, waves: int, epsilon: float, rows: int, share: float = 1) -> None:
         super().__init__(slots, width, waves)
         self._settings: dict[str, Any] = {"width": width, "waves": waves, "epsilon": epsilon, "rows": rows}
+        self._budget = Budget(epsilon, share)
         self.sample_rate = min(max(CELLS_PER_STEP / len(slots), LEAST_BATCH) / rows, HIGHEST_SAMPLE_RATE)
-        self.most_norm = NORM_PER_COLUMN * math.sqrt(len(slots))
+        self.most_norm = NORM_PER_COLUMN * math.sqrt(len(slots) - self.given)
         nn.init.eye_(self.mixer)
         self.mixer.requires_grad_(False)
         self.second_bias.requires_grad_(False)
@@ -49,20 +51,27 @@ class PrivateNetwork(FastNetwork):
     def build(cls, slots: list[Slot], settings: Mapping[str, Any]) -> Self:
         return cls(slots, **{**DEFAULTS, **settings})
 
-    def fit(self, codes: np.ndarray, seed: int, progress: Progress) -> LossCurve:
-        """`seed` sets only the first weights. The curve is empty, since a loss would tell of the real rows."""
+    def fit(
+        self,
+        codes: np.ndarray,
+        seed: int,
+        progress: Progress,
+        *,
+        held_out: int | None = None,
+        people: np.ndarray | None = None,
+    ) -> LossCurve:
+        """Nothing follows from `seed`. No row is held out, and the curve is empty: a loss would tell of the rows."""
         device = self.mixer.device
-        start = torch.Generator(device).manual_seed(seed)
+        start = torch.Generator(device).manual_seed(secrets.randbits(63))
         for parameter, spread in ((self.inputs.own, 0.15), (self.inputs.smooth, 0.15), (self.first_bias, 0.3)):
             nn.init.normal_(parameter, std=spread, generator=start)
         rows, rng = codes.astype(np.int16)[:, self.order], np.random.default_rng()
+        by_person = RowsByPerson(people, len(rows))
         optimiser, rows_per_pass = self._optimiser(), max(CELLS_PER_PASS // len(self.sizes), 1)
         for step in range(STEPS):
             progress.update("Learning the table, with noise", step / STEPS)
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * min((step + 1) / WARM_UP_STEPS, 1 - step / STEPS)
-            # Each row takes part by itself, with the same chance, as the accountant assumes.
-            chosen = rng.choice(len(rows), rng.binomial(len(rows), self.sample_rate), replace=False)
-            batch = torch.from_numpy(rows[chosen]).to(device).long()
+            batch = torch.from_numpy(rows[by_person.one_each(rng, self.sample_rate)]).to(device).long()
             _, rows_per_pass = shrinking(partial(self._sum_gradients, optimiser, batch), rows_per_pass)
             # torch's CPU generator keeps only 32 bits of a seed, so every step gets fresh ones.
             optimiser.generator.manual_seed(secrets.randbits(63))
@@ -78,7 +87,7 @@ class PrivateNetwork(FastNetwork):
         heads = zip(hidden, self.heads().split(self.sizes), self.head_bias.split(self.sizes), strict=True)
         logits = [functional.linear(*head) for head in heads]
         by_slot = [functional.cross_entropy(*pair, reduction="none") for pair in zip(logits, codes.T, strict=True)]
-        losses = torch.stack(by_slot).sum(0)
+        losses = torch.stack(by_slot)[self.given :].sum(0)
         to_embedded, to_summed, *to_logits = torch.autograd.grad(
             losses.sum(), [embedded, summed, *logits], retain_graph=True
         )
@@ -100,7 +109,7 @@ class PrivateNetwork(FastNetwork):
     def _optimiser(self) -> DPOptimizerFastGradientClipping:
         return DPOptimizerFastGradientClipping(
             torch.optim.Adam([p for p in self.parameters() if p.requires_grad], betas=(0.9, 0.99)),
-            noise_multiplier=Budget(self._settings["epsilon"]).training_noise(self.sample_rate, STEPS),
+            noise_multiplier=self._budget.training_noise(self.sample_rate, STEPS),
             max_grad_norm=self.most_norm,
             expected_batch_size=math.ceil(self.sample_rate * self._settings["rows"]),
             generator=torch.Generator(self.mixer.device),

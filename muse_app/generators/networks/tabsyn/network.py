@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from muse_app.generators.network import LossCurve, Slot
 from muse_app.generators.networks.tabsyn.autoencoder import TOKEN, Decoder
 from muse_app.generators.networks.tabsyn.diffusion import QUICK, REFERENCE, Denoiser, Sampling
 from muse_app.generators.networks.tabsyn.training import FULL, SMALL, train_autoencoder, train_denoiser
-from muse_app.generators.protection.holding_out import held_out_count
+from muse_app.generators.networks.training import Rows
 from muse_app.progress import Progress
 
 # Rows drawn at once on a CPU: their hidden layers stay in its cache.
@@ -43,7 +43,8 @@ class Cell(nn.Module):
 
 
 class TabSynNetwork(nn.Module):
-    """The first `numbers` tokens are numbers. Token i has `outputs[i]` outputs, and slot j is token `tokens[j]`.
+    """The first `numbers` tokens are numbers. Token i has `outputs[i]` outputs, and own slot j is token
+    `tokens[j]`. The `given` slots have no token: only the denoiser is told them.
 
     `sampling` chooses the sampler. Left at None, it is the quick one on an NVIDIA GPU and the reference elsewhere.
     """
@@ -51,13 +52,15 @@ class TabSynNetwork(nn.Module):
     centre: torch.Tensor
     scale: torch.Tensor
 
-    def __init__(self, width: int, numbers: int, outputs: list[int], tokens: list[int]) -> None:
+    def __init__(
+        self, width: int, numbers: int, outputs: list[int], tokens: list[int], given: Sequence[Slot] = ()
+    ) -> None:
         super().__init__()
-        self.numbers, self.outputs, self.tokens = numbers, outputs, tokens
+        self.numbers, self.outputs, self.tokens, self._given = numbers, outputs, tokens, given
         self.sampling: Sampling | None = None
         self.cells = nn.ModuleList(Cell(count, token < numbers) for token, count in enumerate(outputs))
         self.decoder = Decoder(numbers, outputs[numbers:])
-        self.denoiser = Denoiser(TOKEN * len(outputs), width)
+        self.denoiser = Denoiser(TOKEN * len(outputs), width, given)
         self.register_buffer("centre", torch.zeros(len(outputs), TOKEN))
         self.register_buffer("scale", torch.ones(len(outputs), 1))
 
@@ -68,6 +71,8 @@ class TabSynNetwork(nn.Module):
 
     @classmethod
     def build(cls, slots: list[Slot], settings: Mapping[str, Any]) -> Self:
+        given = [slot for slot in slots if slot.given]
+        slots = slots[len(given) :]
         is_number = [slot.ordered >= FEWEST_BINS_OF_A_NUMBER for slot in slots]
         order = sorted(range(len(slots)), key=lambda index: not is_number[index])
         defaults: dict[str, Any] = {
@@ -76,19 +81,28 @@ class TabSynNetwork(nn.Module):
             "outputs": [slots[index].size for index in order],
             "tokens": np.argsort(order).tolist(),
         }
-        return cls(**{**defaults, **settings})
+        return cls(**{**defaults, **settings}, given=given)
 
     def cell(self, token: int) -> Cell:
         return self.cells[token]  # type: ignore[return-value]
 
-    def fit(self, codes: np.ndarray, seed: int, progress: Progress) -> LossCurve:
+    def fit(
+        self,
+        codes: np.ndarray,
+        seed: int,
+        progress: Progress,
+        *,
+        held_out: int | None = None,
+        people: np.ndarray | None = None,
+    ) -> LossCurve:
         """The device decides the size of the denoiser. The curve is the denoiser's."""
         device = self.centre.device
-        preset = SMALL if device.type == "cpu" else FULL
-        self.denoiser = Denoiser(self.centre.numel(), preset.width).to(device)
+        preset = FULL if device.type == "cuda" else SMALL
+        self.denoiser = Denoiser(self.centre.numel(), preset.width, self._given).to(device)
         generator = torch.Generator(device).manual_seed(seed)
-        rng, held = np.random.default_rng(seed), held_out_count(len(codes))
-        codes = codes[: held + preset.most_cells // codes.shape[1], np.argsort(self.tokens)]
+        rng, rows = np.random.default_rng(seed), Rows.of(torch.from_numpy(codes), held_out, people)
+        given, codes = np.hsplit(codes[: rows.held + preset.most_cells // codes.shape[1]], [len(self._given)])
+        codes = codes[:, np.argsort(self.tokens)]
         cells = codes.astype(np.float32)
         for token in range(self.numbers):
             counts = np.bincount(codes[:, token], minlength=self.outputs[token])
@@ -96,21 +110,25 @@ class TabSynNetwork(nn.Module):
             # Ties are broken at random, which spreads each bin evenly over its stretch of ranks.
             rank = np.argsort(np.argsort(codes[:, token] + rng.random(len(codes))))
             cells[:, token] = ndtri((rank + 0.5) / len(codes))
-        rows = torch.from_numpy(cells).to(device)
+        rows = rows.holding(torch.from_numpy(cells).to(device))
         first, second = progress.part(0, AUTOENCODER_SHARE), progress.part(AUTOENCODER_SHARE, 1)
-        latent = train_autoencoder(self.decoder, rows, held, preset, generator, first)
+        latent = train_autoencoder(self.decoder, rows, preset, generator, first)
         self.centre.copy_(latent.mean(0))
         self.scale.copy_(2 * latent.var(0).mean(1, keepdim=True).sqrt().clamp(min=0.05))
         latent = ((latent - self.centre) / self.scale).flatten(1)
-        return train_denoiser(self.denoiser, latent, held, preset, generator, second)
+        rows = rows.holding(torch.cat([torch.from_numpy(given).to(latent), latent], 1))
+        return train_denoiser(self.denoiser, rows, preset, generator, second)
 
     @torch.inference_mode()
-    def draw(self, n: int, generator: torch.Generator, allowed: Mapping[int, torch.Tensor]) -> torch.Tensor:
+    def draw(
+        self, n: int, generator: torch.Generator, allowed: Mapping[int, torch.Tensor], given: torch.Tensor | None = None
+    ) -> torch.Tensor:
         device = self.centre.device
         sampling = self.sampling or (QUICK if device.type == "cuda" else REFERENCE)
         chunk = CPU_CHUNK if device.type == "cpu" else n
-        sizes = [min(chunk, n - start) for start in range(0, n, chunk)]
-        return torch.cat([self._decode(self.denoiser.sample(size, sampling, generator)) for size in sizes])
+        given = torch.empty(n, 0, dtype=torch.long, device=device) if given is None else given
+        own = [self._decode(self.denoiser.sample(len(some), sampling, generator, some)) for some in given.split(chunk)]
+        return torch.cat([given, torch.cat(own)], 1)
 
     def _decode(self, latent: torch.Tensor) -> torch.Tensor:
         scores, logits = self.decoder(latent.view(len(latent), -1, TOKEN) * self.scale + self.centre)

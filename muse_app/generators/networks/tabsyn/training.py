@@ -1,4 +1,4 @@
-"""TabSyn's two stages of training, at full size for a GPU and at a small one for a CPU."""
+"""TabSyn's two stages of training, at full size for an NVIDIA GPU and at a small one elsewhere."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from torch import nn
 from torch.nn import functional
 
 from muse_app.generators.network import LossCurve
-from muse_app.generators.networks.step_training import Schedule, initialise, train_steps
 from muse_app.generators.networks.tabsyn.autoencoder import Decoder, Encoder
 from muse_app.generators.networks.tabsyn.diffusion import Denoiser
+from muse_app.generators.networks.training import Rows, Schedule, initialise, train
 from muse_app.progress import Progress
 
 KL_WEIGHT = 0.05
@@ -39,11 +39,11 @@ SMALL = Preset(256, Schedule(1_200, 128, 2e-2), Schedule(4_000, 512, 4e-3), 3_00
 
 
 def train_autoencoder(
-    decoder: Decoder, rows: torch.Tensor, held: int, preset: Preset, generator: torch.Generator, progress: Progress
+    decoder: Decoder, rows: Rows, preset: Preset, generator: torch.Generator, progress: Progress
 ) -> torch.Tensor:
     """Train `decoder` on rows of normal scores and category codes. Returns the rows' latents, (rows, cells, 4)."""
     numbers = len(decoder.directions)
-    encoder = Encoder(numbers, [head.out_features for head in decoder.heads]).to(rows.device)  # type: ignore[misc]
+    encoder = Encoder(numbers, [head.out_features for head in decoder.heads]).to(rows.cells.device)  # type: ignore[misc]
     both = nn.ModuleList([encoder, decoder])
     initialise(both, generator)
     for parameter in (*encoder.parameters(recurse=False), decoder.directions):
@@ -62,22 +62,22 @@ def train_autoencoder(
         divergence = (mean**2 + log_variance.exp() - log_variance - 1).mean() / 2
         return NUMBER_WEIGHT * missed + sum(wrong) / max(len(wrong), 1) + KL_WEIGHT * divergence
 
-    train_steps(both, loss, (rows[held:], rows[:held]), preset.autoencoder, generator, progress, "Learning the columns")
+    train(both, loss, rows, preset.autoencoder, generator, progress, "Learning the columns")
     latents = []
     with torch.no_grad():
-        for batch in rows.split(max(ENCODED_CELLS // rows.shape[1], 1)):
+        for batch in rows.cells.split(max(ENCODED_CELLS // rows.cells.shape[1], 1)):
             progress.stop_if_cancelled()
             latents.append(encoder.mean(tokens(batch))[:, 1:])
     return torch.cat(latents)
 
 
 def train_denoiser(
-    denoiser: Denoiser, latent: torch.Tensor, held: int, preset: Preset, generator: torch.Generator, progress: Progress
+    denoiser: Denoiser, rows: Rows, preset: Preset, generator: torch.Generator, progress: Progress
 ) -> LossCurve:
     initialise(denoiser, generator)
     *hidden, output = (weight for weight in denoiser.layers.parameters() if weight.ndim > 1)
     for weight in (denoiser.project.weight, *hidden):
         weight.data *= HIDDEN_GAIN
     output.data *= OUTPUT_GAIN
-    rows, loss = (latent[held:], latent[:held]), partial(denoiser.loss, log_sigma=preset.log_sigma)
-    return train_steps(denoiser, loss, rows, preset.denoiser, generator, progress, "Learning the table")
+    loss = partial(denoiser.loss, log_sigma=preset.log_sigma)
+    return train(denoiser, loss, rows, preset.denoiser, generator, progress)

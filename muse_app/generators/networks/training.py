@@ -1,29 +1,32 @@
-"""The training loop of the kinds that learn for a planned number of steps: `tabsyn` and `masked`."""
+"""The one training loop of the kinds that hold rows out: averaged weights, and a stop on held-out loss."""
 
 from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
+import numpy as np
 import torch
 from torch import nn
 
 from muse_app.generators.devices import shrinking
 from muse_app.generators.network import LossCurve
+from muse_app.generators.protection.holding_out import held_out_count
 from muse_app.progress import Progress
 
-ROUNDS = 20
+STAGE = "Learning the table"
+# The longest round is this part of the plan. Earlier ones are shorter, each by `GROWTH` than the next.
+ROUNDS, GROWTH, SHORTEST_ROUND = 20, 1.3, 4
 WARM_UP = 0.05
 # Rounds in a row without a better held-out loss, after which the network is only learning rows by heart.
-PATIENCE = 5
+PATIENCE = 4
 
 Loss = Callable[[torch.Tensor, torch.Generator], torch.Tensor]
 """The mean loss of some rows. Whatever it draws at random comes from the generator."""
-Rows = tuple[torch.Tensor, torch.Tensor]
-"""The rows to learn from, and the held-out ones."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,25 @@ class Schedule:
     batch: int
     rate: float
     weight_decay: float = 0.0
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A table's rows, of which the first `held` are held out. The others belong to that many `people`."""
+
+    cells: torch.Tensor
+    held: int
+    people: int
+
+    @classmethod
+    def of(cls, cells: torch.Tensor, held_out: int | None, people: np.ndarray | None) -> Self:
+        """From the arguments of `Network.fit`."""
+        held = held_out or held_out_count(len(cells))
+        return cls(cells, held, len(cells) - held if people is None else len(np.unique(people[held:])))
+
+    def holding(self, cells: torch.Tensor) -> Self:
+        """The same rows in another form."""
+        return replace(self, cells=cells)
 
 
 @torch.no_grad()
@@ -44,23 +66,28 @@ def initialise(module: nn.Module, generator: torch.Generator) -> None:
                 parameter.uniform_(-bound, bound, generator=generator)
 
 
-def train_steps(
+def train(
     module: nn.Module,
     loss: Loss,
     rows: Rows,
     plan: Schedule,
     generator: torch.Generator,
     progress: Progress,
-    stage: str,
+    stage: str = STAGE,
 ) -> LossCurve:
-    """Leave in `module` the moving average of its weights, from the round in which that did best on held-out rows."""
-    training, held_out = rows
-    trainer = _Trainer(module, loss, training, plan, generator)
+    """Leave in `module` the moving average of its weights, from the round in which that did best on held-out rows.
+
+    `module.training` is set while `loss` is asked about rows to learn from, and not for held-out ones.
+    """
+    trainer = _Trainer(module, loss, rows.cells[rows.held :], plan, generator)
+    held_out_loss = partial(_held_out_loss, loss, rows.cells[: rows.held], progress)
     curve, best, lowest, stalled = LossCurve(), copy.deepcopy(module.state_dict()), math.inf, 0
-    for number in range(ROUNDS):
-        curve.training.append(trainer.run_round(number, lambda share: progress.update(stage, share)))
+    for steps in _rounds(plan, rows.people):
+        module.train()
+        curve.training.append(trainer.run_round(steps, lambda share: progress.update(stage, share)))
+        module.eval()
         trainer.swap_with_average()
-        curve.held_out.append(shrinking(partial(_held_out_loss, loss, held_out, progress), trainer.batch)[0])
+        curve.held_out.append(shrinking(held_out_loss, trainer.batch)[0])
         stalled += 1
         if curve.held_out[-1] < lowest:
             lowest, best, stalled = curve.held_out[-1], copy.deepcopy(module.state_dict()), 0
@@ -71,6 +98,17 @@ def train_steps(
     return curve
 
 
+def _rounds(plan: Schedule, people: int) -> Iterator[range]:
+    """The steps of each round. The first sees each person about once, for one pass over many rows a person is enough
+    to learn them by heart.
+    """
+    start, length = 0, max(people / plan.batch, SHORTEST_ROUND)
+    while start < plan.steps:
+        end = min(start + math.ceil(min(length, plan.steps / ROUNDS)), plan.steps)
+        yield range(start, end)
+        start, length = end, length * GROWTH
+
+
 class _Trainer:
     """AdamW with a learning rate that rises briefly and then falls to nothing."""
 
@@ -78,23 +116,29 @@ class _Trainer:
         self, module: nn.Module, loss: Loss, rows: torch.Tensor, plan: Schedule, generator: torch.Generator
     ) -> None:
         self._loss, self._rows, self._plan, self._generator = loss, rows, plan, generator
-        self.batch, self._steps = plan.batch, math.ceil(plan.steps / ROUNDS)
+        self.batch, self._waiting = plan.batch, torch.empty(0, dtype=torch.long, device=rows.device)
         self._weights = list(module.parameters())
         self._averages = [weight.detach().clone() for weight in self._weights]
-        matrices, vectors = ([w for w in self._weights if (w.ndim > 1) == wanted] for wanted in (True, False))
-        groups = [{"params": matrices, "weight_decay": plan.weight_decay}, {"params": vectors, "weight_decay": 0.0}]
+        decays = [weight.ndim > 1 and not name.endswith("bias") for name, weight in module.named_parameters()]
+        groups = [
+            {"params": [weight for weight, own in zip(self._weights, decays, strict=True) if own == decaying]}
+            | {"weight_decay": plan.weight_decay * decaying}
+            for decaying in (True, False)
+        ]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
 
-    def run_round(self, number: int, report: Callable[[float], None]) -> float:
+    def run_round(self, steps: range, report: Callable[[float], None]) -> float:
         """Returns the mean loss."""
         losses = []
-        for done in range(self._steps):
-            share = (number + (done + 0.5) / self._steps) / ROUNDS
+        for step in steps:
+            share = (step + 0.5) / self._plan.steps
             report(share)
             for group in self._optimiser.param_groups:
                 group["lr"] = self._plan.rate * min(share / WARM_UP, 1 - share)
             loss, self.batch = shrinking(self._step, self.batch)
             losses.append(loss)
+            for average, weight in zip(self._averages, self._weights, strict=True):
+                average.lerp_(weight.detach(), 2 / (len(steps) + 2))
         return torch.stack(losses).mean().item()
 
     def swap_with_average(self) -> None:
@@ -102,14 +146,15 @@ class _Trainer:
             weight.data, self._averages[at] = self._averages[at], weight.data
 
     def _step(self, batch: int) -> torch.Tensor:
-        chosen = torch.randint(len(self._rows), (batch,), generator=self._generator, device=self._rows.device)
+        while len(self._waiting) < batch:
+            shuffled = torch.randperm(len(self._rows), generator=self._generator, device=self._generator.device)
+            self._waiting = torch.cat([self._waiting, shuffled.to(self._rows.device)])
+        chosen, self._waiting = self._waiting[:batch], self._waiting[batch:]
         self._optimiser.zero_grad()
         loss = self._loss(self._rows[chosen], self._generator)
         loss.backward()
         nn.utils.clip_grad_norm_(self._weights, 1.0)
         self._optimiser.step()
-        for average, weight in zip(self._averages, self._weights, strict=True):
-            average.lerp_(weight.detach(), 2 / (self._steps + 2))
         return loss.detach()
 
 
