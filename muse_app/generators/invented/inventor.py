@@ -1,129 +1,154 @@
-"""Identifiers and personal values, made up after the rows are chosen. None equals a real one."""
+"""Identifiers and personal values, made up after the rows are chosen."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+import dataclasses
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from muse_app.generators.encoding.binning import LEAST_ROWS
-from muse_app.generators.invented.code_shapes import CodeShape, CodeSupply, shape_of
-from muse_app.generators.protection.sieve import Sieve, text_digests
+from muse_app.generators.invented.codes import CodeSupply, Taken
+from muse_app.generators.invented.locale_guessing import guess_locale, own_locale
+from muse_app.generators.invented.locales import DEFAULT, checked
+from muse_app.generators.invented.people import People
+from muse_app.generators.invented.recipe import NAMES, Recipe
+from muse_app.generators.invented.sexes import find_sexes
 from muse_app.generators.schema.column_types import TypedColumn
 from muse_app.generators.schema.headers import names_a_person
 from muse_app.progress import Progress
 
-SHAPED = ("identifier", "phone", "card", "account")
-# After this many tries, Faker's lists hold few names that the real table lacks, and names are joined in pairs.
-PLAIN_TRIES = 12
+Choose = Callable[[str, pd.Series, pd.DataFrame], np.ndarray]
+"""Given a column's name, m texts for each row in turn, and the rows' settled cells: each row's pick, below m."""
+
+BLOCK_ROWS = 8_192
+# After this many rounds of drawing again for values that were taken, there must be more to draw from.
+_ROUNDS = 60
+_LAST_KINDS = (*NAMES, "address", "login", "email")
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """How to fill one column. `kind` is "identifier" or a key of `personal.TITLES`."""
-
-    kind: str
-    blank_share: float
-    shape: CodeShape
-    real: Sieve
-
-    @classmethod
-    def fit(cls, column: TypedColumn) -> Self:
-        kind, counts = column.personal or "identifier", column.cells.counts
-        blank_share = 1 - counts.sum() / len(column.cells.texts)
-        # A first or last name that many rows share points at nobody.
-        real = pd.Series(counts.index[counts < LEAST_ROWS] if kind.endswith("_name") else counts.index, dtype="str")
-        shape = shape_of(real) if kind in SHAPED else []
-        return cls(kind, round(float(blank_share), 4), shape, Sieve.fit(text_digests(real)))
-
-    def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "real": self.real.to_json()}
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(**{**data, "real": Sieve.from_json(data["real"])})
-
-
-def recipes_for(columns: Sequence[TypedColumn], progress: Progress) -> dict[str, Recipe]:
+def recipes_for(
+    columns: Sequence[TypedColumn], progress: Progress, locale: str | None = None, table: Sequence[TypedColumn] = ()
+) -> dict[str, Recipe]:
+    """`table` has all the columns beside these. Without a `locale`, it is guessed from them."""
+    chosen = checked(locale) if locale else None
+    guessed = guess_locale(table or columns) if any(column.personal for column in columns) else DEFAULT
+    moved = chosen not in (None, guessed)
     recipes = {}
     for column in columns:
         progress.stop_if_cancelled()
-        recipes[column.name] = Recipe.fit(column)
+        its_locale = chosen if chosen and moved else own_locale(column, guessed)
+        recipes[column.name] = Recipe.fit(column, its_locale, moved)
+    person = next((names for names in _persons(recipes) if any(recipes[name].kind in NAMES for name in names)), [])
+    if person:
+        named = (column for column in columns if column.name in person and column.personal in ("first_name", "name"))
+        sexes = find_sexes(next(named, None), table, guessed)
+        recipes[person[0]] = dataclasses.replace(recipes[person[0]], sexes=sexes)
     return recipes
 
 
+def invention_order(recipes: Mapping[str, Recipe]) -> list[str]:
+    """Codes come first, and e-mail addresses after the names that they are made of."""
+    ranks = {kind: rank for rank, kind in enumerate(_LAST_KINDS)}
+    return sorted(recipes, key=lambda name: ranks.get(recipes[name].kind, -1))
+
+
 class Inventor:
-    """Codes, numbers and e-mail addresses never repeat. Within a row, names and the e-mail address agree."""
+    """Codes, logins and e-mail addresses never repeat. Within a row, a person's names and addresses agree."""
 
     def __init__(self, recipes: Mapping[str, Recipe], rng: np.random.Generator) -> None:
-        self._recipes, self._rng = recipes, rng
-        self._supplies = {name: CodeSupply(recipe.shape, rng) for name, recipe in recipes.items() if recipe.shape}
-        self._serial = 1
+        self._recipes, self._rng, self._persons = recipes, rng, _persons(recipes)
+        self._supplies = {name: CodeSupply(recipe.form, rng) for name, recipe in recipes.items() if recipe.form}
+        self._taken = {name: Taken() for name, recipe in recipes.items() if recipe.is_unique}
 
-    def invent(self, n: int) -> dict[str, pd.Series]:
-        columns = {name: self._codes(name, n) for name in self._supplies} | self._people(n)
-        return {
-            name: texts.mask(self._rng.random(n) < self._recipes[name].blank_share) for name, texts in columns.items()
-        }
+    def invent(
+        self,
+        n: int,
+        rows: pd.DataFrame | None = None,
+        choose: Choose | None = None,
+        draws: Mapping[str, int] | None = None,
+    ) -> dict[str, pd.Series]:
+        """The invented cells of `n` rows, whose other cells are `rows`.
 
-    def _codes(self, name: str, n: int) -> pd.Series:
-        parts = [self._supplies[name].take(0)]
-        while n:
-            codes = self._supplies[name].take(n)
-            parts.append(codes[~self._recipes[name].real.matches(text_digests(codes))])
-            n -= len(parts[-1])
-        return pd.concat(parts, ignore_index=True)
+        For a column in `draws`, `choose` takes one of that many independent draws of each cell. A pick that would
+        repeat a code gives way to a plain draw.
+        """
+        if not self._recipes:
+            return {}
+        rows = pd.DataFrame(index=range(n)) if rows is None else rows
+        for name, supply in self._supplies.items():
+            supply.reserve(n if name in self._taken else 0)
+        blocks = [
+            self._block(rows.iloc[start : start + BLOCK_ROWS].reset_index(drop=True), choose, draws or {})
+            for start in range(0, max(n, 1), BLOCK_ROWS)
+        ]
+        return {name: pd.concat([block[name] for block in blocks], ignore_index=True) for name in self._recipes}
 
-    def _people(self, n: int) -> dict[str, pd.Series]:
-        recipes = {name: recipe for name, recipe in self._recipes.items() if not recipe.shape}
+    def _block(self, rows: pd.DataFrame, choose: Choose | None, draws: Mapping[str, int]) -> dict[str, pd.Series]:
+        people: dict[str, People] = {}
+        for names in self._persons:
+            people |= dict.fromkeys(names, self._people(self._recipes[names[0]], rows))
         columns: dict[str, pd.Series] = {}
-        # The first column of each kind describes one person, the second another, and so on.
-        while recipes:
-            one_of_each = {recipe.kind: name for name, recipe in reversed(recipes.items())}
-            if "last_name" in one_of_each and names_a_person(one_of_each.get("name", "")):
-                del one_of_each["name"]  # "Manager" beside "Last name" is someone else.
-            columns |= self._person({name: recipes.pop(name) for name in one_of_each.values()}, n)
+        for name in invention_order(self._recipes):
+            recipe, n = self._recipes[name], len(rows)
+            m = draws.get(name, 1) if choose and n and recipe.offers_choice else 1
+            options, chosen = self._draw(name, people, np.repeat(np.arange(n), m)), np.arange(n) * m
+            if choose and m > 1:
+                settled = pd.DataFrame(dict(rows.items()) | columns, index=rows.index, copy=False)
+                chosen += choose(name, _series(options), settled)
+            if name in people:
+                people[name].settle(chosen)
+            texts = self._without_repeats(name, people, options.take(chosen))
+            columns[name] = _series(texts).mask(self._rng.random(n) < recipe.blank_share)
         return columns
 
-    def _person(self, recipes: Mapping[str, Recipe], n: int) -> dict[str, pd.Series]:
-        rounds: list[pd.DataFrame] = []
-        while n or not rounds:
-            parts = 1 + len(rounds) // PLAIN_TRIES
-            first, last = self._pick("first", n, parts), self._pick("last", n, parts)
-            drawn = pd.DataFrame({name: self._spell(recipe.kind, first, last) for name, recipe in recipes.items()})
-            clashes = [recipe.real.matches(text_digests(drawn[name])) for name, recipe in recipes.items()]
-            rounds.append(drawn[~np.any(clashes, axis=0)])
-            n -= len(rounds[-1])
-        people = pd.concat(rounds).sample(frac=1, random_state=self._rng, ignore_index=True)
-        return {name: people[name] for name in recipes}
+    def _people(self, recipe: Recipe, rows: pd.DataFrame) -> People:
+        said = recipe.sexes.of(rows) if recipe.sexes else np.full(len(rows), np.nan)
+        sexes = np.where(np.isnan(said), self._rng.integers(2, size=len(rows)), said)
+        return People(recipe.locale, sexes.astype(np.int64), self._rng)
 
-    def _spell(self, kind: str, first: pd.Series, last: pd.Series) -> pd.Series:
-        n = len(first)
-        if kind == "email":
-            serials = pd.Series(self._serial + self._rng.permutation(n)).astype("str")
-            self._serial += n
-            # This domain is reserved, so no message can reach anyone.
-            return (first + "." + last).str.lower() + serials + "@example.com"
-        if kind == "address":
-            numbers = pd.Series(self._rng.integers(1, 2000, n)).astype("str")
-            return numbers + " " + self._pick("last", n) + " " + self._pick("street", n)
-        return first if kind == "first_name" else last if kind == "last_name" else first + " " + last
+    def _draw(self, name: str, people: Mapping[str, People], rows: np.ndarray, wider: int = 0) -> pa.Array:
+        if name in self._supplies:
+            return self._supplies[name].draw(len(rows))
+        recipe = self._recipes[name]
+        # Once the private network addresses run out, there are the ones kept for future use.
+        layout = recipe.layout.replace("10.", f"{239 + wider}.") if wider else recipe.layout
+        return people[name].draw(layout, recipe.spelling, recipe.titles, rows, wider)
 
-    def _pick(self, sort: str, n: int, parts: int = 1) -> pd.Series:
-        words = _faker_words()[sort]
-        picked = words.take(self._rng.integers(len(words), size=n)).reset_index(drop=True)
-        return picked if parts == 1 else picked + "-" + self._pick(sort, n, parts - 1)
+    def _without_repeats(self, name: str, people: Mapping[str, People], drawn: pa.Array) -> pa.Array:
+        if name not in self._taken:
+            return drawn
+        texts, waiting = drawn.to_numpy(zero_copy_only=False).copy(), np.arange(len(drawn))
+        for rounds in itertools.count(1):
+            waiting = waiting[~self._taken[name].claim(texts[waiting])]
+            if not len(waiting):
+                break
+            if rounds % _ROUNDS == 0 and name in self._supplies:
+                self._supplies[name].widen()
+            texts[waiting] = self._draw(name, people, waiting, rounds // _ROUNDS).to_numpy(zero_copy_only=False)
+        return pa.array(texts, pa.large_string())
 
 
-@functools.cache
-def _faker_words() -> dict[str, pd.Series]:
-    """Faker's word lists. Combining them in bulk is far quicker than calling Faker for each cell."""
-    from faker.providers.address.en_US import Provider as Addresses
-    from faker.providers.person.en_US import Provider as People
+def _persons(recipes: Mapping[str, Recipe]) -> list[list[str]]:
+    """The columns of each person in a row: the first of each kind describes one, the second another, and so on."""
+    left = [name for name, recipe in recipes.items() if recipe.form is None]
+    persons = []
+    while left:
+        lead = next((name for name in left if recipes[name].kind in NAMES), left[0])
+        alike = [name for name in left if recipes[name].locale == recipes[lead].locale or _follows(recipes[name])]
+        one_of_each = {recipes[name].kind: name for name in reversed(alike)}
+        if "last_name" in one_of_each and names_a_person(one_of_each.get("name", "")):
+            del one_of_each["name"]  # "Manager" beside "Last name" is someone else.
+        persons.append(sorted(one_of_each.values(), key=lambda name: recipes[name].kind not in NAMES))
+        left = [name for name in left if name not in persons[-1]]
+    return persons
 
-    lists = {"first": People.first_names, "last": People.last_names, "street": Addresses.street_suffixes}
-    return {sort: pd.Series(sorted(set(words)), dtype="str") for sort, words in lists.items()}
+
+def _follows(recipe: Recipe) -> bool:
+    return recipe.kind in ("login", "email", "network")
+
+
+def _series(texts: pa.Array) -> pd.Series:
+    return pd.Series(pd.array(texts, dtype="str"))

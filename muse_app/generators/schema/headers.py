@@ -1,16 +1,14 @@
 """What a column's name says about it."""
 
+import functools
 import re
 import unicodedata
 
+from muse_app.generators.schema.header_words import TOPICS, WORDS
+
 NUMBERING = frozenset({"number", "no", "nr", "num", "nummer", "numero", "id", "#"})
-PEOPLE = frozenset(
-    """
-    customer client patient employee user person member student contact owner manager holder cardholder buyer seller
-    agent rep salesperson doctor physician nurse teacher author applicant guest passenger driver recipient sender
-    tenant donor staff supervisor spouse father mother parent kunde kunden mitarbeiter ansprechpartner cliente
-    """.split()  # noqa: SIM905
-)
+# A word this long is known inside a compound too, as in "Kundenname". Scripts without spaces always are.
+_COMPOUND = 5
 
 
 def words_of(header: str) -> list[str]:
@@ -31,7 +29,7 @@ def names_an_id(header: str) -> bool:
     if not words:
         return False
     ending = words[-1] in NUMBERING | {"uuid", "guid", "key", "ref", "reference", "identifier", "mrn"}
-    joined = words[-1].endswith(("nummer", "nr")) or words[-1].removesuffix("id") in {*PEOPLE, "order"} - {words[-1]}
+    joined = words[-1].endswith(("nummer", "nr")) or _is_joined_id(words[-1])
     return ending or joined or words[0] == "id"
 
 
@@ -40,4 +38,54 @@ def names_a_time(header: str) -> bool:
 
 
 def names_a_person(header: str) -> bool:
-    return any(word in PEOPLE or re.sub("(id|nummer|nr|name)$", "", word) in PEOPLE for word in words_of(header))
+    """For "Customer" and "Kundenname", but not for "Customer city"."""
+    found = topics_of(header)
+    return "person" in found and found["person"] >= found.get("thing", 0)
+
+
+def names_a_thing(header: str) -> bool:
+    """For a town, a product, a species and the like, but not for "Store manager"."""
+    return "thing" in topics_of(header) and not names_a_person(header)
+
+
+def topics_of(header: str) -> dict[str, int]:
+    """Which of `TOPICS` the header speaks of, each with how far into it that word ends."""
+    return {topic: end for end, topic, _ in sorted(_known_in(header))}
+
+
+def languages_of(header: str) -> set[str]:
+    return {language for _, _, language in _known_in(header)}
+
+
+def _is_joined_id(word: str) -> bool:
+    return word.endswith("id") and (word == "orderid" or (word[:-2], "person", "en") in _vocabulary())
+
+
+@functools.lru_cache(maxsize=4096)
+def _known_in(header: str) -> list[tuple[int, str, str]]:
+    words = words_of(header[:200])
+    joined = "".join(words)
+    edges = [len("".join(words[:count])) for count in range(len(words) + 1)]
+    found = []
+    for word, topic, language in _vocabulary():
+        if (start := joined.rfind(word)) < 0:
+            continue
+        end = start + len(word)
+        begins = start in edges
+        ends = end in edges or any(joined[end:edge] in ("s", "id", "nr", "name") for edge in edges)
+        is_unspaced = language in ("zh", "ja", "ko", "th") and len(word) > 1
+        # English seldom joins its words, and "state" is no part of "statement".
+        in_compound = len(word) >= _COMPOUND and (begins or ends) and (language != "en" or topic in TOPICS[:5])
+        if (begins and ends) or is_unspaced or in_compound:
+            found.append((end, topic, language))
+    return found
+
+
+@functools.cache
+def _vocabulary() -> frozenset[tuple[str, str, str]]:
+    return frozenset(
+        ("".join(words_of(word)), topic, language)
+        for language, groups in WORDS.items()
+        for topic, group in zip(TOPICS, groups.split("|"), strict=True)
+        for word in group.split()
+    )

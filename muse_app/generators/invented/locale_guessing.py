@@ -1,0 +1,148 @@
+"""Guess a table's language and country from its names, streets, numbers, towns and headers."""
+
+from __future__ import annotations
+
+import functools
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from muse_app.generators.invented.code_forms import valid_phone
+from muse_app.generators.invented.locales import DEFAULT, available, main_locale, names_in
+from muse_app.generators.invented.recipe import NAMES
+from muse_app.generators.schema import national_ids
+from muse_app.generators.schema.column_types import ColumnType, TypedColumn
+from muse_app.generators.schema.headers import languages_of
+from muse_app.generators.schema.known_words import name_parts, name_sets, street_words, towns_of
+from muse_app.generators.schema.shapes import IBAN, POSTCODES, share_of
+
+Scores = dict[str, float]
+"""How well some evidence fits each locale, from 0 to about 1."""
+
+# A column speaks another language than its table when that fits it better by this much.
+_CLEAR_LEAD = 0.4
+_MOST_CATEGORIES = 40
+
+
+def guess_locale(columns: Sequence[TypedColumn]) -> str:
+    """The columns may be those of several tables."""
+    spoken = [languages_of(column.name) for column in columns]
+    headers = Counter(language for languages in spoken for language in languages)
+    # English headers are used everywhere.
+    evidence = [{code: min(headers[code[:-3]], 3) * (0.03 if code[:2] == "en" else 0.2) for code in available()}]
+    evidence += [_evidence(column) for column in columns if column.personal]
+    evidence += map(_towns, [each for each in columns if each.type is ColumnType.CATEGORY][:_MOST_CATEGORIES])
+    return _best({code: sum(scores.get(code, 0) for scores in evidence) for code in available()})
+
+
+def own_locale(column: TypedColumn, locale: str) -> str:
+    """The table's `locale`, unless the column's names or streets are plainly from elsewhere."""
+    if column.personal not in (*NAMES, "address"):
+        return locale
+    scores = _evidence(column)
+    return _best(scores) if max(scores.values()) > scores.get(locale, 0) + _CLEAR_LEAD else locale
+
+
+def _best(scores: Scores) -> str:
+    """Where little tells them apart, a language's main country comes first, and English before the others."""
+    return max(
+        scores, key=lambda code: scores[code] + 0.08 * (code == main_locale(code[:-3])) + 0.1 * (code == DEFAULT)
+    )
+
+
+def _evidence(column: TypedColumn) -> Scores:
+    texts = list(column.cells.probe)[:200]
+    if column.personal in NAMES:
+        return _added(_names(texts), _letters(texts))
+    if column.personal == "address":
+        return _added(_streets(texts), _letters(texts))
+    if column.personal == "phone":
+        return _phones(texts[:: max(1, len(texts) // 12)])
+    if column.personal == "email":
+        endings = (text.rpartition(".")[2].upper().replace("UK", "GB") for text in texts)
+        return _countries(endings, 0.7)
+    if share_of(texts, IBAN) > 0.5:
+        return _countries(text[:2].upper() for text in texts)
+    if column.personal == "postcode":
+        return {code: share_of(texts, POSTCODES.get(code[-2:], "")) for code in available()}
+    scheme = national_ids.scheme_of(texts)
+    return _countries([national_ids.country_of(scheme)] if scheme else [], 0.8)
+
+
+def _names(texts: list[str]) -> Scores:
+    """A long list holds more names by chance, so a hit in it counts for less."""
+    words = [word for text in texts for word in name_parts(text)]
+    scores = {}
+    for code in available():
+        first, last = name_sets(code if name_sets(code)[0] else main_locale(code[:-3]))
+        hits = sum(word in first or word in last for word in words)
+        scores[code] = hits / max(len(words), 1) * math.log(1e6 / max(len(first) + len(last), 500)) / 5
+    return scores
+
+
+def _streets(texts: list[str]) -> Scores:
+    lines = [" ".join(name_parts(text)) + " " for text in texts]
+    scores = {}
+    for code in available():
+        # A short word must stand alone, and a longer one may end a compound.
+        words = [
+            rf"\b{re.escape(word)}" if len(word) < 3 and word.isascii() else re.escape(word)
+            for word in street_words(code)
+        ]
+        found = re.compile(f"({'|'.join(words)}) ").search
+        scores[code] = 0.7 * sum(bool(found(line)) for line in lines) / max(len(lines), 1) if words else 0
+    return scores
+
+
+def _letters(texts: list[str]) -> Scores:
+    """Whether the locale writes in the same script, and has the accented letters."""
+    letters = Counter(sign for text in texts for sign in text.casefold() if sign.isalpha())
+    script, accented = _script(letters), {sign: count for sign, count in letters.items() if not sign.isascii()}
+    scores = {}
+    for code in available():
+        its_script, alphabet = _writing(code)
+        held = sum(count for sign, count in accented.items() if sign in alphabet) / (sum(accented.values()) + 10)
+        scores[code] = (its_script == script) * (1 + held) - 1
+    return scores
+
+
+@functools.cache
+def _writing(locale: str) -> tuple[str, frozenset[str]]:
+    names = names_in(locale)
+    letters = Counter("".join([*names.first[0], *names.first[1], *names.last[0]]).casefold())
+    return _script(letters), frozenset(letters).union(*street_words(locale))
+
+
+def _script(letters: Counter[str]) -> str:
+    return unicodedata.name(letters.most_common(1)[0][0], "LATIN").split()[0] if letters else "LATIN"
+
+
+def _phones(texts: list[str]) -> Scores:
+    """A number with its calling code names the country. One without fits several."""
+    import phonenumbers
+
+    if abroad := [number for text in texts if (number := valid_phone(text, None))]:
+        regions = [phonenumbers.region_code_for_country_code(code) for code, _ in abroad]
+        return _countries(regions, min(1, 3 * len(abroad) / len(texts)))
+    fits = {
+        country: sum(bool(valid_phone(text, country)) for text in texts) / max(len(texts), 1)
+        for country in {code[-2:] for code in available()}
+    }
+    return {code: 0.15 * fits[code[-2:]] for code in available()}
+
+
+def _towns(column: TypedColumn) -> Scores:
+    labels = {text.casefold() for text in column.cells.probe}
+    hits = {code: len(labels & towns_of(code)) for code in available()}
+    return {code: count / (len(labels) + 2) for code, count in hits.items() if count > 1}
+
+
+def _countries(countries: Iterable[str], weight: float = 1) -> Scores:
+    counts = Counter(countries)
+    return {code: weight * counts[code[-2:]] / max(counts.total(), 1) for code in available()}
+
+
+def _added(first: Scores, second: Scores) -> Scores:
+    return {code: first[code] + second[code] for code in first}

@@ -1,0 +1,85 @@
+"""How to fill one column with invented values. A recipe holds no record of the real ones."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import InitVar, asdict, dataclass, field
+from typing import Any, Self
+
+import pandas as pd
+
+from muse_app.generators.invented.code_forms import CodeForm, form_of, local_examples
+from muse_app.generators.invented.layouts import PLAIN, layout_of, spelling_of, titles_of
+from muse_app.generators.invented.locales import DEFAULT
+from muse_app.generators.invented.sexes import Sexes
+from muse_app.generators.schema.column_types import TypedColumn
+from muse_app.generators.schema.national_ids import SCHEMES
+from muse_app.generators.schema.shapes import IPV4, share_of
+
+NAMES = ("first_name", "last_name", "name")
+# Among this many values, a release seldom draws the same one twice.
+_RARE = 10**8
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`kind` is "identifier" or a key of `personal.TITLES`. A code has a `form`, and anything else a `layout`.
+
+    `spelling` and `titles` are as `People.draw` takes them.
+    """
+
+    kind: str
+    blank_share: float
+    form: CodeForm | None = None
+    layout: str = ""
+    spelling: str = ""
+    titles: list[str] = field(default_factory=list)
+    locale: str = DEFAULT
+    sexes: Sexes | None = None
+    real: InitVar[object] = None
+
+    @property
+    def is_unique(self) -> bool:
+        """Whether no value is given twice. The last four digits of masked cards do repeat."""
+        is_masked = self.kind == "card" and self.form is not None and self.form.size([]) < _RARE
+        return self.kind not in (*NAMES, "address") and not is_masked
+
+    @property
+    def offers_choice(self) -> bool:
+        """Whether many draws of a cell are cheap."""
+        return not (self.form and self.form.check in SCHEMES)
+
+    @property
+    def is_rare(self) -> bool:
+        """Whether there are so many values to choose from that one says enough without the rest of its row."""
+        if self.form is None:
+            return self.kind == "email"
+        return self.offers_choice and self.form.size(self.form.reserved or self.form.starts) >= _RARE
+
+    @classmethod
+    def fit(cls, column: TypedColumn, locale: str = DEFAULT, moved: bool = False) -> Self:
+        """`moved` says that the real people are from elsewhere, so that their numbers and streets are no guide."""
+        kind, cells = column.personal or "identifier", column.cells
+        blank_share = round(float((cells.texts == "").mean()), 4)
+        probe = list(cells.probe)
+        if kind not in PLAIN or (kind == "network" and share_of(probe, IPV4) < 0.5):
+            texts = pd.Series(cells.counts.index, dtype="str")
+            texts = local_examples(kind, texts, locale[-2:]) if moved and column.personal else texts
+            return cls(kind, blank_share, form_of(kind, texts, locale[-2:]), locale=locale)
+        spelling = spelling_of(probe, locale) if kind in (*NAMES, "address") else ""
+        if moved:
+            probe, spelling = [] if kind in ("name", "address") else probe, spelling.removesuffix("ascii").strip()
+        titles = titles_of(probe) if kind == "name" else []
+        return cls(kind, blank_share, None, layout_of(kind, probe, locale), spelling, titles, locale)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        if "real" in data:
+            # Version 1. Its filter of real values is left behind.
+            form = CodeForm(data["shape"]) if data["shape"] else None
+            return cls(data["kind"], data["blank_share"], form, "" if form else PLAIN[data["kind"]])
+        form, sexes = data["form"], data["sexes"]
+        return cls(**{**data, "form": form and CodeForm(**form), "sexes": sexes and Sexes(**sexes)})

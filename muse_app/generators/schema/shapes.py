@@ -1,0 +1,57 @@
+"""How personal numbers and addresses are written, as regular expressions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+EMAIL = r".*[^@\s]+@[^@\s]+\.\w{2,}.*"
+IBAN = r"[A-Za-z]{2}\d{2}( ?[A-Za-z]){0,4}( ?\d){2}( ?[A-Za-z0-9]){7,28}"
+CARD = r"\d([ -]?\d){11,18}"
+MASKED_CARD = r"[\d -]{0,8}[*Xx•#]{4}[*Xx•# -]*\d{2,4}"
+IPV4 = r"((25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(25[0-5]|2[0-4]\d|1?\d?\d)"
+IPV6 = r"(?i)([\da-f]{1,4}:){7}[\da-f]{1,4}|(?=.*::)([\da-f]{0,4}:){2,7}[\da-f]{0,4}"
+MAC = r"(?i)([\da-f]{2}[:-]){5}[\da-f]{2}"
+TOKEN = r"(?i)\{?[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\}?|(?=.*[a-f])[\da-f]{24,64}"
+PHONE = (
+    r"(\(?\+\d[\d ()./-]{8,}|\(\d{2,5}\)[\d ./-]{6,}|(\d{1,3}[ .-])?\d{3}[.-]\d{3}[.-]\d{4}|0\d{1,4}[ /-][\d -]{6,}"
+    r"|0\d(\.\d\d){4}|\d{1,2} \(\d{3}\) [\d -]{7,})(x\d+)?"
+)
+#: Postcodes that cover a few households, by country.
+POSTCODES = {
+    "GB": r"[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}",
+    "CA": r"[A-Z]\d[A-Z] ?\d[A-Z]\d",
+    "NL": r"[1-9]\d{3} ?[A-Z]{2}",
+    "IE": r"[A-Z]\d[\dW] [A-Z\d]{4}",
+    "US": r"\d{5}-\d{4}",
+    "BR": r"\d{5}-\d{3}",
+    "PT": r"[1-9]\d{3}-\d{3}",
+}
+#: Number plates, and identity numbers that have no check digit.
+REGISTRATION = (
+    r"[A-Z]{2}\d\d ?[A-Z]{3}|[A-Z]{2}[ -]?\d{3}[ -]?[A-Z]{2}|\d{4} ?[B-DF-HJ-NP-TV-Z]{3}|[A-Z]{3}-?\d[A-Z]\d\d"
+    r"|[A-ZÄÖÜ]{1,3}-[A-Z]{1,2}[ -]\d{1,4}|\d\d [A-Z]{1,3} \d{2,4}|[А-ЯA-Z]\d{3}[А-ЯA-Z]{2} ?\d{2,3}"
+    r"|[\u4e00-\u9fff][A-Z][ ·-]?[A-Z\d]{5,6}|\d[A-Z]{3}\d{3}|(?=.*\d.*\d)(?=.*[A-Z]{2})\w{1,2}-\w{2,3}-\w{1,2}"
+    r"|\d{3}-\d\d-\d{4}|[A-Z]{2}( ?\d\d){3} ?[A-DT]|\d{6}[-/]\d{4,7}|[A-Z]{5}\d{4}[A-Z]"
+    r"|(?=.*[A-Z].*\d)[A-HJ-NPR-Z\d]{17}"
+)
+STREET = (
+    r"(?i)\d+\w?,? .*\b(street|st|road|rd|avenue|ave|lane|ln|drive|dr|way|court|ct|place|boulevard|blvd|close|terrace"
+    r"|square|suite|apt|rue|allée|chemin)\b.*|.*\d.*, [A-Z]{2} \d{5}"
+    r"|.*(stra(ss|ß)e|str\.|weg|platz|gasse|allee|straat|laan|gatan|vägen|veien|gata|vej|gade|katu|tie|kuja|utca|út"
+    r"|ulica|cesta|iela|sokak|sok\.|caddesi|cad\.),? ?(no\W*)?\d+.*"
+    r"|(calle|avenida|av\.|via|viale|piazza|rua|ul\.|ulica|al\.|strada|jl\.|jalan|ул\.|вул\.|улица|شارع|רחוב) .*\d.*"
+    r"|.*[路街巷道町丁로길].*\d.*"
+)
+
+
+def share_of(texts: Iterable[str], pattern: str) -> float:
+    """The share of the texts that the pattern matches from end to end."""
+    matches = re.compile(pattern, re.DOTALL).fullmatch
+    found = [bool(matches(text[:200])) for text in texts]
+    return sum(found) / max(len(found), 1)
+
+
+def passes_luhn(text: str) -> bool:
+    doubled = (int(digit) * (1 + place % 2) for place, digit in enumerate(reversed(re.findall(r"\d", text))))
+    return sum(value - 9 * (value > 9) for value in doubled) % 10 == 0
