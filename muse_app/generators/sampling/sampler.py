@@ -16,6 +16,7 @@ from muse_app.errors import UserError
 from muse_app.generators.invented.inventor import Inventor, Recipe
 from muse_app.generators.protocol import Generator
 from muse_app.generators.sampling.batch import Batch
+from muse_app.generators.sampling.redrawing import Redrawer
 from muse_app.generators.schema.column_types import ColumnEntry
 from muse_app.progress import Progress
 from muse_app.tables.values.style import Style
@@ -58,6 +59,11 @@ class Sampler(ABC):
     @property
     def capacity(self) -> int | None:
         """How many more rows `draw` can give, or None for no end."""
+        return None
+
+    @property
+    def redrawer(self) -> Redrawer | None:
+        """None where cells cannot be drawn again one by one."""
         return None
 
     @abstractmethod
