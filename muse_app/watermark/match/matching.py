@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,31 +12,95 @@ import pandas as pd
 from muse_app.progress import Progress
 from muse_app.tables.values.readings import fold
 from muse_app.watermark.format.canonical import Cells, Column, ParsedColumn, Table, correlations, spread
+from muse_app.watermark.format.landmarks import letter_shares
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.match.assignment import UNFIT, in_order, likeliest
+from muse_app.watermark.match.fit import has_strange_words, is_snug, misfit, spelling_misfit
+from muse_app.watermark.match.recovering import LEAST_ROWS, Recoverer
+from muse_app.watermark.match.recovery import Recovery, typed_recovery
 from muse_app.watermark.parallel import each
 
-_SAMPLED_ROWS = 3_000
+_SAMPLED_ROWS, _SPELLED_ROWS = 3_000, 200
 _RIVALS = 50  # further columns of the table that are weighed for each of the profile's: this bounds the work
+_SECOND_CHOICES = 3
+_PRICED_ROWS = 200  # from here on, the gaps between amounts can show an exchange rate near 1
 
 
 @dataclass(frozen=True)
 class Pairing:
-    """A profile's column, the suspect table's column that stands for it if any, and `name`, `content` or `hand`."""
+    """A profile's column, the suspect table's column that stands for it if any, and `name`, `content` or `hand`.
+
+    It is not `exact` if the cells are unlikely to be the released ones: a `recovery` that is only rough or unsure, or
+    with none, a namesake that holds something else. Those are tested, but a missing mark says nothing about them.
+    """
 
     column: str
     source: str | None = None
     how: str = ""
+    recovery: Recovery | None = None
+    exact: bool = True
+
+    @property
+    def used(self) -> bool:
+        return self.source is not None and (self.exact or self.recovery is not None)
+
+
+@dataclass(frozen=True)
+class Recoded:
+    """What the user says was done to a column, as `typed_recovery` reads it. With no `source`, it kept its name."""
+
+    change: str
+    source: str | None = None
 
 
 Match = tuple[Pairing, ...]
+ByHand = Mapping[str, str | Recoded | None]
+"""From a profile's column to the table's, or to None to leave it out."""
+
+
+def match_all(
+    frame: pd.DataFrame, profiles: Sequence[Profile], by_hand: ByHand | None = None, progress: Progress | None = None
+) -> list[tuple[Profile, Match]]:
+    """Every way to read the table that is worth testing. Each is a test to pay for."""
+    progress = progress or Progress()
+    matcher, found = Matcher(frame, progress), []
+    for profile in profiles if len(frame) else ():
+        progress.update("Matching the columns", 0)
+        found += [(profile, match) for match in matcher.matches(profile, by_hand)]
+    explained = {
+        pairing.source
+        for profile, match in found
+        if recognised(profile, match)
+        for pairing in match
+        if pairing.how == "name" and pairing.exact
+    }
+    return [
+        (profile, match)
+        for profile, match in found
+        if (sources := {pairing.source for pairing in match} - {None})
+        # A few columns that only look like this profile's, and that another one knows by name, are the other's.
+        and (
+            not getattr(profile, "landmarks", ())
+            or recognised(profile, match)
+            or not sources <= explained
+            or _has_namesake(match)
+        )
+    ]
+
+
+def recognised(profile: Profile, match: Match) -> bool:
+    """Whether these are the profile's columns, and not a few that happen to look alike."""
+    named = sum(pairing.how != "content" for pairing in match if pairing.source is not None)
+    return named >= min(2, len(match)) or 2 * sum(pairing.used and pairing.exact for pairing in match) > len(match)
 
 
 def read_matched(profile: Profile, frame: pd.DataFrame, match: Match, progress: Progress) -> Table:
     series = [None if pairing.source is None else frame[pairing.source] for pairing in match]
 
     def read(place: int) -> Cells | None:
-        column = series[place]
+        pairing, column = match[place], series[place]
+        if pairing.recovery and pairing.source is not None:
+            return pairing.recovery.read(frame, pairing.source, profile.columns[place])
         return None if column is None else ParsedColumn(column).read_as(profile.columns[place])
 
     table: Table = []
@@ -49,30 +114,89 @@ class Matcher:
     """Matches one suspect table against any number of profiles, from a sample of its rows."""
 
     def __init__(self, frame: pd.DataFrame, progress: Progress | None = None) -> None:
-        sample = frame.iloc[spread(len(frame), _SAMPLED_ROWS)]
+        sample = frame if len(frame) <= _SAMPLED_ROWS else frame.iloc[spread(len(frame), _SAMPLED_ROWS)]
+        self._sample = sample.set_axis([str(name) for name in sample.columns], axis=1)
         self._sources = {str(name): ParsedColumn(series) for name, series in sample.items()}
-        self._rows = len(sample)
         self._progress = progress or Progress()
+        self._cells: dict[tuple[str, int], Cells | None] = {}
+        self._letters: dict[str, np.ndarray] = {}
 
-    def matches(self, profile: Profile, by_hand: Mapping[str, str | None] | None = None) -> list[Match]:
-        """The likeliest match and, if it differs, the one that keeps the columns' order. Each is a test to pay for.
-
-        `by_hand` maps a profile's column to the table's, or to None to leave it out.
-        """
-        chosen = {
-            name: Pairing(name, source, "hand")
-            for name, source in (by_hand or {}).items()
-            if name in profile.column_names and (source is None or source in self._sources)
-        }
+    def matches(self, profile: Profile, by_hand: ByHand | None = None) -> list[Match]:
+        """The likeliest match, the one that keeps the columns' order, and those with recoded columns recovered."""
+        self._cells.clear()
+        chosen = self._by_hand(profile, by_hand or {})
         namesakes = self._namesakes(profile, chosen)
         named = self._with_namesakes(profile, chosen, namesakes, doubtful=False)
-        # A namesake that holds something else entirely is used only if no other column has the right content.
-        found = (
+        # A namesake that holds something else entirely is tried only if no other column has the right content.
+        found = [
             self._with_namesakes(profile, named | more, namesakes, True) for more in self._by_content(profile, named)
-        )
+        ]
+        if getattr(profile, "landmarks", ()) and len(self._sample) >= LEAST_ROWS:
+            found = [*self._recovered(profile, found[0], namesakes), *found]
         return list(
             dict.fromkeys(tuple(each.get(name, Pairing(name)) for name in profile.column_names) for each in found)
         )
+
+    @cached_property
+    def _recoverer(self) -> Recoverer:
+        return Recoverer(self._sample, self._progress)
+
+    def _read(self, source: str, column: Column) -> Cells | None:
+        if (source, id(column)) not in self._cells:
+            self._cells[source, id(column)] = self._sources[source].read_as(column)
+        return self._cells[source, id(column)]
+
+    def _by_hand(self, profile: Profile, by_hand: ByHand) -> dict[str, Pairing]:
+        chosen = {}
+        for column in (column for column in profile.columns if column.name in by_hand):
+            wish = by_hand[column.name]
+            if isinstance(wish, Recoded):
+                source = wish.source or self._namesakes(profile, {}).get(column.name)
+                if source in self._sources:
+                    chosen[column.name] = Pairing(column.name, source, "hand", typed_recovery(column, wish.change))
+            elif wish is None or wish in self._sources:
+                chosen[column.name] = Pairing(column.name, wish, "hand")
+        return chosen
+
+    def _recovered(
+        self, profile: Profile, plain: Mapping[str, Pairing], namesakes: Mapping[str, str]
+    ) -> list[dict[str, Pairing]]:
+        """The match with recoveries, then with a second choice for a column where it was close."""
+        names, known = profile.column_names, {}
+        for place, column in enumerate(profile.columns):
+            pairing = plain.get(column.name)
+            if pairing and pairing.how == "hand":
+                known[place] = self._as_told(pairing, column)
+            elif pairing and pairing.source is not None and pairing.exact:
+                cells = self._read(pairing.source, column)
+                if cells and _is_unchanged(cells, profile.landmarks[place].labelled, pairing.how):
+                    known[place] = cells
+        settled = {names[place]: plain[names[place]] for place in known}
+        homes = {place: namesakes[name] for place, name in enumerate(names) if name in namesakes}
+        found = self._recoverer.recover(profile, known, homes, self._unused(settled))
+        for place, cells in known.items():
+            source = plain[names[place]].source
+            if source and plain[names[place]].how != "hand" and _may_be_money(cells):
+                converted = self._recoverer.attempt(profile, place, self._recoverer.single(source))
+                found |= {place: converted} if converted and converted.exact else {}
+        if not found:
+            return []
+        taken = {name for each in found.values() for name in each.source.names}
+        best = {name: pairing for name, pairing in plain.items() if pairing.source not in taken}
+        for place, one in found.items():
+            name, source = names[place], one.source.names[0]
+            how = "name" if homes.get(place) == source or source.startswith(name) else "content"
+            best[name] = Pairing(name, source, how, one.choices[0], one.exact)
+        close = [(names[place], one.choices[1]) for place, one in found.items() if len(one.choices) > 1]
+        seconds = [best | {name: replace(best[name], recovery=other)} for name, other in close[:_SECOND_CHOICES]]
+        return [best, *seconds]
+
+    def _as_told(self, pairing: Pairing, column: Column) -> Cells:
+        if pairing.source is None:
+            return ParsedColumn(pd.Series("", self._sample.index)).read_or_blank(column)
+        if pairing.recovery:
+            return pairing.recovery.read(self._sample, pairing.source, column)
+        return self._sources[pairing.source].read_or_blank(column)
 
     def _with_namesakes(
         self, profile: Profile, pairings: Mapping[str, Pairing], namesakes: Mapping[str, str], doubtful: bool
@@ -80,9 +204,10 @@ class Matcher:
         pairings, unused = dict(pairings), set(self._unused(pairings))
         for column in profile.columns:
             if column.name not in pairings and (source := namesakes.get(column.name)) in unused and source:
-                cells = self._sources[source].read_as(column)
-                if cells is not None and (doubtful or _misfit(cells, self._rows) < UNFIT):
-                    pairings[column.name] = Pairing(column.name, source, "name")
+                cells = self._read(source, column)
+                if cells is not None and ((fits := misfit(cells) < UNFIT) or doubtful):
+                    exact = (fits or _is_excerpt(cells)) and not has_strange_words(cells)
+                    pairings[column.name] = Pairing(column.name, source, "name", exact=exact)
                     unused.remove(source)
         return pairings
 
@@ -92,6 +217,8 @@ class Matcher:
 
     def _namesakes(self, profile: Profile, pairings: Mapping[str, Pairing]) -> dict[str, str]:
         unused = self._unused(pairings)
+        if set(profile.column_names) <= set(unused):
+            return {name: name for name in profile.column_names}
         spelled = {_bare(name): name for name in reversed(unused)}
         found = {name: name if name in unused else spelled.get(_bare(name)) for name in profile.column_names}
         return {name: source for name, source in found.items() if source is not None}
@@ -101,7 +228,9 @@ class Matcher:
         wanted, unused = [index for index, name in enumerate(names) if name not in pairings], self._unused(pairings)
         if not wanted or not unused:
             return [{}]
-        costs = np.array([self._misfits(profile.columns[index], unused) for index in wanted])
+        costs = np.array([self._misfits(profile, index, unused) for index in wanted])
+        if costs.min() >= UNFIT:
+            return [{}]
         near = np.unique(np.argsort(costs, axis=1, kind="stable")[:, : len(wanted) + _RIVALS])
         settled = {
             names.index(name): pairing.source for name, pairing in pairings.items() if pairing.source is not None
@@ -110,28 +239,53 @@ class Matcher:
         seen = correlations([self._sources[name].likeliest_numbers() for name in sources])
         best = likeliest(costs[:, near], profile.correlations[np.ix_(indices, indices)], seen, self._progress)
         best, ordered = {row: int(near[place]) for row, place in best.items()}, in_order(costs)
+
+        def pairing(row: int, place: int) -> Pairing:
+            cells = self._read(unused[place], profile.columns[wanted[row]])
+            return Pairing(names[wanted[row]], unused[place], "content", exact=not (cells and has_strange_words(cells)))
+
         return [
-            {names[wanted[row]]: Pairing(names[wanted[row]], unused[place], "content") for row, place in each.items()}
+            {names[wanted[row]]: pairing(row, place) for row, place in each.items()}
             for each in ([best, ordered] if len(ordered) >= len(best) else [best])
         ]
 
-    def _misfits(self, column: Column, names: list[str]) -> list[float]:
+    def _misfits(self, profile: Profile, place: int, names: list[str]) -> list[float]:
         self._progress.stop_if_cancelled()
-        read = (self._sources[name].read_as(column) for name in names)
-        return [UNFIT if cells is None else _misfit(cells, self._rows) for cells in read]
+        return [self._misfit(profile, place, name) for name in names]
+
+    def _misfit(self, profile: Profile, place: int, name: str) -> float:
+        column = profile.columns[place]
+        cells = self._sources[name].read_as(column)
+        cost = UNFIT if cells is None else misfit(cells)
+        if cells is None or cost >= UNFIT or column.kind != "text" or not getattr(profile, "landmarks", ()):
+            return cost
+        if column.shares[-2] < 0.2 * (1 - column.shares[-1]):
+            return UNFIT if has_strange_words(cells) else cost
+        if name not in self._letters:
+            self._letters[name] = letter_shares(self._sample[name].dropna().iloc[:_SPELLED_ROWS])
+        letters = profile.landmarks[place].letters
+        return min(cost + spelling_misfit(self._letters[name], letters, len(self._sample)), UNFIT)
 
 
-def _misfit(cells: Cells, rows: int) -> float:
-    """How unlike the signature the cells are, in nats per row; UNFIT if they are not plausibly that column."""
-    shares, expected = cells.shares, np.array(cells.column.shares)
-    foreign = shares[:-1][expected[:-1] == 0].sum()
-    chance = 0.4 * np.sqrt(np.count_nonzero(expected) / rows)
-    # Text is known by its words, however a filter has changed their shares.
-    too_far = cells.column.kind != "text" and cells.distance > 0.5 + chance
-    if too_far or foreign > 0.3 or (shares[-1] == 1 and expected[-1] < 0.5):
-        return UNFIT
-    held = shares > 0
-    return float((shares[held] * np.log(shares[held] / (expected[held] + 1e-4))).sum())
+def _has_namesake(match: Match) -> bool:
+    return any(pairing.used and pairing.how != "content" for pairing in match)
+
+
+def _is_unchanged(cells: Cells, labelled: bool, how: str) -> bool:
+    if cells.column.kind == "text":
+        return not labelled or cells.shares[-2] < cells.column.shares[-2] + 0.1
+    return is_snug(cells, 0.05 if how == "name" else 0.03)
+
+
+def _is_excerpt(cells: Cells) -> bool:
+    """Whether these are dates from one part of the column's range, as the first rows of a sorted table are."""
+    shares, expected = cells.shares[:-1], np.array(cells.column.shares[:-1])
+    return cells.column.kind == "date" and bool(shares[expected > 0].sum() > 0.9)
+
+
+def _may_be_money(cells: Cells) -> bool:
+    column = cells.column
+    return column.kind == "number" and column.precision == 2 and len(cells.values) >= _PRICED_ROWS
 
 
 def _bare(name: str) -> str:

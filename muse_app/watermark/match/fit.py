@@ -1,0 +1,38 @@
+"""How well a suspect table's cells fit a column's signature."""
+
+import numpy as np
+
+from muse_app.watermark.format.canonical import Cells
+from muse_app.watermark.match.assignment import UNFIT
+
+
+def misfit(cells: Cells) -> float:
+    """How unlike the signature the cells are, in nats per row; UNFIT if they are not plausibly that column."""
+    shares, expected = cells.shares, np.array(cells.column.shares)
+    foreign = shares[:-1][expected[:-1] == 0].sum()
+    chance = 0.4 * np.sqrt(np.count_nonzero(expected) / len(cells.values))
+    # Text is known by its words, however a filter has changed their shares.
+    too_far = cells.column.kind != "text" and np.abs(shares - expected).sum() / 2 > 0.5 + chance
+    if too_far or foreign > 0.3 or (shares[-1] == 1 and expected[-1] < 0.5):
+        return UNFIT
+    held = shares > 0
+    return float((shares[held] * np.log(shares[held] / (expected[held] + 1e-4))).sum())
+
+
+def is_snug(cells: Cells, slack: float = 0.05) -> bool:
+    """Whether the cells are spread as the column's are, but for chance and `slack` nats per row."""
+    return misfit(cells) < slack + (np.count_nonzero(cells.column.shares) + 6) / len(cells.values)
+
+
+def has_strange_words(cells: Cells) -> bool:
+    """Whether a column that is a choice among known texts mostly holds others."""
+    if cells.column.kind != "text":
+        return False
+    seen, expected = (shares[-2] / max(1 - shares[-1], 1e-9) for shares in (cells.shares, cells.column.shares))
+    return bool(seen > expected + 0.5 * (1 - expected) and expected < 0.2)
+
+
+def spelling_misfit(seen: np.ndarray, expected: np.ndarray, rows: int) -> float:
+    """For text whose cells all differ, such as addresses, from the shares of its letters."""
+    apart = float(np.square(np.sqrt(seen) - np.sqrt(expected)).sum() / 2)
+    return UNFIT if apart > 0.12 + 0.6 / rows else 10 * apart

@@ -1,0 +1,170 @@
+"""Finding a profile's missing columns among a table's recoded ones."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from muse_app.progress import Progress
+from muse_app.watermark.format.canonical import Cells, ParsedColumn
+from muse_app.watermark.format.profile import Profile
+from muse_app.watermark.match.assignment import UNFIT
+from muse_app.watermark.match.fit import is_snug, misfit
+from muse_app.watermark.match.recovery import Recovery, Relabelled, numbers_in
+from muse_app.watermark.match.relabelling import Labels, exclusive_groups, relabel
+from muse_app.watermark.match.rescaling import rescalings, shape_likeness
+
+LEAST_ROWS = 30
+_RIVALS = 3  # how many of the table's columns are weighed in full for a column whose name is gone
+_MOST_UNNAMED = 100  # with more columns missing by name, only namesakes are recovered
+_LIKENESS, _SLACK = 0.9, 0.12
+_ROUGH_COST, _MOVE_COST = 0.05, 0.02  # in nats per row
+_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Recovered:
+    """`choices` holds the likeliest recovery, then any that fits nearly as well."""
+
+    source: Source
+    choices: Sequence[Recovery]
+    cells: Cells
+    cost: float
+    exact: bool
+
+
+class Source:
+    """One of a table's columns, or a run of its 0/1 columns."""
+
+    def __init__(self, sample: pd.DataFrame, names: Sequence[str], labels: Labels | None = None) -> None:
+        self.sample, self.names, self._folded = sample, names, labels
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        return np.full(len(self.sample), np.nan) if self._folded else numbers_in(self.sample[self.names[0]])
+
+    @cached_property
+    def sorted_numbers(self) -> np.ndarray:
+        return np.sort(self.numbers[np.isfinite(self.numbers)])
+
+    @cached_property
+    def labels(self) -> Labels:
+        return self._folded or Labels.of(ParsedColumn(self.sample[self.names[0]]).digests, self.numbers)
+
+
+class Recoverer:
+    """Works on a sample of one table's rows, for any number of profiles."""
+
+    def __init__(self, sample: pd.DataFrame, progress: Progress) -> None:
+        self._sample, self._progress = sample, progress
+        self._singles = {name: Source(sample, [name]) for name in sample.columns}
+
+    def recover(
+        self, profile: Profile, known: Mapping[int, Cells], namesakes: Mapping[int, str], unused: Sequence[str]
+    ) -> dict[int, Recovered]:
+        """By place in the profile. `known` holds the columns that are there unchanged."""
+        wanted = [place for place in range(len(profile.columns)) if place not in known]
+        if not wanted or not unused:
+            return {}
+        named = {place: self._singles[name] for place, name in namesakes.items() if place in wanted and name in unused}
+        others = [name for name in unused if name not in {source.names[0] for source in named.values()}]
+        groups = self._groups(others)
+        for group in groups:
+            titles = (place for place in wanted if group.names[0].startswith(profile.columns[place].name))
+            title = max(titles, key=lambda place: len(profile.columns[place].name), default=None)
+            if title is not None and profile.landmarks[title].labelled:
+                named.setdefault(title, group)
+        found = {place: each for place, source in named.items() if (each := self.attempt(profile, place, source))}
+        taken = {name for source in named.values() for name in source.names}
+        taken |= {name for group in groups if len(group.names) > 1 for name in group.names}
+        pool = [group for group in groups if len(group.names) > 1 and group not in named.values()]
+        pool += [self._singles[name] for name in others if name not in taken]
+        found |= self._by_content(
+            profile, [place for place in wanted if place not in named], pool, bool(found or known)
+        )
+        return self._with_pairs(profile, known, found)
+
+    def attempt(self, profile: Profile, place: int, source: Source) -> Recovered | None:
+        """The best recovery of one column from one source, if it leaves the cells spread as they should be."""
+        self._progress.stop_if_cancelled()
+        column, marks, options = profile.columns[place], profile.landmarks[place], []
+        if self._likeness(profile, place, source) > _LIKENESS:
+            choices, exact = rescalings(source.sorted_numbers, column, marks)
+            if choices:
+                cells = choices[0].read(self._sample, source.names[0], column)
+                options.append(Recovered(source, choices, cells, misfit(cells) + _ROUGH_COST * (not exact), exact))
+        options = [each for each in options if is_snug(each.cells, _SLACK)]
+        if not any(each.exact for each in options) and marks.labelled and source.labels.could_be(marks):
+            found = relabel(source.labels, column, marks, profile.columns, {})
+            options.append(Recovered(source, found.choices, found.cells, found.cost, True))
+        return min(options, key=lambda each: each.cost, default=None)
+
+    def single(self, name: str) -> Source:
+        return self._singles[name]
+
+    def _groups(self, names: Sequence[str]) -> list[Source]:
+        columns = {name: self._singles[name].numbers for name in names}
+        return [
+            Source(self._sample, group, Labels.of_ones({name: columns[name] for name in group}))
+            for group in exclusive_groups(columns)
+        ]
+
+    def _likeness(self, profile: Profile, place: int, source: Source) -> float:
+        numbers, marks = source.sorted_numbers, profile.landmarks[place]
+        if len(numbers) < LEAST_ROWS or numbers[0] == numbers[-1] or not len(marks.quantiles):
+            return 0.0
+        return shape_likeness(numbers, marks)
+
+    def _by_content(
+        self, profile: Profile, wanted: Sequence[int], pool: Sequence[Source], familiar: bool
+    ) -> dict[int, Recovered]:
+        """Any column of two values can be made to fit some other. So unless the table is `familiar` already, most of
+        its columns, or of the profile's, must be found."""
+        if not (0 < len(wanted) <= _MOST_UNNAMED and 0 < len(pool) <= 2 * _MOST_UNNAMED):
+            return {}
+        enough = 1 if familiar else max(min(len(wanted), len(pool)) // 2 + 1, 3)
+        hopes = {place: self._hopes(profile, place, pool) for place in wanted}
+        if min(sum(map(bool, hopes.values())), len(set().union(*hopes.values()))) < enough:
+            return {}
+        from scipy.optimize import linear_sum_assignment  # Slow to load, and most checks never get here.
+
+        costs, tried = np.full((len(wanted), len(pool)), UNFIT), {}
+        for row, place in enumerate(wanted):
+            for number in hopes[place]:
+                if each := self.attempt(profile, place, pool[number]):
+                    moved = abs(row / len(wanted) - number / len(pool))
+                    costs[row, number], tried[row, number] = each.cost + _MOVE_COST * moved, each
+        pairs = zip(*(side.tolist() for side in linear_sum_assignment(costs)), strict=True)
+        found = {wanted[pair[0]]: tried[pair] for pair in pairs if pair in tried}
+        return found if len(found) >= enough else {}
+
+    def _hopes(self, profile: Profile, place: int, pool: Sequence[Source]) -> set[int]:
+        marks, likeness = profile.landmarks[place], [self._likeness(profile, place, source) for source in pool]
+        shaped = {number for number in np.argsort(likeness)[-_RIVALS:].tolist() if likeness[number] > _LIKENESS}
+        return shaped | {
+            number for number, source in enumerate(pool) if marks.labelled and source.labels.could_be(marks)
+        }
+
+    def _with_pairs(
+        self, profile: Profile, known: Mapping[int, Cells], found: dict[int, Recovered]
+    ) -> dict[int, Recovered]:
+        """Labels are chosen again in the light of the other columns, and given up if they do not go with those."""
+        labelled = [place for place, each in found.items() if isinstance(each.choices[0], Relabelled)]
+        cells = {**known, **{place: each.cells for place, each in found.items() if len(each.choices) == 1}}
+        agreements = {}
+        for place in labelled * _ROUNDS:
+            self._progress.stop_if_cancelled()
+            source = found[place].source
+            again = relabel(source.labels, profile.columns[place], profile.landmarks[place], profile.columns, cells)
+            found[place] = Recovered(source, again.choices, again.cells, again.cost, len(again.choices) == 1)
+            cells[place], agreements[place] = again.cells, again.agreement
+        least = -10 - 0.02 * len(self._sample)
+        return {
+            place: each
+            for place, each in found.items()
+            if place not in agreements or (agreements[place] > least and is_snug(each.cells, _SLACK))
+        }
