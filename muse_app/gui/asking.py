@@ -35,7 +35,7 @@ class AskingDialog(QDialog):
     """`work` gets what was typed, off the GUI thread. Its `UserError` is shown in place, for another try."""
 
     def __init__(
-        self, context: Context, parent: QWidget, title: str, text: str, wanted: Wanted, verb: str, work: Attempt
+        self, context: Context, parent: QWidget | None, title: str, text: str, wanted: Wanted, verb: str, work: Attempt
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
@@ -118,7 +118,7 @@ class AskingDialog(QDialog):
         self.field.selectAll()
 
 
-def ask_passphrase(parent: QWidget, library: Library, error: PassphraseNeeded) -> bool:
+def ask_passphrase(parent: QWidget | None, library: Library, error: PassphraseNeeded) -> bool:
     """Unlock the key file, or create it. False if the user gave up."""
 
     def supply(passphrase: str, progress: Progress) -> bool:

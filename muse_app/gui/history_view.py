@@ -1,17 +1,20 @@
-"""Every release and check, to search and to export."""
+"""Every release and check, to search, to export, and to give a receipt or a result again."""
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QAbstractTableModel, Qt, QTimer
-from PySide6.QtWidgets import QDialog, QLineEdit, QPushButton, QTableView, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QPushButton, QTableView, QWidget
 
+from muse_app.errors import UserError
 from muse_app.gui import dialogs
 from muse_app.gui.context import Context
 from muse_app.gui.tasks import Runner, TaskBar
 from muse_app.gui.widgets.basic import Banner, button, column, label, named, row, tooltip
 from muse_app.gui.widgets.frame_view import ROOT, Index
+from muse_app.library.records import CheckRecord, Release
 from muse_app.progress import Progress
 
 if TYPE_CHECKING:
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 
 SPREADSHEET_FILTER = "Excel workbook (*.xlsx);;CSV file (*.csv)"
 _TYPING_PAUSE_MILLISECONDS = 120
+_SHORT_HISTORY = 30  # Past this, a scan of a folder would bury the releases.
 _MEASURED_ROWS, _WIDEST_COLUMN = 20, 230
 
 
@@ -29,6 +33,16 @@ def history_button(context: Context, parent: QWidget) -> QPushButton:
         dialog.deleteLater()
 
     return button("History…", show, "Every table that was made and every file that was checked.")
+
+
+def offer_receipt(parent: QWidget, context: Context, release: Release) -> Path | None:
+    """Ask where, and save it there. None if the user gave up; raises `UserError` if it cannot be saved."""
+    from muse_app.workflows.history import save_receipt
+
+    name = f"{Path(release.file_name or 'table').stem}-receipt.json"
+    if path := dialogs.save_file(parent, context, "Save the receipt", "Receipt (*.json)", name):
+        save_receipt(release, path, context.library, replace=True)
+    return path
 
 
 def list_view(name: str) -> QTableView:
@@ -92,12 +106,21 @@ class HistoryDialog(QDialog):
         self.view.setModel(self.model)
         self.export_button = button("Export…", self._export, "Save the entries shown as an Excel or CSV file.")
         self.export_button.setEnabled(False)
-        close = button("Close", self.reject)
-        for each in (self.export_button, close):
+        self.warning, self.every_check = Banner(), QCheckBox("Also show checks that found no mark")
+        self.every_check.toggled.connect(self._narrow)
+        self.open_button = button("Open the result", self._reopen, "See the chosen check again, and save its report.")
+        self.receipt_button = button("Save the receipt…", self._save_receipt, "The chosen release's signed receipt.")
+        self.view.selectionModel().selectionChanged.connect(self._offer_actions)
+        self.view.doubleClicked.connect(self._reopen)
+        self._offer_actions()
+        buttons = (self.open_button, self.receipt_button, self.export_button, button("Close", self.reject))
+        for each in buttons:
             each.setAutoDefault(False)
-        last_line = row(self.count, self.export_button, close)
+        last_line = row(self.count, *buttons)
         last_line.setStretchFactor(self.count, 1)
-        layout = column(self.search, self.view, self.message, self.tasks, last_line)
+        layout = column(
+            row(self.search, self.every_check), self.warning, self.view, self.message, self.tasks, last_line
+        )
         layout.setContentsMargins(16, 16, 16, 12)
         self.setLayout(layout)
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MILLISECONDS)
@@ -115,15 +138,18 @@ class HistoryDialog(QDialog):
     def _load(self) -> None:
         library = self._context.library
 
-        def work(progress: Progress) -> list[Entry]:
+        def work(progress: Progress) -> tuple[list[Entry], list[str]]:
             from muse_app.workflows.history import history
 
-            return history(library)
+            return history(library), library.audit().warnings
 
         self._loader.run(work, self._loaded, self.message.show_error)
 
-    def _loaded(self, entries: list[Entry]) -> None:
-        self._all = entries
+    def _loaded(self, loaded: tuple[list[Entry], list[str]]) -> None:
+        if self._all is None:
+            self.every_check.setChecked(len(loaded[0]) <= _SHORT_HISTORY)
+        self._all, warnings = loaded
+        self.warning.show_message(" ".join(warnings), "warning")
         self._narrow()
 
     def _typed(self) -> None:
@@ -132,14 +158,18 @@ class HistoryDialog(QDialog):
 
     def _narrow(self) -> None:
         if (entries := self._all) is not None:
-            from muse_app.workflows.history import matching
+            from muse_app.workflows.history import matching, without_uneventful_checks
 
-            search = self.search.text()
+            search = self.search.text().strip()
+            self.every_check.setEnabled(not search)  # A search looks at everything.
+            if not (search or self.every_check.isChecked()):
+                entries = without_uneventful_checks(entries)
             self._searcher.run(lambda _: matching(entries, search), self._show, self.message.show_error)
 
     def _show(self, entries: list[Entry]) -> None:
         measured, total = bool(self.model.columns), len(self._all or ())
         self.model.show(entries)
+        self._offer_actions()
         self.export_button.setEnabled(bool(entries))
         if not total:
             self.count.setText("Nothing yet. Each table that is made and each file that is checked is listed here.")
@@ -149,6 +179,31 @@ class HistoryDialog(QDialog):
             texts = [name, *(entry.cells[name] for entry in entries[:_MEASURED_ROWS])]
             width = max(map(self.fontMetrics().horizontalAdvance, texts)) + 20
             self.view.setColumnWidth(place, min(width, _WIDEST_COLUMN))
+
+    def _chosen(self) -> Release | CheckRecord | None:
+        return next((self.model.entries[each.row()].record for each in self.view.selectionModel().selectedRows()), None)
+
+    def _offer_actions(self) -> None:
+        chosen = self._chosen()
+        self.open_button.setEnabled(isinstance(chosen, CheckRecord))
+        self.receipt_button.setEnabled(isinstance(chosen, Release) and chosen.receipt is not None)
+
+    def _reopen(self) -> None:
+        from muse_app.workflows.history import reopen
+
+        if isinstance(check := self._chosen(), CheckRecord):
+            try:
+                self._context.check_reopened.emit(reopen(check))
+                self.accept()
+            except UserError as error:
+                self.message.show_error(error)
+
+    def _save_receipt(self) -> None:
+        try:
+            if isinstance(release := self._chosen(), Release) and (path := offer_receipt(self, self._context, release)):
+                self.message.show_message(f"Saved {path}.", "success")
+        except UserError as error:
+            self.message.show_error(error)
 
     def _export(self) -> None:
         from muse_app.workflows.history import export_history

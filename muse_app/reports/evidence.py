@@ -6,34 +6,69 @@ a misread header would be a row of data.
 
 from __future__ import annotations
 
-import json
 import math
 import shlex
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from muse_app import atomic
+from muse_app.errors import UserError
+from muse_app.keys.signing import readable
+from muse_app.library.library import Library
+from muse_app.library.plain import to_plain
 from muse_app.progress import Progress
+from muse_app.reports.dating import dating
 from muse_app.tables.write.saving import save_table
 from muse_app.version import VERSION
-from muse_app.workflows.checking.files import printable, refuse_to_replace
+from muse_app.workflows.checking.files import printable
 from muse_app.workflows.checking.result import VERDICT_WORDS, CheckResult, odds_words
+from muse_app.workflows.outputs import check_output
 
-REPORT_FORMAT_VERSION = 1
+REPORT_FORMAT = "muse-evidence"
+REPORT_FORMAT_VERSION = 2
+LONGEST_DETAIL = 500
 RESULT_COLUMNS = (
     "File", "Result", "Key", "Recipients", "z-score", "Threshold", "p-value", "Rows", "Reason", "SHA-256", "Folder",
 )  # fmt: skip
 
 
+@dataclass(frozen=True)
+class Case:
+    """The examiner's own words: `reference` names the case, and `source` is where the file came from."""
+
+    examiner: str = ""
+    organisation: str = ""
+    reference: str = ""
+    source: str = ""
+
+    def __post_init__(self) -> None:
+        if any(len(detail or "") > LONGEST_DETAIL for detail in vars(self).values()):
+            raise UserError(
+                f"The examiner, organisation, case and source take at most {LONGEST_DETAIL} characters each."
+            )
+
+
+def full_report(result: CheckResult, library: Library, case: Case | None = None) -> dict[str, Any]:
+    """The whole report as JSON values, ready to be signed. The PDF shows the same."""
+    case = case or Case()
+    details = {
+        "examiner": case.examiner,
+        "organisation": case.organisation,
+        "case": case.reference,
+        "source": case.source,
+    }
+    return to_plain(evidence(result) | {name: text or None for name, text in details.items()} | dating(result, library))
+
+
 def evidence(result: CheckResult) -> dict[str, Any]:
-    """The whole report as JSON values. The PDF shows the same."""
+    """What the result alone says."""
     release = result.exact_release
     return {
-        "format": "muse-evidence",
+        "format": REPORT_FORMAT,
         "format_version": REPORT_FORMAT_VERSION,
         "app_version": VERSION,
         "time": result.time,
@@ -134,7 +169,8 @@ def what_it_does_not_prove(result: CheckResult) -> list[str]:
     lines = [
         "Who leaked the file. Whose copy it was is not who passed it on.",
         "That any one row is synthetic. One row's score proves nothing; row ranges and shares are estimates.",
-        "Who made it. Anyone who holds the key or its checking kit can also make a file with this mark, for any name.",
+        "Who made it. Whoever holds the key can make a file with this mark, for any name, and so can a programmer "
+        "with its checking kit. A checking kit cannot sign a receipt as the key's owner.",
     ]
     if result.earlier_checks or result.settings:
         lines.append(
@@ -144,10 +180,19 @@ def what_it_does_not_prove(result: CheckResult) -> list[str]:
     return lines
 
 
-def save_json(result: CheckResult, destination: Path) -> None:
-    refuse_to_replace(destination, [result.path])
+def save_json(
+    result: CheckResult,
+    destination: Path,
+    library: Library | None = None,
+    case: Case | None = None,
+    replace: bool = False,
+) -> None:
+    """Signed by this computer, so it may raise `PassphraseNeeded`."""
+    library = library or Library()
+    check_output(destination, [result.path], library, replace)
+    report = library.computer_signer().sign(full_report(result, library, case))
     with atomic.draft(destination) as path:
-        path.write_text(json.dumps(evidence(result), indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+        path.write_bytes(readable(report))
 
 
 def result_row(result: CheckResult) -> dict[str, Any]:
@@ -168,9 +213,15 @@ def result_row(result: CheckResult) -> dict[str, Any]:
     return dict(zip(RESULT_COLUMNS, cells, strict=True))
 
 
-def export_results(results: Sequence[CheckResult], destination: Path, progress: Progress | None = None) -> None:
+def export_results(
+    results: Sequence[CheckResult],
+    destination: Path,
+    progress: Progress | None = None,
+    library: Library | None = None,
+    replace: bool = False,
+) -> None:
     """To CSV or XLSX, by the suffix."""
-    refuse_to_replace(destination, [result.path for result in results])
+    check_output(destination, [result.path for result in results], library, replace)
     frame = pd.DataFrame(map(result_row, results), columns=list(RESULT_COLUMNS))
     save_table(frame.astype({"z-score": "float64", "Threshold": "float64"}), destination, progress=progress)
 

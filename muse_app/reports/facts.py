@@ -1,4 +1,4 @@
-"""The report's labelled lines, from `workflows.evidence`, cut to the room that there is."""
+"""The report's labelled lines, from `evidence`, cut to the room that there is."""
 
 from __future__ import annotations
 
@@ -46,6 +46,52 @@ def moment(time: str) -> str:
     return f"{datetime.fromisoformat(time).astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
+def case_facts(report: dict[str, Any], room: Room) -> list[Fact]:
+    labels = {"examiner": "Examiner", "organisation": "Organisation", "case": "Case", "source": "Source of the file"}
+    return [(label, room.clip(" ".join(report[name].split()))) for name, label in labels.items() if report[name]]
+
+
+def date_facts(report: dict[str, Any], room: Room) -> list[Fact]:
+    dates, history = report["dates"], report["history"]
+    backed = [f"{_dated(date)}, signed by {date['signer']}" for date in reversed(dates) if date["signer"]]
+    stated = [_dated(date) for date in dates if not date["signer"]]
+    unedited = history["watched_since"] and f"No edit or gap shows since {history['watched_since'][:10]}."
+    return _present(
+        ("Backed by a receipt", "\n".join(room.lines(backed)) or (report["verdict"] == "found" and "No date here.")),
+        (
+            "Only this computer's word",
+            "\n".join(room.lines(stated + ["Earlier checks"] * bool(report["earlier_checks"]))),
+        ),
+        ("The history", "\n".join(room.lines(history["warnings"])) or unedited),
+    )
+
+
+def summary_facts(report: dict[str, Any]) -> list[Fact]:
+    """What someone who verifies a report holds against the copy in front of them."""
+    room, file = Room(5, 500), report["file"]
+    return [
+        *_present(
+            ("Result", report["headline"]),
+            ("Recipient", room.listing([each["name"] for each in report["recipients"]])),
+            ("File", file["name"]),
+            ("SHA-256", file["sha256"]),
+        ),
+        *case_facts(report, room),
+        *date_facts(report, room),
+    ]
+
+
+def receipt_facts(receipt: dict[str, Any]) -> list[Fact]:
+    file = receipt["file"]
+    return _present(
+        ("Made for", receipt["recipient"] or "No named recipient"),
+        ("File", f"{file['name']}, {count(file['rows'], 'row')}"),
+        ("SHA-256", file["sha256"]),
+        ("Made", f"{moment(receipt['time'])}, by the signer's clock"),
+        ("Key", receipt["key_fingerprint"]),
+    )
+
+
 def file_facts(report: dict[str, Any]) -> list[Fact]:
     file = report["file"]
     return _present(
@@ -87,6 +133,11 @@ def method_facts(report: dict[str, Any], room: Room) -> list[Fact]:
         ("Changed by hand", "\n".join(room.lines(report["changed_by_hand"])) or "Nothing."),
         ("Earlier checks", _earlier_checks(report["earlier_checks"], room)),
     )
+
+
+def _dated(date: dict[str, Any]) -> str:
+    what = {"check": "This check", "key": "The key's creation", "release": "The release"}[date["of"]]
+    return f"{what}, {moment(date['time'])}"
 
 
 def _recipients(report: dict[str, Any], room: Room) -> str:

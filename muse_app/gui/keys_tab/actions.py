@@ -17,6 +17,14 @@ from muse_app.progress import Progress
 from muse_app.workflows import kits
 
 _KIT_FILTER = f"MUSE kits and backups (*{KIT_SUFFIX})"
+_BACKUP = (
+    "The backup restores this key in full. Whoever has it and its passphrase can make tables and sign receipts in your "
+    "name, so keep the two apart, and away from this computer."
+)
+_CHECKING = (
+    "A checking kit lets another computer check files. It cannot make tables or sign receipts, but a programmer could "
+    "forge your mark from it. Give it only to people you trust, and pass the passphrase on separately."
+)
 
 
 def create_key(parent: QWidget, context: Context) -> KeyInfo | None:
@@ -30,24 +38,27 @@ def create_key(parent: QWidget, context: Context) -> KeyInfo | None:
     return key
 
 
-def export_kit(parent: QWidget, context: Context, key: KeyInfo) -> Path | None:
-    name = re.sub(r"\W+", "-", key.name).strip("-")[:60] or "key"
-    path = dialogs.save_file(parent, context, "Save a kit", _KIT_FILTER, name + KIT_SUFFIX)
+def export_kit(parent: QWidget, context: Context, key: KeyInfo, checking: bool = False) -> str | None:
+    """A backup, or a checking kit. Returns the outcome in words, and raises `UserError` for a place that is refused."""
+    library, checking = context.library, checking or key.checking_only
+    what, purpose = ("checking kit", _CHECKING) if checking else ("backup", _BACKUP)
+    name = re.sub(r"\W+", "-", f"{key.name[:60]} {what}").strip("-") + KIT_SUFFIX
+    path = dialogs.save_file(parent, context, f"Save a {what}", _KIT_FILTER, name, memory=f"{what} folder")
     if path is None:
         return None
 
-    def work(passphrase: str, progress: Progress) -> Path:
-        kits.export_kit(context.library, key, path, passphrase, progress)
-        return path
+    def work(passphrase: str, progress: Progress) -> str:
+        return kits.export_kit(library, key, path, passphrase, progress, checking=checking, replace=True)
 
-    text = (
-        "The kit is this key's backup, and is all that another computer needs to check files. Whoever has the kit and "
-        f"its passphrase can also make the mark, so pass the two on separately.\n\n{ADVICE}"
-    )
-    dialog = AskingDialog(context, parent, "Choose a passphrase for the kit", text, "new passphrase", "Save", work)
-    saved = dialog.ask()
+    if kits.check_destination(library, key, path, replace=True):
+        text = f"Enter the passphrase of “{path.name}”. It keeps all that it holds, and gains what is new."
+        dialog = AskingDialog(context, parent, f"Renew the {what}", text, "passphrase", "Renew", work)
+    else:
+        title = f"Choose a passphrase for the {what}"
+        dialog = AskingDialog(context, parent, title, f"{purpose}\n\n{ADVICE}", "new passphrase", "Save", work)
+    outcome = dialog.ask()
     context.keys_changed.emit()
-    return saved
+    return outcome
 
 
 def import_kit(parent: QWidget, context: Context, path: Path | None = None) -> Imported | None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QPushButton, QStackedWidget, QWidget
 
+from muse_app.errors import UserError
 from muse_app.gui import dialogs
 from muse_app.gui.context import Context
 from muse_app.gui.history_view import history_button
@@ -16,11 +18,13 @@ from muse_app.gui.keys_tab.card import KeyCard, KeyFacts
 from muse_app.gui.tasks import Runner, TaskBar
 from muse_app.gui.widgets.basic import Action, Banner, DropTarget, EmptyState, button, column, named, panel, row
 from muse_app.library.kit import KIT_SUFFIX
+from muse_app.library.ledger import Audit
 from muse_app.library.records import KeyInfo
 from muse_app.progress import Progress
 from muse_app.workflows.kits import deletion_warning
 
 _BACKUP_WORDS = {"missing": "! No backup", "out of date": "! Backup out of date", "current": "✓ Backed up"}
+_LOSS_SHOWN_FOR = timedelta(days=7)
 _FOR_MAKERS = (
     "A key is the secret that puts your mark into a table, and the only way to find that mark again. Create one, or "
     "import a kit to restore a key or to use a colleague's."
@@ -38,6 +42,7 @@ class KeysTab(QWidget):
         self._facts: list[KeyFacts] = []
         self._chosen: KeyInfo | None = None
         self.loader, self.tasks, self.message = Runner(context, self), TaskBar(context), Banner()
+        self.loss = Banner()
         self.new_button, self.import_button = self._buttons(lead=False)
         self.history_button = history_button(context, self)
         self.list = named(QListWidget(), "Keys")
@@ -45,14 +50,14 @@ class KeysTab(QWidget):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setStyleSheet("QListWidget::item { padding: 8px; }")
         self.list.currentRowChanged.connect(self._choose)
-        self.card = KeyCard(self._export, self._prepare_deletion)
+        self.card = KeyCard(self._export, lambda: self._export(checking=True), self._prepare_deletion)
         first_steps = self._buttons(lead=True)[:: 1 if context.can_generate else -1]
         self.empty = EmptyState("No keys yet", _FOR_MAKERS if context.can_generate else _FOR_CHECKERS, *first_steps)
         self._keys_page, self._pages = panel(row(self.list, self.card)), QStackedWidget()
         for page in (QWidget(), self.empty, self._keys_page):
             self._pages.addWidget(page)
         tools = row(self.new_button, self.import_button, None, self.history_button)
-        layout = column(tools, self.tasks, self.message, self._pages)
+        layout = column(tools, self.tasks, self.loss, self.message, self._pages)
         layout.setContentsMargins(16, 12, 16, 12)
         self.setLayout(layout)
         self.tasks.busy_changed.connect(self.card.setDisabled)
@@ -69,7 +74,8 @@ class KeysTab(QWidget):
     def import_kit(self, path: Path | None = None) -> None:
         if imported := actions.import_kit(self, self._context, path):
             self._chosen = imported.key
-            self.message.show_message(imported.sentence, "success", ("Check a file", lambda: self._go_to("Check")))
+            kind = "warning" if imported.clashes else "success"
+            self.message.show_message(imported.sentence, kind, ("Check a file", lambda: self._go_to("Check")))
 
     def showEvent(self, event: QShowEvent) -> None:
         """The command line, or another running copy, may have changed the keys meanwhile."""
@@ -77,7 +83,7 @@ class KeysTab(QWidget):
 
     def _buttons(self, lead: bool) -> tuple[QPushButton, QPushButton]:
         makes = self._context.can_generate
-        importing = "Add a key from a checking kit, or restore one from its backup. Both are the same kind of file."
+        importing = "Add a key from a checking kit, or restore one from its backup."
         return (
             button("New key…", self.new_key, "Create a secret key to mark tables with.", lead and makes),
             button("Import or restore a kit…", self.import_kit, importing, lead and not makes),
@@ -105,10 +111,15 @@ class KeysTab(QWidget):
         library = self._context.library
         if self.isVisible():
             self.loader.run(
-                lambda _: [KeyFacts.of(library, key) for key in library.keys()], self._show, self.message.show_error
+                lambda _: ([KeyFacts.of(library, key) for key in library.keys()], library.audit()),
+                lambda loaded: self._show(*loaded),
+                self.message.show_error,
             )
 
-    def _show(self, facts: list[KeyFacts]) -> None:
+    def _show(self, facts: list[KeyFacts], audit: Audit) -> None:
+        lately = audit.rebuilt and datetime.now(UTC) - datetime.fromisoformat(audit.rebuilt) < _LOSS_SHOWN_FOR
+        self.loss.show_message(audit.warnings[-1] if lately else "", "warning")
+        self.empty.title.setText("No keys could be recovered" if lately else "No keys yet")
         fingerprints = [each.key.fingerprint for each in facts]
         wanted = self._chosen.fingerprint if self._chosen else None
         self.list.setCurrentRow(-1)
@@ -128,9 +139,12 @@ class KeysTab(QWidget):
     def _shown_key(self) -> KeyInfo:
         return self._facts[self.list.currentRow()].key
 
-    def _export(self) -> None:
-        if path := actions.export_kit(self, self._context, self._shown_key()):
-            self.message.show_message(f"Saved {path}. Keep a copy somewhere other than this computer.", "success")
+    def _export(self, checking: bool = False) -> None:
+        try:
+            if outcome := actions.export_kit(self, self._context, self._shown_key(), checking):
+                self.message.show_message(outcome, "success")
+        except UserError as error:
+            self.message.show_error(error)
 
     def _prepare_deletion(self) -> None:
         library, key = self._context.library, self._shown_key()

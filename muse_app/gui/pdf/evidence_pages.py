@@ -1,100 +1,75 @@
-"""The evidence report on one or two pages."""
+"""The evidence report on a few pages."""
 
 from __future__ import annotations
 
-import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QBuffer, QIODevice, QRectF
-from PySide6.QtGui import QPdfWriter
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QRectF
 
 from muse_app import atomic
 from muse_app.gui.pdf import charts
-from muse_app.gui.pdf.gauge import draw_gauge, faded
-from muse_app.gui.pdf.pages import BODY, INKS, SMALL, TITLE, Paper, font
+from muse_app.gui.pdf.gauge import draw_gauge
+from muse_app.gui.pdf.pages import BODY, HEADING, INKS, SMALL, WARNING, Paper, font, render
+from muse_app.library.library import Library
 from muse_app.reports import facts, wording
-from muse_app.reports.evidence import evidence
-from muse_app.reports.facts import Fact, Room
-from muse_app.workflows.checking.files import refuse_to_replace
+from muse_app.reports.evidence import Case, full_report
+from muse_app.reports.facts import Room
+from muse_app.reports.signed_pdf import sign_pdf
 from muse_app.workflows.checking.result import CheckResult
+from muse_app.workflows.outputs import check_output
 
-MOST_PAGES = 2
+MOST_PAGES = 3
 _ROOMS = (Room(12, 900), Room(8, 600), Room(5, 400), Room(3, 300), Room(2, 200), Room(1, 120), Room(1, 60))
-_PLOT_HEIGHT, _PADDING = 150, 12
+_PLOT_HEIGHT = 150
+_HOW_TO_VERIFY = (
+    "Open this file with “Verify a receipt or a report” in MUSE, or run: muse-app verify FILE. That needs no key. A "
+    "printed copy, or one saved again by another program, cannot be verified."
+)
 
 
-def write_pdf(result: CheckResult, destination: Path) -> None:
-    """Works with no display. Where an application is running, any thread may call it."""
-    refuse_to_replace(destination, [result.path])
-    _start_qt()
-    report = evidence(result)
+def write_pdf(
+    result: CheckResult,
+    destination: Path,
+    library: Library | None = None,
+    case: Case | None = None,
+    replace: bool = False,
+) -> None:
+    """Signed by this computer, so it may raise `PassphraseNeeded`."""
+    library = library or Library()
+    check_output(destination, [result.path], library, replace)
+    signer, report = library.computer_signer(), full_report(result, library, case)
+    footer = f"Check of {facts.moment(result.time)}" + (f" · SHA-256 {result.sha256[:16]}…" if result.sha256 else "")
     for room in _ROOMS:
-        data, pages = _render(result, report, room)
+        data, pages = render(
+            "MUSE evidence report", footer, partial(_compose, result, report, signer.fingerprint, room)
+        )
         if pages <= MOST_PAGES:
             break
     with atomic.draft(destination) as path:
-        path.write_bytes(data)
+        path.write_bytes(sign_pdf(data, report, signer))
 
 
-def _start_qt() -> None:
-    """Fonts need an application. It is of the kind with widgets, since a process can never have a second one."""
-    if QApplication.instance() is None:
-        # Windows and macOS always have a display, and their offscreen platform finds no fonts.
-        QApplication(["muse-app", *([] if sys.platform in ("win32", "darwin") else ["-platform", "offscreen"])])
-
-
-def _render(result: CheckResult, report: dict[str, Any], room: Room) -> tuple[bytes, int]:
-    """Into memory, because Qt does not report a full disk."""
-    buffer = QBuffer()
-    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
-    writer.setTitle("MUSE evidence report")
-    writer.setCreator(f"MUSE {report['app_version']}")
-    digest = report["file"]["sha256"]
-    paper = Paper(writer, f"Check of {facts.moment(report['time'])}" + (f" · SHA-256 {digest[:16]}…" if digest else ""))
-    try:
-        _compose(paper, result, report, room)
-    finally:
-        paper.finish()
-    return bytes(buffer.data().data()), paper.pages
-
-
-def _compose(paper: Paper, result: CheckResult, report: dict[str, Any], room: Room) -> None:
-    paper.write(paper.take(26, gap=8), "MUSE evidence report", 20, bold=True)
-    _verdict(paper, report, room)
-    _section(paper, "The file", facts.file_facts(report))
-    _section(paper, "Where it came from", facts.origin_facts(report, room))
+def _compose(result: CheckResult, report: dict[str, Any], signer: str, room: Room, paper: Paper) -> None:
+    roomy, ink = Room(2, room.characters + 150), INKS.mark if report["verdict"] == "found" else INKS.chance
+    paper.callout(roomy.clip(report["headline"]), "\n".join(map(roomy.clip, report["explanation"])), ink)
+    if warnings := report["history"]["warnings"]:
+        paper.callout("Take care with the dates in this report.", "\n".join(roomy.lines(warnings)), WARNING, HEADING)
+    paper.section("The case, in the examiner's words", facts.case_facts(report, room))
+    paper.section("The file", facts.file_facts(report))
+    paper.section("Where it came from", facts.origin_facts(report, room))
     _measurements(paper, result)
     paper.heading("What this result proves")
     paper.bullets(report["proves"])
     paper.heading("What it does not prove")
     paper.bullets(report["does_not_prove"])
-    _section(paper, "How the check was made", facts.method_facts(report, room), keep_with=200)
+    paper.section("What the dates rest on", facts.date_facts(report, room))
+    paper.paragraph(report["dates_note"])
+    paper.section("How the check was made", facts.method_facts(report, room))
     paper.heading("How to repeat it")
     paper.paragraph(Room(1, room.characters + 600).clip(report["how_to_repeat"]))
-
-
-def _verdict(paper: Paper, report: dict[str, Any], room: Room) -> None:
-    roomy = Room(1, room.characters + 150)
-    headline, rest = roomy.clip(report["headline"]), "\n".join(map(roomy.clip, report["explanation"]))
-    width = paper.width - 2 * _PADDING - 4
-    first = paper.height_of(headline, width, TITLE, bold=True) + 5
-    box = paper.take(first + paper.height_of(rest, width, BODY + 1) + 2 * _PADDING)
-    ink = INKS.mark if report["verdict"] == "found" else INKS.chance
-    paper.painter.fillRect(box, faded(ink, 0.1))
-    paper.painter.fillRect(QRectF(box.left(), box.top(), 4, box.height()), ink)
-    inside = box.adjusted(_PADDING + 4, _PADDING, -_PADDING, -_PADDING)
-    paper.write(inside, headline, TITLE, bold=True)
-    paper.write(inside.adjusted(0, first, 0, 0), rest, BODY + 1)
-
-
-def _section(paper: Paper, title: str, lines: list[Fact], keep_with: float = 40) -> None:
-    if lines:
-        paper.heading(title, keep_with)
-    for label, text in lines:
-        paper.fact(label, text)
+    paper.section("Signature", [("Signer", f"{signer}, the computer that checked"), ("To verify", _HOW_TO_VERIFY)])
 
 
 def _measurements(paper: Paper, result: CheckResult) -> None:
@@ -105,11 +80,7 @@ def _measurements(paper: Paper, result: CheckResult) -> None:
     paper.painter.setFont(font(BODY - 1))
     draw_gauge(paper.painter, gauge, result.z, result.threshold, INKS)
     for figure in wording.figures(result):
-        meaning = paper.height_of(figure.meaning, paper.width - 210)
-        strip = paper.take(max(meaning, paper.height_of(figure.value, 88, bold=True)))
-        paper.write(strip, figure.name, ink=INKS.muted)
-        paper.write(QRectF(strip.left() + 118, strip.top(), 88, strip.height()), figure.value, bold=True)
-        paper.write(strip.adjusted(210, 0, 0, 0), figure.meaning)
+        paper.figure(figure.name, figure.value, figure.meaning)
     _plots(paper, result, result.threshold)
 
 

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
+from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPageSize, QPainter, QPdfWriter, QPen, QTextOption
+from PySide6.QtWidgets import QApplication
 
-from muse_app.gui.pdf.gauge import Inks
+from muse_app.gui.pdf.gauge import Inks, faded
+from muse_app.version import VERSION
 
 INKS = Inks(text=QColor("#1b1f24"), muted=QColor("#565e68"), mark=QColor("#1f5fbf"), chance=QColor("#8a929c"))
+WARNING = QColor("#b3261e")
 RULE = QColor("#d5d9de")
 BODY, SMALL, HEADING, TITLE = 11, 9, 12, 15  # in pixels at 96 to the inch
 
-_MARGIN, _FOOTER, _LABEL_WIDTH, _GAP = 52.0, 24.0, 118.0, 3.0
+_MARGIN, _FOOTER, _LABEL_WIDTH, _GAP, _PADDING = 52.0, 24.0, 118.0, 3.0, 12.0
 _UNSEEN = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -27,8 +31,28 @@ def font(size: int, bold: bool = False) -> QFont:
     return chosen
 
 
+def render(title: str, footer: str, compose: Callable[[Paper], object]) -> tuple[bytes, int]:
+    """The PDF that `compose` writes under the title, and its number of pages.
+
+    Works with no display. Where an application is running, any thread may call it.
+    """
+    _start_qt()
+    buffer = QBuffer()  # Not a file, because Qt does not report a full disk.
+    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setTitle(title)
+    writer.setCreator(f"MUSE {VERSION}")
+    paper = Paper(writer, footer)
+    try:
+        paper.write(paper.take(26, gap=8), title, 20, bold=True)
+        compose(paper)
+    finally:
+        paper.finish()
+    return bytes(buffer.data().data()), paper.pages
+
+
 class Paper:
-    """Call `finish` after the last line."""
+    """Each part goes under the last, on a new page where it does not fit. Get one from `render`."""
 
     def __init__(self, writer: QPdfWriter, footer: str) -> None:
         writer.setResolution(96)
@@ -74,6 +98,31 @@ class Paper:
         self.write(strip.adjusted(0, 0, _LABEL_WIDTH - 6 - self.width, 0), label, ink=INKS.muted)
         self.write(strip.adjusted(_LABEL_WIDTH, 0, 0, 0), text)
 
+    def section(self, title: str, facts: Sequence[tuple[str, str]], keep_with: float = 40) -> None:
+        """Labelled lines under a heading, or nothing if there are none."""
+        if facts:
+            self.heading(title, keep_with)
+        for label, text in facts:
+            self.fact(label, text)
+
+    def callout(self, headline: str, text: str, ink: QColor, size: int = TITLE) -> None:
+        """An answer or a warning, in a tinted box."""
+        width = self.width - 2 * _PADDING - 4
+        first = self.height_of(headline, width, size, bold=True) + 5
+        box = self.take(first + self.height_of(text, width, BODY + 1) + 2 * _PADDING)
+        self.painter.fillRect(box, faded(ink, 0.1))
+        self.painter.fillRect(QRectF(box.left(), box.top(), 4, box.height()), ink)
+        inside = box.adjusted(_PADDING + 4, _PADDING, -_PADDING, -_PADDING)
+        self.write(inside, headline, size, bold=True)
+        self.write(inside.adjusted(0, first, 0, 0), text, BODY + 1)
+
+    def figure(self, name: str, value: str, meaning: str) -> None:
+        """One row of a table of measurements."""
+        strip = self.take(max(map(self.height_of, (name, value, meaning), (112, 80, self.width - 210))))
+        self.write(QRectF(strip.left(), strip.top(), 112, strip.height()), name, ink=INKS.muted)
+        self.write(QRectF(strip.left() + _LABEL_WIDTH, strip.top(), 88, strip.height()), value, bold=True)
+        self.write(strip.adjusted(210, 0, 0, 0), meaning)
+
     def bullets(self, lines: Sequence[str]) -> None:
         for line in lines:
             strip = self.take(self.height_of(line, self.width - 12))
@@ -81,21 +130,28 @@ class Paper:
             self.write(strip.adjusted(12, 0, 0, 0), line)
 
     def finish(self) -> None:
-        self._sign()
+        self._end_page()
         self.painter.end()
 
     def _make_room(self, height: float) -> None:
         if self._y + height > self._bottom:
-            self._sign()
+            self._end_page()
             self._writer.newPage()
             # A strip too tall for any page counts as the pages that it would need.
             self.pages += 1 + int(height // (self._bottom - _MARGIN))
             self._y = _MARGIN
 
-    def _sign(self) -> None:
+    def _end_page(self) -> None:
         line = QRectF(QPointF(_MARGIN, self._bottom + _FOOTER / 2), QPointF(_MARGIN + self.width, self._bottom + 40))
         self.write(line, self._footer, SMALL, ink=INKS.muted)
         self.painter.drawText(line, Qt.AlignmentFlag.AlignRight, f"Page {self.pages}")
+
+
+def _start_qt() -> None:
+    """Fonts need an application. It is of the kind with widgets, since a process can never have a second one."""
+    if QApplication.instance() is None:
+        # Windows and macOS always have a display, and their offscreen platform finds no fonts.
+        QApplication(["muse-app", *([] if sys.platform in ("win32", "darwin") else ["-platform", "offscreen"])])
 
 
 def _visible(text: str) -> str:

@@ -43,7 +43,7 @@ def printed(themed_app, tmp_path):
     """The report's text on one line, and its number of pages."""
 
     def run(result):
-        write_pdf(result, tmp_path / "report.pdf")
+        write_pdf(result, tmp_path / "report.pdf", replace=True)
         text = subprocess.check_output(["pdftotext", "-raw", tmp_path / "report.pdf", "-"], encoding="utf-8")
         return " ".join(text.split()), text.count("\f")
 
@@ -83,7 +83,7 @@ def test_the_report_holds_the_evidence_and_no_secret_or_cell(result, printed, li
 @needs_poppler
 def test_both_plots_are_drawn(result, themed_app, tmp_path):
     def blue_pixels(shown):
-        write_pdf(shown, tmp_path / "r.pdf")
+        write_pdf(shown, tmp_path / "r.pdf", replace=True)
         subprocess.run(["pdftoppm", "-png", "-singlefile", tmp_path / "r.pdf", tmp_path / "r"], check=True)
         image = QImage(str(tmp_path / "r.png")).convertToFormat(QImage.Format.Format_RGB32)
         blue = np.frombuffer(image.constBits(), np.uint32).reshape(image.height(), -1) == INKS.mark.rgb()
@@ -94,7 +94,7 @@ def test_both_plots_are_drawn(result, themed_app, tmp_path):
 
 
 @needs_poppler
-def test_the_other_verdicts_take_one_page_and_name_nobody(library, key, suspects, printed):
+def test_the_other_verdicts_are_short_and_name_nobody(library, key, suspects, printed):
     checker = Checker(library)
     for path, words in (
         (suspects.innocent(), "does not mean that the data is real"),
@@ -102,12 +102,12 @@ def test_the_other_verdicts_take_one_page_and_name_nobody(library, key, suspects
         (suspects.broken(), "could not be read"),
     ):
         text, pages = printed(checker.check(path))
-        assert words in text and pages == 1 and "Acme" not in text
+        assert words in text and pages <= 2 and "Acme" not in text
 
 
 @needs_poppler
 @pytest.mark.parametrize("length", [10, 200])
-def test_long_lists_fit_two_pages_and_say_what_is_left_out(result, printed, key, length):
+def test_long_lists_fit_three_pages_and_say_what_is_left_out(result, printed, key, length):
     names = [f"{number:04}".ljust(length, "W") for number in range(1_000)]
     crowded = replace(
         result,
@@ -122,7 +122,7 @@ def test_long_lists_fit_two_pages_and_say_what_is_left_out(result, printed, key,
         settings={"recipients": names, "columns": dict.fromkeys(names)},
     )
     text, pages = printed(crowded)
-    assert pages == 2 and "How to repeat it" in text and "Who leaked the file" in text
+    assert pages == 3 and "How to repeat it" in text and "Who leaked the file" in text
     hidden = int(re.findall(r"and ([\d,]+) more in the JSON report", text)[-1])
     assert hidden + text.count("No mark found, z-score 1.5") == 500
 
