@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from muse_app.generators.encoding.codecs import CategoryCodec, Codec, NumberCodec
-from muse_app.generators.invented.inventor import Recipe, recipes_for
+from muse_app.generators.invented.inventor import recipes_for
+from muse_app.generators.invented.recipe import Recipe
 from muse_app.generators.kinds import find_kind
 from muse_app.generators.model import Model
 from muse_app.generators.networks.private.budget import DEFAULT_EPSILON, DELTA, Budget
@@ -21,7 +22,6 @@ from muse_app.generators.networks.private.counting import NoisyCounts
 from muse_app.generators.networks.private.people import RowsByPerson
 from muse_app.generators.preparing.plan import CannotTrain, TablePlan
 from muse_app.generators.preparing.table_codec import TableCodec
-from muse_app.generators.protection.sieve import Sieve
 from muse_app.generators.sampling.trained import TrainedSource
 from muse_app.generators.schema.column_types import INVENTED, MODELLED, ColumnEntry, ColumnType, TypedColumn
 from muse_app.progress import Progress
@@ -50,7 +50,7 @@ def fit_private(
         rows = max(MOST_ROWS_COUNTED * counts.total(capped), people)
     given = [column.name for column in modelled if column.given]
     codec = TableCodec(_codecs(modelled, counted, counts, progress.part(0, 0.05)), given=given)
-    recipes = _recipes(invented, counted, counts, people, progress)
+    recipes = _recipes(plan, counted, counts, people, progress)
     if all(slot.size < 2 for slot in codec.slots):
         raise CannotTrain(
             f"The table has too few people for a private generator: a value needs about {counts.threshold:,.0f} of "
@@ -96,14 +96,15 @@ def _grid(column: TypedColumn) -> int:
 
 
 def _recipes(
-    columns: Sequence[TypedColumn], counted: np.ndarray, counts: NoisyCounts, people: int, progress: Progress
+    plan: TablePlan, counted: np.ndarray, counts: NoisyCounts, people: int, progress: Progress
 ) -> dict[str, Recipe]:
-    """With a noisy share of blanks, and without the sieve that keeps invented values off the real ones."""
-    recipes, nothing = recipes_for(columns, progress), Sieve.fit(np.empty(0, dtype=np.int64))
+    """With a noisy share of blanks. They are shown no learnt column, so a name need not suit its row's sex."""
+    columns = [column for column in plan.columns if column.type in INVENTED]
+    recipes = recipes_for(columns, progress, plan.locale)
     for column in columns:
         blanks = counts.total(int((column.cells.texts.iloc[counted] == "").sum()))
         share = min(blanks / people, 1.0) if blanks > counts.threshold else 0.0
-        recipes[column.name] = dataclasses.replace(recipes[column.name], blank_share=share, real=nothing)
+        recipes[column.name] = dataclasses.replace(recipes[column.name], blank_share=share, sexes=None)
     return recipes
 
 

@@ -132,7 +132,6 @@ def test_nothing_exact_is_kept_and_a_seed_does_not_repeat_the_noise(monkeypatch)
     assert "uarantine" not in stored
     assert "987654" not in stored
     assert (first.source.copies, first.source.pairs, first.rules, first.losses.training) == (None, None, [], [])
-    assert not first.recipes["customer_id"].real.bits.any()
     assert first.source.codec != second.source.codec
     assert "epsilon 8" in first.notes[0]
     assert first.sampler(0, "cpu").sample(200).cost.notna().all()
