@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from muse_app.generators.invented.codes import CodeSupply, Taken
-from muse_app.generators.invented.locale_guessing import guess_locale, own_locale
+from muse_app.generators.invented.locale_guessing import fits, guess_locale, own_locale
 from muse_app.generators.invented.locales import DEFAULT, checked
 from muse_app.generators.invented.people import People
 from muse_app.generators.invented.recipe import NAMES, Recipe
@@ -35,12 +35,12 @@ def recipes_for(
     """`table` has all the columns beside these. Without a `locale`, it is guessed from them."""
     chosen = checked(locale) if locale else None
     guessed = guess_locale(table or columns) if any(column.personal for column in columns) else DEFAULT
-    moved = chosen not in (None, guessed)
     recipes = {}
     for column in columns:
         progress.stop_if_cancelled()
-        its_locale = chosen if chosen and moved else own_locale(column, guessed)
-        recipes[column.name] = Recipe.fit(column, its_locale, moved)
+        real = own_locale(column, guessed)
+        locale = real if chosen in (None, guessed) else chosen or real
+        recipes[column.name] = Recipe.fit(column, locale, moved=locale != real and not fits(column, locale))
     person = next((names for names in _persons(recipes) if any(recipes[name].kind in NAMES for name in names)), [])
     if person:
         named = (column for column in columns if column.name in person and column.personal in ("first_name", "name"))
@@ -133,8 +133,8 @@ class Inventor:
 
 def _persons(recipes: Mapping[str, Recipe]) -> list[list[str]]:
     """The columns of each person in a row: the first of each kind describes one, the second another, and so on."""
-    left = [name for name, recipe in recipes.items() if recipe.form is None]
-    persons = []
+    left = [name for name, recipe in recipes.items() if recipe.form is None and recipe.kind in _LAST_KINDS]
+    persons = [[name] for name, recipe in recipes.items() if recipe.form is None and name not in left]
     while left:
         lead = next((name for name in left if recipes[name].kind in NAMES), left[0])
         alike = [name for name in left if recipes[name].locale == recipes[lead].locale or _follows(recipes[name])]
@@ -147,7 +147,7 @@ def _persons(recipes: Mapping[str, Recipe]) -> list[list[str]]:
 
 
 def _follows(recipe: Recipe) -> bool:
-    return recipe.kind in ("login", "email", "network")
+    return recipe.kind in ("login", "email")
 
 
 def _series(texts: pa.Array) -> pd.Series:

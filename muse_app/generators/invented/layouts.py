@@ -10,13 +10,14 @@ from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.invented.locales import names_in
 from muse_app.generators.invented.sexes import MAN, SEX_WORDS, WOMAN
 from muse_app.generators.schema.known_words import name_parts, name_sets, providers
-from muse_app.generators.schema.shapes import share_of
+from muse_app.generators.schema.shapes import FIRM, share_of
 
 #: For a column with nothing to go by.
 PLAIN = {
     "name": "{first} {last}",
     "first_name": "{first}",
     "last_name": "{last}",
+    "firm": "{namesake}-{namesake}",
     "address": "{house} {street}",
     "login": "{first:initial word lower}{last:word lower}{serial}",
     "email": "{first:word lower}.{last:word lower}{serial}@{domain}",
@@ -32,6 +33,9 @@ def layout_of(kind: str, texts: Sequence[str], locale: str) -> str:
         return _name_layout(texts, locale)
     if kind == "address":
         return _address_layout(texts, locale)
+    if kind == "firm":
+        forms = Counter(re.split(r"[\s,]", text)[-1] for text in texts if share_of([text], FIRM))
+        return " ".join([PLAIN[kind], *(form for form, count in forms.most_common(1) if count >= LEAST_ROWS)])
     if kind in ("email", "login"):
         return _account_layout(kind, texts)
     return PLAIN[kind]
@@ -49,7 +53,10 @@ def titles_of(texts: Sequence[str]) -> list[str]:
     """The usual title of a woman and of a man, if most names begin with one."""
     counts = Counter(text.split()[0] for text in texts)
     titles = {word: SEX_WORDS[key] for word in counts if (key := word.casefold().rstrip(".")) in SEX_WORDS}
-    usual = [max((word for word in titles if titles[word] == sex), key=counts.get, default="") for sex in (WOMAN, MAN)]  # type: ignore[arg-type]
+    usual = [
+        max((word for word in titles if titles[word] == sex), key=counts.__getitem__, default="")
+        for sex in (WOMAN, MAN)
+    ]
     is_usual = sum(counts[word] for word in titles) > len(texts) / 2
     return usual if is_usual and min(counts[word] for word in usual) >= LEAST_ROWS else []
 
@@ -88,8 +95,10 @@ def _name_layout(texts: Sequence[str], locale: str) -> str:
 def _address_layout(texts: Sequence[str], locale: str) -> str:
     street = "{street}" if locale in providers("address") else _street_by_its_word(texts)
     if re.match(_UNSPACED, names_in(locale).last[MAN][0]):
-        return {"ja": "{town}{house}-{house}", "ko": "{street} {house}"}.get(locale[:2], "{street}{house}号")
-    number_first = share_of(texts, r"((Flat|Studio|Apt\.?|Unit) \w+\W+)?\d.*") > 0.5 if texts else locale[:2] == "en"
+        return {"ja": "{town}{house}-{house}", "ko": "{street}로 {house}"}.get(locale[:2], "{street}{house}号")
+    number_first = (
+        share_of(texts, r"((Flat|Studio|Apt\.?|Unit) \w+\W+)?\d.*") > 0.5 if texts else locale[:2] in ("en", "fr")
+    )
     comma = "," * (share_of(texts, r"\d+\w?,.*" if number_first else r"\D+, ?(\w{1,3}\. )?\d.*") > 0.5)
     line = f"{{house}}{comma} {street}" if number_first else f"{street}{comma} {{house}}"
     if share_of(texts, r".*\d.*[,\s]\d{2,3}[ -]?\d{2,3}( [A-Z]{2})?,? [^\W\d]{2}\D*") > 0.5:

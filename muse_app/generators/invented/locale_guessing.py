@@ -39,10 +39,22 @@ def guess_locale(columns: Sequence[TypedColumn]) -> str:
 
 def own_locale(column: TypedColumn, locale: str) -> str:
     """The table's `locale`, unless the column's names or streets are plainly from elsewhere."""
-    if column.personal not in (*NAMES, "address"):
+    if column.personal not in (*NAMES, "firm", "address", "postcode"):
         return locale
     scores = _evidence(column)
     return _best(scores) if max(scores.values()) > scores.get(locale, 0) + _CLEAR_LEAD else locale
+
+
+def fits(column: TypedColumn, locale: str) -> bool:
+    """Whether the column's real values could be from that locale."""
+    if column.personal == "phone":
+        import phonenumbers
+
+        code = phonenumbers.country_code_for_region(locale[-2:])
+        numbers = [valid_phone(text, locale[-2:]) for text in column.cells.probe[:50]]
+        return sum(number is not None and number[0] == code for number in numbers) > len(numbers) / 2
+    scores = _evidence(column)
+    return scores[locale] > max(0, 0.7 * max(scores.values()))
 
 
 def _best(scores: Scores) -> str:
@@ -54,7 +66,7 @@ def _best(scores: Scores) -> str:
 
 def _evidence(column: TypedColumn) -> Scores:
     texts = list(column.cells.probe)[:200]
-    if column.personal in NAMES:
+    if column.personal in (*NAMES, "firm"):
         return _added(_names(texts), _letters(texts))
     if column.personal == "address":
         return _added(_streets(texts), _letters(texts))

@@ -17,8 +17,8 @@ from muse_app.generators.schema.known_words import providers
 
 #: The fields that belong to a person, and so agree between columns, each with the list that it is drawn from.
 NAME_FIELDS = {"first": "first", "middle": "middle", "last": "last", "last2": "last"}
-_FAKED = {"street": "street_name", "postcode": "postcode", "town": "city"}
-_FAKED_WORDS = 1_000
+#: Faker's method for a field, and how many words it is asked for.
+_FAKED = {"street": ("street_name", 1_500), "postcode": ("postcode", 10_000), "town": ("city", 500)}
 # These domains are reserved, so no message can reach anyone.
 _FIXED = {"domain": ["example.com", "example.org", "example.net"]}
 _RANGES = {"house": (1, 150), "octet": (1, 255), "serial": (10, 10_000)}
@@ -96,7 +96,8 @@ def _plain_words(locale: str, field: str) -> list[str]:
 
         faker = Faker(locale, use_weighting=False)
         faker.seed_instance(0)
-        return [" ".join(getattr(faker, _FAKED[field])().split()) for _ in range(_FAKED_WORDS)]
+        make, count = getattr(faker, _FAKED[field][0]), _FAKED[field][1]
+        return [" ".join(str(make()).split()) for _ in range(count)]
     if field in _FIXED:
         return _FIXED[field]
     women, men = getattr(names_in(locale), "last" if field == "namesake" else field)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import InitVar, asdict, dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import pandas as pd
@@ -36,13 +36,12 @@ class Recipe:
     titles: list[str] = field(default_factory=list)
     locale: str = DEFAULT
     sexes: Sexes | None = None
-    real: InitVar[object] = None
 
     @property
     def is_unique(self) -> bool:
         """Whether no value is given twice. The last four digits of masked cards do repeat."""
         is_masked = self.kind == "card" and self.form is not None and self.form.size([]) < _RARE
-        return self.kind not in (*NAMES, "address") and not is_masked
+        return self.kind not in (*NAMES, "firm", "address", "postcode") and not is_masked
 
     @property
     def offers_choice(self) -> bool:
@@ -62,13 +61,16 @@ class Recipe:
         kind, cells = column.personal or "identifier", column.cells
         blank_share = round(float((cells.texts == "").mean()), 4)
         probe = list(cells.probe)
+        if kind == "postcode" and (moved or share_of(probe, r"[\d-]+") < 0.5):
+            return cls(kind, blank_share, layout="{postcode}", locale=locale)
         if kind not in PLAIN or (kind == "network" and share_of(probe, IPV4) < 0.5):
             texts = pd.Series(cells.counts.index, dtype="str")
             texts = local_examples(kind, texts, locale[-2:]) if moved and column.personal else texts
             return cls(kind, blank_share, form_of(kind, texts, locale[-2:]), locale=locale)
-        spelling = spelling_of(probe, locale) if kind in (*NAMES, "address") else ""
+        spelling = spelling_of(probe, locale) if kind in (*NAMES, "firm", "address") else ""
         if moved:
-            probe, spelling = [] if kind in ("name", "address") else probe, spelling.removesuffix("ascii").strip()
+            spelling = spelling.removesuffix("ascii").strip()
+            probe = [] if kind == "address" or titles_of(probe) else probe
         titles = titles_of(probe) if kind == "name" else []
         return cls(kind, blank_share, None, layout_of(kind, probe, locale), spelling, titles, locale)
 

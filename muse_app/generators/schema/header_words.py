@@ -16,7 +16,10 @@ WORDS = {
         variety film movie title album track genre category type class group model make colour color material part
         status occupation job role education diagnosis disease drug medication procedure test course subject school
         station airport route currency industry sector channel campaign project service plan event action error page
-        url host server file tag label description ward unit location place market territory neighbourhood""",
+        url host server file tag label description ward unit location place market territory neighbourhood
+        manufacturer airline carrier ingredient dish meal crop fruit animal bird tree book game song sport league
+        venue hotel hospital clinic university destination origin river lake island park flight isbn ean gtin barcode
+        isin ticker symptom condition treatment reason topic skill feature task activity method""",
     "de": """vorname rufname | nachname familienname geburtsname zuname | | adresse anschrift strasse
         | telefon handy mobil rufnummer | kunde kunden mitarbeiter ansprechpartner benutzer mitglied inhaber empfänger
         arzt fahrer schüler bearbeiter verkäufer mieter | ort stadt wohnort land bundesland kreis produkt artikel marke

@@ -9,6 +9,8 @@ from muse_app.generators.schema.header_words import TOPICS, WORDS
 NUMBERING = frozenset({"number", "no", "nr", "num", "nummer", "numero", "id", "#"})
 # A word this long is known inside a compound too, as in "Kundenname". Scripts without spaces always are.
 _COMPOUND = 5
+# Languages that join words, or add endings to them.
+_JOINING = ("de", "nl", "sv", "da", "no", "fi", "hu", "tr", "pl", "cs", "ru", "uk")
 
 
 def words_of(header: str) -> list[str]:
@@ -53,6 +55,17 @@ def topics_of(header: str) -> dict[str, int]:
     return {topic: end for end, topic, _ in sorted(_known_in(header))}
 
 
+def last_topic(header: str) -> str | None:
+    """What the header ends by naming: a phone for "Customer phone no.", and nothing for "Phone bill"."""
+    topics, whole = topics_of(header), "".join(words_of(header))
+    rests = {topic: whole[end:] for topic, end in topics.items()}
+    ending = r"(number|nummer|numero|no|nr|num|id|line|#|s|号码|番号|번호)*"
+    # In many languages the person comes last, as in "Nom du client".
+    of_person = rests.get("person") == ""
+    kinds = ("first_name", "last_name", "address", "phone", "name")
+    return next((kind for kind in kinds if kind in rests and (of_person or re.fullmatch(ending, rests[kind]))), None)
+
+
 def languages_of(header: str) -> set[str]:
     return {language for _, _, language in _known_in(header)}
 
@@ -74,8 +87,8 @@ def _known_in(header: str) -> list[tuple[int, str, str]]:
         begins = start in edges
         ends = end in edges or any(joined[end:edge] in ("s", "id", "nr", "name") for edge in edges)
         is_unspaced = language in ("zh", "ja", "ko", "th") and len(word) > 1
-        # English seldom joins its words, and "state" is no part of "statement".
-        in_compound = len(word) >= _COMPOUND and (begins or ends) and (language != "en" or topic in TOPICS[:5])
+        joins = language in _JOINING or (language == "en" and topic in TOPICS[:5])
+        in_compound = joins and len(word) >= _COMPOUND and (begins or ends)
         if (begins and ends) or is_unspaced or in_compound:
             found.append((end, topic, language))
     return found

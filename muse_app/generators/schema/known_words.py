@@ -9,7 +9,9 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-_FEWEST_NAMES = 20
+from anyascii import anyascii
+
+_FEWEST_NAMES = 10
 _TOWN_LISTS = ("cities", "city_names", "towns", "states", "provinces", "regions", "counties", "prefectures")
 
 
@@ -23,9 +25,9 @@ class Names(NamedTuple):
 
 @functools.cache
 def providers(topic: str) -> dict[str, Any]:
-    """Faker's classes for "person" or "address", by locale."""
+    """Faker's classes for a topic such as "person" or "address", by locale."""
     package = importlib.import_module(f"faker.providers.{topic}")
-    locales = [module.name for module in pkgutil.iter_modules(package.__path__)]
+    locales = [module.name for module in pkgutil.iter_modules(package.__path__) if module.ispkg]
     return {locale: importlib.import_module(f"{package.__name__}.{locale}").Provider for locale in locales}
 
 
@@ -61,6 +63,21 @@ def name_sets(locale: str) -> tuple[frozenset[str], frozenset[str]]:
 def all_names() -> tuple[frozenset[str], frozenset[str]]:
     first, last = zip(*map(name_sets, providers("person")), strict=True)
     return frozenset().union(*first), frozenset().union(*last)
+
+
+@functools.cache
+def latin_names() -> frozenset[str]:
+    """Every name as it would be written in a login."""
+    return frozenset(anyascii(name).lower().replace("'", "") for names in all_names() for name in names)
+
+
+@functools.cache
+def everyday_words() -> frozenset[str]:
+    """Common nouns, colours and trades of some thirty languages, less those that are names too."""
+    sources = (("lorem", "word_list"), ("color", "all_colors"), ("job", "jobs"))
+    phrases = [text for topic, field in sources for each in providers(topic).values() for text in _listed(each, field)]
+    phrases += [word for words in providers("lorem")["en_US"].parts_of_speech.values() for word in words]
+    return frozenset(re.split(r"[\s,/()-]+", " ".join(phrases).casefold())).difference(*all_names())
 
 
 @functools.cache

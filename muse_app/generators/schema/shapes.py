@@ -27,13 +27,10 @@ POSTCODES = {
     "BR": r"\d{5}-\d{3}",
     "PT": r"[1-9]\d{3}-\d{3}",
 }
-#: Number plates, and identity numbers that have no check digit.
-REGISTRATION = (
-    r"[A-Z]{2}\d\d ?[A-Z]{3}|[A-Z]{2}[ -]?\d{3}[ -]?[A-Z]{2}|\d{4} ?[B-DF-HJ-NP-TV-Z]{3}|[A-Z]{3}-?\d[A-Z]\d\d"
-    r"|[A-ZÄÖÜ]{1,3}-[A-Z]{1,2}[ -]\d{1,4}|\d\d [A-Z]{1,3} \d{2,4}|[А-ЯA-Z]\d{3}[А-ЯA-Z]{2} ?\d{2,3}"
-    r"|[\u4e00-\u9fff][A-Z][ ·-]?[A-Z\d]{5,6}|\d[A-Z]{3}\d{3}|(?=.*\d.*\d)(?=.*[A-Z]{2})\w{1,2}-\w{2,3}-\w{1,2}"
-    r"|\d{3}-\d\d-\d{4}|[A-Z]{2}( ?\d\d){3} ?[A-DT]|\d{6}[-/]\d{4,7}|[A-Z]{5}\d{4}[A-Z]"
-    r"|(?=.*[A-Z].*\d)[A-HJ-NPR-Z\d]{17}"
+FIRM = (
+    r"(?i)(?=.*[^\W\d].*[ ,]).+[ ,](ltd|limited|llc|llp|inc|plc|corp|gmbh|ag|kg|ohg|e\.v"
+    r"|s\.?a\.?(r\.?l|s)?|s\.?l|s\.?r\.?[lo]|s\.?p\.?a"
+    r"|[bn]\.?v|ab|as|a/s|aps|oyj?|kft|zrt|z o\.o|d\.o\.o|ltda|lda|a\.ş|şti|pty)\.?"
 )
 STREET = (
     r"(?i)\d+\w?,? .*\b(street|st|road|rd|avenue|ave|lane|ln|drive|dr|way|court|ct|place|boulevard|blvd|close|terrace"
@@ -41,7 +38,7 @@ STREET = (
     r"|.*(stra(ss|ß)e|str\.|weg|platz|gasse|allee|straat|laan|gatan|vägen|veien|gata|vej|gade|katu|tie|kuja|utca|út"
     r"|ulica|cesta|iela|sokak|sok\.|caddesi|cad\.),? ?(no\W*)?\d+.*"
     r"|(calle|avenida|av\.|via|viale|piazza|rua|ul\.|ulica|al\.|strada|jl\.|jalan|ул\.|вул\.|улица|شارع|רחוב) .*\d.*"
-    r"|.*[路街巷道町丁로길].*\d.*"
+    r"|.*[路街巷道町丁로길].*[\d座].*|\d.*(ถนน|ซอย|ถ\.|ต\.).*"
 )
 
 
