@@ -11,12 +11,12 @@ from muse_app.watermark.format.keying import normalise_recipient
 
 MAX_NAME_LENGTH = 200
 _OFFERED = 5
-_SHORTEST_WITH_A_SLIP = 4
+_SHORTEST_WITH_A_SLIP, _SHORTEST_STEM, _LONGEST_ENDING = 4, 4, 3
 _LEGAL_FORM = re.compile(
-    "the|and|ltd|limited|inc|incorporated|llc|llp|plc|corp|corporation|co|company|pty|gmbh|ag|kg|sa|sas|sarl|srl|spa|"
-    "bv|nv|ab|as|oy"
+    "^(?:the|and|ltd|limited|inc|incorporated|llc|llp|plc|corp|corporation|co|company|pty|gmbh|ag|kg|sa|sas|sarl|srl|spa|"
+    "bv|nv|ab|as|oy|ооо)$|(?:股份)?有限公司|株式会社"
 )
-_SERIAL = re.compile(r"\d+|[a-z]{1,2}|[ivx]+")  # What tells "Site 1" from "Site 2", and "Lab A" from "Lab B".
+_SERIAL = re.compile(r"\d+|[a-z]{1,2}|[α-я]|[ivx]+")  # What tells "Site 1" from "Site 2", and "Lab A" from "Lab B".
 
 
 class NameTaken(UserError):
@@ -52,24 +52,39 @@ class CloseRecipient(UserError):
 class Likeness(NamedTuple):
     """What is compared of two recipients' names."""
 
-    words: frozenset[str]  # Without legal forms.
+    words: list[frozenset[str]]  # The slips of each word that is no legal form.
     serials: list[str]
-    slips: frozenset[str]  # The name, and the name less any one letter: two that share one are a slip apart.
+    slips: frozenset[str]  # Of the whole name.
 
     @classmethod
     @functools.lru_cache(maxsize=10_000)
     def of(cls, name: str) -> "Likeness":
         every = words_of(name)
-        words = [word for word in every if not _LEGAL_FORM.fullmatch(word)] or every
-        spellings = {"".join(every), "".join(words)}
-        long = [text for text in spellings if len(text) >= _SHORTEST_WITH_A_SLIP]
-        slips = spellings | {text[:place] + text[place + 1 :] for text in long for place in range(len(text))}
-        return cls(frozenset(words), list(filter(_SERIAL.fullmatch, words)), frozenset(slips))
+        words = list(filter(None, (_LEGAL_FORM.sub("", word) for word in every))) or every
+        serials = list(filter(_SERIAL.fullmatch, words))
+        return cls(list(map(_word_forms, words)), serials, _slips("".join(every)) | _slips("".join(words)))
 
     def is_close_to(self, other: "Likeness") -> bool:
         if self.serials and other.serials and self.serials != other.serials:
             return False
-        return self.words <= other.words or other.words <= self.words or not self.slips.isdisjoint(other.slips)
+        return bool(self.slips & other.slips) or self._is_within(other) or other._is_within(self)
+
+    def _is_within(self, other: "Likeness") -> bool:
+        return all(any(word & theirs for theirs in other.words) for word in self.words)
+
+
+def _slips(text: str) -> frozenset[str]:
+    """Patterns that two texts share if they differ by one letter, or by the order of two."""
+    patterns = {text}
+    for place in range(len(text) + 1 if len(text) >= _SHORTEST_WITH_A_SLIP else 0):
+        before, rest = text[:place], text[place:]
+        patterns |= {f"{before}?{rest}", f"{before}?{rest[1:]}", f"{before}{sorted(rest[:2])}{rest[2:]}"}
+    return frozenset(patterns)
+
+
+def _word_forms(word: str) -> frozenset[str]:
+    """Its slips, and its stems: "Traders" may be "Trading"."""
+    return _slips(word) | {word[:end] for end in range(max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING), len(word))}
 
 
 def refuse_close_names(names: Sequence[str], known: Sequence[str]) -> None:

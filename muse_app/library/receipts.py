@@ -1,9 +1,10 @@
 """A release's receipt: a signed statement, with no secret, that this key made this file for this recipient."""
 
+import json
 from collections.abc import Iterable
 
 from muse_app.keys.secret import commitment, in_groups
-from muse_app.keys.signing import Signer, signer_of
+from muse_app.keys.signing import Signer, canonical, signer_of
 from muse_app.library.plain import to_plain
 from muse_app.library.records import Receipt, Release
 
@@ -13,7 +14,7 @@ RECEIPT_VERSION = 1
 
 def sign_receipt(release: Release, secret: bytes, signer: Signer) -> Receipt:
     heading = {"format": RECEIPT_FORMAT, "format_version": RECEIPT_VERSION, "key_commitment": commitment(secret)}
-    return signer.sign(heading | _statement(release))
+    return json.loads(canonical(signer.sign(heading | _statement(release))))  # In the order that the history keeps.
 
 
 def backing_signer(release: Release) -> str | None:

@@ -165,3 +165,7 @@ def test_an_unanswered_prompt_ends(monkeypatch):
     with pytest.raises(KeychainError, match="did not answer"):
         keychain.Keychain().read("id")
     answered.set()
+
+
+def test_the_backend_is_told_not_to_roam(collection):
+    assert keychain.os_backend().persist == "local machine"

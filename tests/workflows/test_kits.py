@@ -6,11 +6,13 @@ import pytest
 
 from muse_app.errors import Cancelled, UserError
 from muse_app.keys.database import StorageError
-from muse_app.keys.errors import DamagedFile, PassphraseNeeded, WeakPassphrase, WrongPassphrase
+from muse_app.keys.errors import CheckingOnly, DamagedFile, PassphraseNeeded, WeakPassphrase, WrongPassphrase
 from muse_app.library import merging
 from muse_app.library.backups import backup_status
 from muse_app.library.kit import NotAKit, read_kit, seal_kit
 from muse_app.library.library import Library
+from muse_app.library.names import SimilarRecipient
+from muse_app.library.receipts import backing_signer
 from muse_app.library.records import Release
 from muse_app.progress import Progress
 from muse_app.workflows import kits
@@ -180,3 +182,71 @@ def test_the_deletion_warning_says_what_would_be_lost(library, key, tmp_path):
         assert fact in warning
     export_kit(library, key, tmp_path / "kit", PASSPHRASE)
     assert "can bring the key back" in deletion_warning(library, key)
+
+
+def test_renewing_from_a_computer_that_knows_less_drops_nothing(library, key, kit, officer, tmp_path):
+    theirs = import_kit(officer, kit, PASSPHRASE).key
+    assert officer.signing_secret(theirs) == library.signing_secret(key)
+    library.add_profile("p2", "Later", b"two")
+    release(library, key, "Birch", "p2")
+    export_kit(library, key, kit, PASSPHRASE)
+    release(officer, theirs, "Cedar")
+    assert export_kit(officer, theirs, kit, PASSPHRASE).startswith("Renewed")
+    renewed = read_kit(kit, PASSPHRASE)
+    assert sorted(each.recipient for each in renewed.releases) == ["Birch", "Cedar", *["Société Acme"] * 2]
+    assert (len(renewed.profiles), len(renewed.recipients), len(renewed.signing_secrets)) == (2, 3, 1)
+
+
+def test_a_kit_that_cannot_be_merged_is_never_replaced(library, key, kit):
+    whole = kit.read_bytes()
+    for data, passphrase, checking in (
+        (whole, "another passphrase", False),
+        (whole[:-1], PASSPHRASE, False),
+        (whole.replace(b'"version": 2', b'"version": 9'), PASSPHRASE, False),
+        (whole, PASSPHRASE, True),
+    ):
+        kit.write_bytes(data)
+        with pytest.raises(UserError, match=kit.name):
+            export_kit(library, key, kit, passphrase, checking=checking, replace=True)
+        assert kit.read_bytes() == data
+
+
+def test_any_other_file_is_replaced_only_when_asked(library, key, tmp_path):
+    (path := tmp_path / "table.csv").write_text("a,b")
+    with pytest.raises(UserError, match="already exists"):
+        export_kit(library, key, path, PASSPHRASE)
+    export_kit(library, key, path, PASSPHRASE, replace=True)
+    assert read_kit(path, PASSPHRASE).fingerprint == key.fingerprint
+
+
+def test_a_checking_kit_cannot_mark_or_sign_until_the_backup_follows(library, key, officer, tmp_path):
+    checking, passed_on, backup = (tmp_path / name for name in ("checking", "passed on", "backup"))
+    export_kit(library, key, checking, PASSPHRASE, checking=True)
+    assert read_kit(checking, PASSPHRASE).signing_secrets == [] and backup_status(library, key).state == "missing"
+    theirs = import_kit(officer, checking, PASSPHRASE).key
+    assert contents(officer) == contents(library) and all(map(backing_signer, officer.releases()))
+    for action in (lambda: officer.marking_secret(theirs), lambda: release(officer, theirs, "Société Acme")):
+        with pytest.raises(CheckingOnly):
+            action()
+    export_kit(officer, theirs, passed_on, PASSPHRASE)
+    assert read_kit(passed_on, PASSPHRASE).checking
+    assert not import_kit(library, passed_on, PASSPHRASE).key.checking_only
+    with pytest.raises(UserError, match="is a checking kit"):
+        export_kit(library, key, checking, PASSPHRASE, replace=True)
+    export_kit(library, key, backup, PASSPHRASE)
+    assert import_kit(officer, backup, PASSPHRASE).outcome == "completed"
+    assert officer.signing_secret(theirs) == library.signing_secret(key)
+    officer.delete_key(theirs)
+    assert officer.stores.file.ids() == []
+
+
+def test_two_names_with_one_mark_are_both_kept_and_shown(library, key, kit, officer):
+    theirs = import_kit(officer, kit, PASSPHRASE).key
+    release(library, key, "Site 1-12")
+    release(officer, theirs, "Site 11-2")
+    export_kit(officer, theirs, kit, PASSPHRASE)
+    assert '"Site 1-12" and "Site 11-2" share one mark' in import_kit(library, kit, PASSPHRASE).sentence
+    assert library.clashes(key) == {"site112": ["Site 1-12", "Site 11-2"]}
+    with pytest.raises(SimilarRecipient):
+        library.add_recipient(key, "Site 11-2")
+    assert library.add_recipient(key, "Site 11-2", confirmed=True) == "Site 11-2"

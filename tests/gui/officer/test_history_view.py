@@ -1,10 +1,15 @@
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from muse_app.gui.history_view import HistoryDialog
+from muse_app.gui.verify_view import VerifyDialog
+from muse_app.library.plain import to_plain
 from muse_app.library.records import CheckRecord, Release
 from muse_app.tables.read.sheets import read_sheets
+from muse_app.workflows.checking.checker import Checker
 
 
 def release(day, recipient):
@@ -60,3 +65,45 @@ def test_the_check_tab_opens_the_history(check_tab, hand):
     QTimer.singleShot(0, read_and_close)
     hand.click(check_tab.history_button)
     assert counts[0].startswith("Nothing yet")
+
+
+def test_a_large_scan_does_not_bury_the_releases(qtbot, context, library, hand):
+    library.record_release(release(1, "Acme"))
+    check = CheckRecord("2026-04-01T10:00:00+00:00", "x.csv", "0f", "not_found", 1.0, 5.0, None, [], {})
+    library.record_checks([replace(check, verdict="found"), *[check] * 200])
+    qtbot.addWidget(dialog := HistoryDialog(context))
+    hand.wait(dialog.model.rowCount)
+    assert shown(dialog, "Result") == ["Mark found", "Marked"]
+    dialog.every_check.setChecked(True)
+    hand.wait(lambda: dialog.model.rowCount() == 202)
+
+
+def test_a_receipt_from_the_history_is_verified_in_the_window(dialog, context, key, hand, user, qtbot, tmp_path):
+    made = context.library.record_release(replace(release(9, "<b>Acme"), key_fingerprint=key.fingerprint))
+    context.history_changed.emit()
+    hand.wait(lambda: dialog.model.rowCount() == 4)
+    dialog.view.selectRow(1)
+    assert not dialog.receipt_button.isEnabled()
+    dialog.view.selectRow(0)
+    user.picks(path := tmp_path / "receipt.json")
+    hand.click(dialog.receipt_button)
+    qtbot.addWidget(view := VerifyDialog(context))
+    hand.drop(view, path)
+    hand.wait(lambda: view.message.kind == "success")
+    assert view.facts.itemAt(1).widget().text() == made.receipt["signature"]["signer"]
+    path.write_text(path.read_text().replace("Acme", "Birch"))
+    hand.drop(view, path)
+    hand.wait(lambda: view.message.kind == "error")
+    assert view.facts.rowCount() == 0
+
+
+def test_a_check_is_reopened_after_its_file_has_gone(dialog, context, library, key, suspects, hand, qtbot):
+    result = Checker(library).check(suspects.pasted())
+    result.path.unlink()
+    library.record_check(replace(library.checks()[0], time="2099-01-01T00:00:00+00:00", result=to_plain(result)))
+    context.history_changed.emit()
+    hand.wait(lambda: dialog.model.rowCount() == 5)
+    dialog.view.selectRow(0)
+    with qtbot.waitSignal(context.check_reopened) as reopened:
+        hand.click(dialog.open_button)
+    assert reopened.args == [result]

@@ -3,10 +3,12 @@ import threading
 import pytest
 from PySide6.QtWidgets import QAbstractButton
 
+from muse_app.gui import dialogs
 from muse_app.gui.asking import ask_passphrase
 from muse_app.gui.context import Context
 from muse_app.gui.keys_tab.tab import KeysTab
 from muse_app.keys.errors import PassphraseNeeded
+from muse_app.library.kit import read_kit
 from muse_app.library.library import Library
 
 KIT_PASSPHRASE = "four unrelated words here"
@@ -124,3 +126,15 @@ def test_declining_the_encrypted_file_stores_nothing(open_tab, no_keychain, hand
     hand.will_type("Team")
     tab.new_key()
     assert library.keys() == [] and not library.stores.file.exists()
+
+
+def test_a_checking_kit_is_offered_away_from_the_last_delivery(open_tab, context, key, hand, monkeypatch, tmp_path):
+    tab, folders = open_tab(context), []
+    context.settings.setValue("folder", str(tmp_path))
+    monkeypatch.setattr(dialogs, "pick", lambda *asked: folders.append(asked[4]) or [tmp_path / "kit"])
+    hand.will_type(KIT_PASSPHRASE)
+    hand.click(tab.card.share_button)
+    settle(tab, hand)
+    assert read_kit(tmp_path / "kit", KIT_PASSPHRASE).checking and "No backup" in tab.list.item(0).text()
+    hand.click(tab.card.export_button)
+    assert tmp_path not in folders
