@@ -27,7 +27,8 @@ def backing_signer(release: Release) -> str | None:
 
 def signers(releases: Iterable[Release]) -> list[str]:
     """The fingerprints that these releases' receipts bear."""
-    samples = {str(each.receipt.get("signature", {}).get("signer")): each for each in releases if each.receipt}
+    signatures = [((each.receipt or {}).get("signature"), each) for each in releases]
+    samples = {str(signature.get("signer")): each for signature, each in signatures if isinstance(signature, dict)}
     return list(filter(None, map(backing_signer, samples.values())))
 
 

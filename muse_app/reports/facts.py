@@ -66,6 +66,13 @@ def date_facts(report: dict[str, Any], room: Room) -> list[Fact]:
     )
 
 
+def unbacked_note(report: dict[str, Any]) -> list[str]:
+    """For the verdict, which quotes the date of an identical release."""
+    backed = [date["time"] for date in report["dates"] if date["signer"]]
+    unbacked = report["exact_release_time"] not in [None, *backed]
+    return ["No receipt backs that release's date: it is only this computer's word."] * unbacked
+
+
 def summary_facts(report: dict[str, Any]) -> list[Fact]:
     """What someone who verifies a report holds against the copy in front of them."""
     room, file = Room(5, 500), report["file"]

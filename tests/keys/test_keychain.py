@@ -116,7 +116,7 @@ def test_a_kit_restores_a_secret_that_has_gone(collection, tmp_path):
     key = library.create_key("Team")
     secret = library.secret(key)
     export_kit(library, key, tmp_path / "kit", "kit passphrase")
-    next(collection.get_all_items()).delete()
+    next(item for item in collection.get_all_items() if item.get_secret().decode() == secret.hex()).delete()
     with pytest.raises(SecretMissing, match="Restore it"):
         library.secret(key)
     assert import_kit(library, tmp_path / "kit", "kit passphrase").outcome == "restored"

@@ -1,5 +1,6 @@
 """A library that is lost, damaged, or in a folder that cannot be written."""
 
+import contextlib
 import shutil
 import sqlite3
 from pathlib import Path
@@ -92,6 +93,13 @@ def test_a_damaged_library_with_no_spare_gives_what_can_be_read(first_version):
     path = first_version / "library.sqlite"
     path.write_bytes(path.read_bytes()[:-4096])
     assert [key.name for key in Library().keys()] == ["Équipe"] and len(Library().releases()) == 1
+
+
+def test_a_name_that_an_old_import_dropped_comes_back_from_its_release(first_version):
+    with contextlib.closing(sqlite3.connect(first_version / "library.sqlite")) as connection:
+        connection.executescript("UPDATE recipients SET name = 'Societeac Me'")
+    library = Library()
+    assert list(library.clashes(*library.keys()).values()) == [["Societeac Me", "Société Acme"]]
 
 
 def test_a_damaged_spare_is_made_anew(library):

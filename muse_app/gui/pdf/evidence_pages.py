@@ -53,7 +53,11 @@ def write_pdf(
 
 def _compose(result: CheckResult, report: dict[str, Any], signer: str, room: Room, paper: Paper) -> None:
     roomy, ink = Room(2, room.characters + 150), INKS.mark if report["verdict"] == "found" else INKS.chance
-    paper.callout(roomy.clip(report["headline"]), "\n".join(map(roomy.clip, report["explanation"])), ink)
+    paper.callout(
+        roomy.clip(report["headline"]),
+        "\n".join(map(roomy.clip, [*report["explanation"], *facts.unbacked_note(report)])),
+        ink,
+    )
     if warnings := report["history"]["warnings"]:
         paper.callout("Take care with the dates in this report.", "\n".join(roomy.lines(warnings)), WARNING, HEADING)
     paper.section("The case, in the examiner's words", facts.case_facts(report, room))
