@@ -64,6 +64,10 @@ def test_names_that_no_list_holds_are_protected_in_doubt(words):
     assert "protected" in found.reason
 
 
+def test_a_handful_of_colleagues_are_people_too():
+    assert judged(["Anna Schmidt", "Peter Okafor", "Maria Rossi", "Sven Quistgaard"]).kind == "name"
+
+
 def test_a_header_about_a_thing_does_not_hide_people():
     assert judged(faked("it_IT", "name"), "Team lead").kind == "name"
     assert judged(faked("en_US", "street_address"), "Location").kind == "address"
@@ -89,6 +93,8 @@ PRODUCTS = [
         ("Tuotenimi", made_up(2)),
         ("Species", made_up(2)),
         ("商品名", made_up(1)),
+        ("c7", ["E. coli", "S. aureus", "K. pneumoniae"]),
+        ("c7", ["高级", "中级", "初级", "普通", "金卡", "白金"]),
         ("Street", ["Paved", "Gravel"]),
         ("c7", [f"Store {number}" for number in range(60)]),
         ("c7", [f"ART-{1000 + 7 * number}" for number in range(200)]),

@@ -96,6 +96,8 @@ def _address_layout(texts: Sequence[str], locale: str) -> str:
     street = "{street}" if locale in providers("address") else _street_by_its_word(texts)
     if re.match(_UNSPACED, names_in(locale).last[MAN][0]):
         return {"ja": "{town}{house}-{house}", "ko": "{street}로 {house}"}.get(locale[:2], "{street}{house}号")
+    if texts and share_of(texts, r".*\d.*") < 0.2:
+        return street
     number_first = (
         share_of(texts, r"((Flat|Studio|Apt\.?|Unit) \w+\W+)?\d.*") > 0.5 if texts else locale[:2] in ("en", "fr")
     )

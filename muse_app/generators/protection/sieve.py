@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from muse_app.arrays import Array, look_up, shift_right
 
@@ -43,10 +42,6 @@ class Sieve:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         return cls(np.unpackbits(np.frombuffer(base64.b64decode(data["bits"]), np.uint8))[: data["size"]] > 0)
-
-
-def text_digests(texts: pd.Series) -> np.ndarray:
-    return pd.util.hash_array(texts.str.lower().to_numpy(dtype=object), categorize=False).view(np.int64)
 
 
 def _places(digests: Array, size: int) -> Array:

@@ -55,7 +55,7 @@ def name_sets(locale: str) -> tuple[frozenset[str], frozenset[str]]:
     provider, names = providers("person").get(locale), names_of(locale)
     first = [*getattr(provider, "first_romanized_names", ()), *(names.first[0] + names.first[1] if names else ())]
     last = [*getattr(provider, "last_romanized_names", ()), *(names.last[0] + names.last[1] if names else ())]
-    last += [*getattr(provider, "unisex_last_names", ()), *(provider.last_names if names else ())]
+    last += [*getattr(provider, "unisex_last_names", ()), *(getattr(provider, "last_names", ()) if names else ())]
     return frozenset(map(str.casefold, first)), frozenset(map(str.casefold, last))
 
 

@@ -35,7 +35,8 @@ def judge_words(header: str, texts: list[str]) -> Judgement:
     words, topic = words_of(header), last_topic(header)
     if topic == "address" and (len(texts) >= 5 or share_of(texts, r".*\d.*") > 0.5):
         return people("email" if "mail" in "".join(words) and "mailing" not in words else "address")
-    if share_of(texts, shapes.STREET) >= 0.4 and len(texts) >= (MANY_VALUES if names_a_thing(header) else 5):
+    streets = len({re.sub(r"\d", "", text) for text in texts})
+    if share_of(texts, shapes.STREET) >= 0.4 and streets >= (MANY_VALUES if names_a_thing(header) else 5):
         return people("address")
     if re.fullmatch(_LOGIN_HEADER, "".join(words)) and len(texts) >= 5 and share_of(texts, r"@?[^\W\d]\S+") >= 0.8:
         return people("login")
@@ -120,8 +121,7 @@ def _names(header: str, texts: list[str], topic: str | None) -> Judgement:
     if is_single:
         known, fewest = max(firsts, lasts), 3 if hinted else 12
     else:
-        known = sum(len(parts) > 1 and _is_a_name(parts) for parts in cells)
-        known += round(share_of(texts, r"(\w\. ?)+\w\w.*|\w\w+,? (\w\. ?)+") * len(texts))
+        known = sum(_is_a_name(text, strictly=len(texts) < MANY_VALUES and not hinted) for text in texts)
         fewest = 2 if hinted else 3
     everyday = sum(not everyday_words().isdisjoint(parts) for parts in cells) if known < 0.8 * len(texts) else 0
     if everyday >= max(0.4 * len(texts), known) and not names_a_person(header):
@@ -147,8 +147,15 @@ def _is_a_whole_name(text: str) -> bool:
     return 2 <= len(parts) <= 4 and any(a in first and b in last for a, b in itertools.permutations(parts, 2))
 
 
-def _is_a_name(parts: list[str]) -> bool:
+def _is_a_name(text: str, strictly: bool) -> bool:
+    """A few labels such as "Earl Grey" or "E. coli" could pass by chance, so those are judged `strictly`."""
     first, last = all_names()
-    if len(parts[0]) == 1 and not parts[0].isascii():
-        return parts[0] in last
-    return any(part in first for part in parts if len(part) > 2 or not part.isascii())
+    parts = name_parts(text)
+    if len(parts) < 2:
+        return False
+    if len(parts[0]) == 1 and not parts[0].isascii() and " " not in text:
+        return parts[0] in last and (not strictly or len(text) == 3 or parts[1] in first)
+    words = [part for part in parts if len(part) > 2 or not part.isascii()]
+    if strictly and (text.split()[-1].islower() != text.islower() or not everyday_words().isdisjoint(words)):
+        return False
+    return not first.isdisjoint(words) or bool(re.fullmatch(r"(\w\. ?)+\w\w.*|\w\w+,? (\w\. ?)+", text))
