@@ -21,38 +21,28 @@ if TYPE_CHECKING:
 
 PREVIEW_ROWS = 200
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Vertical bar", " ": "Space"}
-ENCODINGS = {
-    "utf-8": "Unicode (UTF-8)",
-    "utf-16": "Unicode (UTF-16)",
-    "cp1252": "Western European",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp1257": "Baltic",
-    "cp932": "Japanese",
-    "gb18030": "Chinese, simplified",
-    "cp950": "Chinese, traditional",
-    "cp949": "Korean",
-    "mac_roman": "Western, old Mac",
-    "cp850": "Western, DOS",
-}
+UNICODE = {"utf-8": "Unicode (UTF-8)", "utf-16": "Unicode (UTF-16)"}
+OLD_ENCODINGS = {"mac_roman": "Western, old Mac", "cp850": "Western, DOS"}
 
 
 class TablePreview(QWidget):
-    """`options_changed` tells that the user changed an override. With none, the largest sheet is shown."""
+    """`options_changed` tells that the user changed an override. With none, the sheet in use is shown."""
 
     options_changed = Signal()
 
     def __init__(self, context: Context, parent: QWidget | None = None) -> None:
+        from muse_app.tables.sheet import CODE_PAGES  # Late, because it loads pandas.
+
         super().__init__(parent)
+        self._sheets: list[Sheet] = []
+        self._in_use: str | None = None
         self._path: Path | None = None
         self.runner = Runner(context, self)
-        self.sheet = _choice("Sheet", {}, "Which sheet of the workbook to use.")
+        self.sheet = _choice("Sheet", {}, "Which of the tables in the file to use.")
         self.separator = _choice("Separator", SEPARATORS, "Change this if the columns are split in the wrong places.")
-        self.encoding = _choice("Alphabet", ENCODINGS, "Change this if accents or other letters look wrong.")
+        self.encoding = _choice(
+            "Alphabet", UNICODE | CODE_PAGES | OLD_ENCODINGS, "Change this if accents or other letters look wrong."
+        )
         self.header_row = OptionalNumber(
             "Row of the column names", 0, 10_000, "The number of the row that holds the names, or 0 if none does."
         )
@@ -67,7 +57,7 @@ class TablePreview(QWidget):
         self.header_row.valueChanged.connect(self._overridden)
 
     def show_file(self, path: Path, options: ReadOptions | None = None) -> None:
-        self._path = path
+        self._path, self._sheets, self._in_use = path, [], None
         self.view.clear()
         while self.sheet.count() > 1:
             self.sheet.removeItem(1)
@@ -80,6 +70,12 @@ class TablePreview(QWidget):
         self.header_row.setValue(-1 if options is None or options.header_row is None else options.header_row)
         self.header_row.blockSignals(False)
         self._read()
+
+    def show_sheet(self, name: str) -> None:
+        """Show the sheet that the work uses, in place of the largest, now or once it is read. It is no override."""
+        self._in_use = name
+        if self._sheets:
+            self._show_sheets(self._sheets)
 
     def options(self) -> ReadOptions:
         """Only what the user overrode."""
@@ -109,10 +105,12 @@ class TablePreview(QWidget):
         self.runner.run(work, self._show_sheets, self._show_error)
 
     def _show_sheets(self, sheets: list[Sheet]) -> None:
+        self._sheets = sheets
         for sheet in sheets:
             if sheet.name and self.sheet.findData(sheet.name) < 0:
                 self.sheet.addItem(sheet.name, sheet.name)
-        shown = max(sheets, key=lambda sheet: sheet.frame.size)
+        shown = max(sheets, key=lambda sheet: (sheet.name == self._in_use, sheet.frame.size))
+        self.sheet.setItemText(0, f"{AUTOMATIC} ({shown.name})" if len(sheets) > 1 else AUTOMATIC)
         is_text = shown.options.encoding is not None
         for field, used in ((self.sheet, bool(shown.name)), (self.separator, is_text), (self.encoding, is_text)):
             field.setVisible(used)
@@ -121,6 +119,7 @@ class TablePreview(QWidget):
         self.view.show_frame(shown.frame, shown.row_numbers)
 
     def _show_error(self, error: UserError) -> None:
+        self._sheets = []
         self.view.clear()
         self.message.show_error(error)
 

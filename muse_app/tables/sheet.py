@@ -19,6 +19,23 @@ MAX_CELL_BYTES = 1_000_000
 MAX_UNPACKED_BYTES = 2_000_000_000
 MAX_WORKBOOK_CELLS = 100_000_000
 
+#: The encodings that are detected besides Unicode: those in which Windows saves text.
+CODE_PAGES = {
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "gb18030": "Chinese, simplified",
+    "big5hkscs": "Chinese, traditional",
+    "cp949": "Korean",
+}
+
 STAGE = "Reading the file"
 
 

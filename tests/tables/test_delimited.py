@@ -124,3 +124,20 @@ def test_limits(read, monkeypatch):
     monkeypatch.setattr(sheet, "MAX_ROWS", 100)
     with pytest.raises(UnreadableFile, match="more than 100 rows"):
         read("1,2\n" * 101)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "towns"),
+    [
+        ("cp1250", "Gdańsk Łódź Kraków Poznań"),
+        ("cp1250", "Plzeň Třebíč Děčín Brno"),
+        ("cp1251", "Москва Казань Омск"),
+        ("cp1252", "Besançon Orléans Nîmes Köln"),
+        ("cp1254", "İstanbul Eskişehir Muğla"),
+        ("gbk", "北京 上海 广州 深圳"),
+        ("shift_jis", "東京 大阪 さいたま"),
+    ],
+)
+def test_windows_code_pages(read, encoding, towns):
+    rows = [["id", "town"], *([str(n), town] for n, town in enumerate(towns.split() * 30))]
+    assert cells(read(as_csv(rows).encode(encoding))) == rows

@@ -3,7 +3,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from babel.dates import format_date
 
+from muse_app.tables.values.months import WIDESPREAD, month_names
 from muse_app.tables.values.readings import fold, readings
 from muse_app.tables.values.style import Style
 
@@ -192,3 +194,43 @@ def test_long_columns_are_not_mistaken_for_text():
 def test_fold_is_frozen():
     texts = ["  Straße \u00a0 Eins\n", "Cafe\u0301", "'=1+1", "''@x", "'tis", "00123", "000", "01a", "NA", ""]
     assert fold(texts) == ["strasse eins", "café", "=1+1", "@x", "'tis", "123", "0", "01a", "na", ""]
+
+
+@pytest.mark.parametrize(
+    ("locale", "pattern"),
+    [(locale, "dd-MMM-y") for locale in ("sv", "pl", "hr", "tr", "cs", "fi")]
+    + [(locale, "long") for locale in ("pl", "pt", "ru", "hu", "el", "de")]
+    + [("pt", "medium"), ("pl", "d LLLL y")],
+)
+def test_month_names_of_many_languages(locale, pattern):
+    days = pd.date_range("2023-01-05", periods=24, freq="29D")
+    cells = pd.Series([format_date(day, pattern, locale) for day in days])
+    reading = readings(cells)[0]
+    assert reading.values.tolist() == [day.timestamp() for day in days]
+    written = reading.style.render(pd.Series(days))
+    assert written.str.replace(".", "").tolist() == cells.str.replace(".", "").tolist()
+
+
+def test_stored_styles_keep_their_month_names():
+    assert [" ".join(month_names(language, "%b")) for language in WIDESPREAD] == [
+        "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec",
+        "Jan Feb Mär Apr Mai Jun Jul Aug Sep Okt Nov Dez",
+        "janv févr mars avr mai juin juil août sept oct nov déc",
+        "ene feb mar abr may jun jul ago sep oct nov dic",
+        "gen feb mar apr mag giu lug ago set ott nov dic",
+        "jan feb mrt apr mei jun jul aug sep okt nov dec",
+    ]
+
+
+def test_codes_that_start_like_a_month_stay_text():
+    assert readings(pd.Series([f"{stem}-{2000 + n}" for n in range(30) for stem in ("STU", "PRO")])) == []
+
+
+@pytest.mark.parametrize(
+    ("pattern", "periods", "step", "asked"),
+    [("%y/%m/%d", 200, "3D", False), ("%d/%m/%y", 200, "3D", False), ("%y/%m/%d", 200, "33D", True)],
+)
+def test_a_short_year_may_come_first(pattern, periods, step, asked):
+    days = pd.date_range("2005-01-05" if asked else "2023-01-05", periods=periods, freq=step)
+    reading = readings(pd.Series(days.strftime(pattern)))[0]
+    assert (reading.values.tolist(), reading.ambiguous) == ([day.timestamp() for day in days], asked)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,9 +12,10 @@ import numpy as np
 import pyarrow as pa
 
 from muse_app.tables.values.distinct import Shape, commonest
+from muse_app.tables.values.months import IN_DATE, LANGUAGES, WIDESPREAD, month_names, month_numbers
 from muse_app.tables.values.spelling import microseconds
 from muse_app.tables.values.style import Style
-from muse_app.tables.values.words import MONTH_NUMBERS, MONTHS, ZONES
+from muse_app.tables.values.words import ZONES
 
 DAY = 86_400
 #: The serial number that spreadsheets give to 1 January 1970.
@@ -27,14 +29,14 @@ _TIME = rf"""(?P<H>99?):(?P<M>99)(?::(?P<S>99)(?:[.,](?P<f>9{{1,9}}))?)?
 _WEEKDAY = (
     r"(?P<weekday>(?i:(?:mon|tue|wed|thu|fri|sat|sun|die|mit|don|fre|sam|son)[a-z]*|mo|di|mi|do|fr|sa|so)\.?,?\s)"
 )
-_NAME = r"[^\W\d_]{3,10}"
-_GAP = r"(?:\sde\s|\.?,?\s{1,2}|[-/.])"
+_NAME = r"[^\W\d_]{3,12}"
+_GAP = r"(?:\.?\sde\s|\.?,?\s{1,2}|\.?-|[/.])"
 _DAYS = (
     r"(?P<a>9999|99?)(?P<gap>[-/.])\s?(?P<b>99?)(?P=gap)\s?(?P<c>9999|99?)\.?",
     r"(?P<Y>9999)年(?P<m>99?)月(?P<d>99?)日",
-    rf"(?P<d>99?)(?P<th>st|nd|rd|th|er)?{_GAP}?(?P<name>{_NAME}){_GAP}?(?P<Y>9999|99)",
+    rf"(?P<d>99?)(?P<th>st|nd|rd|th|er)?{_GAP}?(?P<name>{_NAME}){_GAP}?(?P<Y>9999|99)(?:\s?[rгр]\.)?",
     rf"(?P<name>{_NAME}){_GAP}(?P<d>99?)(?P<th>st|nd|rd|th)?{_GAP}(?P<Y>9999|99)",
-    rf"(?P<Y>9999){_GAP}(?P<name>{_NAME}){_GAP}(?P<d>99?)",
+    rf"(?P<Y>9999){_GAP}(?P<name>{_NAME}){_GAP}(?P<d>99?)\.?",
 )
 _MONTHS_ONLY = (rf"(?P<name>{_NAME}){_GAP}(?P<Y>9999|99)", r"(?P<Y>9999)[-/](?P<m>99)", r"(?P<m>99)[-/](?P<Y>9999)")
 GRAMMARS = [
@@ -56,6 +58,8 @@ class Dates:
 
     shape: Shape
     spans: Spans
+    #: The month that its name stands for.
+    month: int = 1
 
     def text(self, field: str) -> str:
         return self.shape.text[slice(*self.spans.get(field, (0, 0)))]
@@ -68,7 +72,7 @@ class Dates:
 
 def read_dates(shapes: list[Shape], size: int) -> Iterator[tuple[Style, np.ndarray, bool]]:
     """For each order of day, month and year: the style, each distinct text's value, and whether it is a usual way."""
-    matched = [Dates(shape, spans) for shape in shapes if (spans := fields_of(shape.text))]
+    matched = _with_months([Dates(shape, spans) for shape in shapes if (spans := fields_of(shape.text))])
     if not matched:
         return
     for order, usual in _orders(matched):
@@ -85,7 +89,7 @@ def fields_of(shape: str) -> Spans | None:
     """Where each field lies in a shape such as "9 Jan 9999", or None if it is no date."""
     for grammar in GRAMMARS:
         match = grammar.fullmatch(shape)
-        if match and (match.groupdict().get("name") or "may").casefold() in MONTH_NUMBERS:
+        if match and ("name" not in grammar.groupindex or match["name"].casefold() in month_numbers(LANGUAGES)):
             return {field: match.span(field) for field, text in match.groupdict().items() if text}
     return None
 
@@ -95,7 +99,16 @@ def _orders(matched: list[Dates]) -> list[tuple[str, bool]]:
     if loose is None:
         return [("dmY", True)]
     orders = [("dmY", True), ("mdY", loose.text("gap") != ".")]
-    return [*(orders[::-1] if loose.text("p") else orders), ("Ymd", False)]
+    orders = orders[::-1] if loose.text("p") else orders
+    # In 23/02/13 either end may be the year. Days roam over the month, and years keep closer together.
+    short = [dates for dates in matched if len(dates.text("a")) == 2 >= len(dates.text("c"))]
+    first, last = (np.concatenate([[], *(dates.number(field) for dates in short)]) for field in "ac")
+    if len(first) < 5 or last.max() > 31 or np.ptp(first) >= np.ptp(last):
+        return [*orders, ("Ymd", False)]
+    if len(set(last)) < 20 or first.min() == 1:
+        return [*orders, ("Ymd", True)]
+    beyond_doubt = len(set(last)) >= 28 and np.ptp(first) < 10
+    return [("Ymd", True), *((order, usual and not beyond_doubt) for order, usual in orders)]
 
 
 def _ordered(dates: Dates, order: str) -> Dates | None:
@@ -113,7 +126,7 @@ def _seconds(dates: Dates, century_start: int) -> np.ndarray:
     year = dates.number("Y", 1970)
     if len(dates.text("Y")) == 2:
         year = century_start + (year - century_start) % 100
-    month = dates.number("m", MONTH_NUMBERS.get(dates.text("name").casefold(), 1))
+    month = dates.number("m", dates.month)
     hour = dates.number("H")
     if half := dates.text("p"):
         hour = np.where(hour > 12, hour, hour % 12 + 12 * (half[0] in "Ppn"))
@@ -176,15 +189,29 @@ def _padding_votes(found: list[Dates], field: str) -> Iterator[tuple[bool, int]]
 
 def _month_names(found: list[Dates]) -> tuple[str, str]:
     """The language and the code (%b or %B) that cover most of the month names."""
-    votes = [
-        ((language, code), dates.shape.cells)
-        for dates in found
-        if (name := dates.text("name").casefold())
-        for language, forms in MONTHS.items()
-        for code, names in forms.items()
-        if name == names[MONTH_NUMBERS[name] - 1].casefold()
+    cells: Counter[str] = Counter()
+    for dates in found:
+        cells[dates.text("name").upper()] += dates.shape.cells
+    if set(cells) == {""}:
+        return "en", "%b"
+    forms = ((language + form, code) for form in ("", IN_DATE) for language in LANGUAGES for code in ("%B", "%b"))
+    return commonest(((form, sum(cells[name.upper()] for name in month_names(*form))) for form in forms), ("en", "%b"))
+
+
+def _with_months(matched: list[Dates]) -> list[Dates]:
+    """Those whose month name belongs to the column's language or a widespread one, each with that month's number."""
+    names = {dates.text("name").casefold() for dates in matched} - {""}
+    if not names:
+        return matched
+    numbers = month_numbers(WIDESPREAD)
+    # Codes such as STU-1001 and PRO-20 are months in some language too.
+    if len(names) > 2 or any("d" in dates.spans for dates in matched):
+        numbers = month_numbers((*WIDESPREAD, _month_names(matched)[0].removesuffix(IN_DATE)))
+    return [
+        dataclasses.replace(dates, month=numbers.get(name, 1))
+        for dates in matched
+        if not (name := dates.text("name").casefold()) or name in numbers
     ]
-    return commonest(votes, ("en", "%b"))
 
 
 def read_digit_dates(numbers: np.ndarray) -> Iterator[tuple[Style, np.ndarray, bool]]:

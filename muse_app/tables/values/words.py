@@ -1,4 +1,6 @@
-"""The words and signs that tables use for yes and no, months, money and missing values."""
+"""The words and signs that tables use for yes and no, money and missing values."""
+
+from muse_app.tables.values.months import month_names
 
 #: Pairs of (no, yes), case-folded.
 BOOLEANS = [
@@ -24,42 +26,13 @@ CURRENCY = (
     r"|EUR|USD|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|INR|BRL|MXN|ZAR"
 )
 
-_MONTHS = {
-    "en": (
-        "January February March April May June July August September October November December",
-        "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec",
-    ),
-    "de": (
-        "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
-        "Jan Feb Mär Apr Mai Jun Jul Aug Sep Okt Nov Dez",
-    ),
-    "fr": (
-        "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
-        "janv févr mars avr mai juin juil août sept oct nov déc",
-    ),
-    "es": (
-        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-        "ene feb mar abr may jun jul ago sep oct nov dic",
-    ),
-    "it": (
-        "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
-        "gen feb mar apr mag giu lug ago set ott nov dic",
-    ),
-    "nl": (
-        "januari februari maart april mei juni juli augustus september oktober november december",
-        "jan feb mrt apr mei jun jul aug sep okt nov dec",
-    ),
-}
 
-#: For each language, the names that %B and %b stand for.
-MONTHS = {language: {"%B": full.split(), "%b": short.split()} for language, (full, short) in _MONTHS.items()}
+class _Months(dict[str, dict[str, list[str]]]):
+    def __missing__(self, language: str) -> dict[str, list[str]]:
+        return {code: month_names(language, code) for code in ("%B", "%b")}
 
-MONTH_NUMBERS = {"mrz": 3, "maerz": 3, "jän": 1, "jänner": 1} | {
-    name.casefold(): number
-    for forms in MONTHS.values()
-    for names in forms.values()
-    for number, name in enumerate(names, 1)
-}
+
+MONTHS = _Months()
 
 #: Hours east of UTC, for the abbreviations that have one usual meaning.
 ZONES = {

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import locale
 import re
 import zipfile
 import zlib
@@ -41,7 +42,8 @@ _DATE_CODES = {
     "%Y": "yyyy", "%y": "yy", "%m": "mm", "%-m": "m", "%b": "mmm", "%B": "mmmm", "%d": "dd", "%-d": "d",
     "%H": "hh", "%-H": "h", "%I": "hh", "%-I": "h", "%M": "mm", "%S": "ss", "%p": "AM/PM",
 }  # fmt: skip
-_LOCALES = {"en": "409", "de": "407", "fr": "40C", "es": "C0A", "it": "410", "nl": "413"}
+#: For each language, the number by which Windows knows its main locale.
+_LOCALES = {name[:2]: f"{number:X}" for number, name in sorted(locale.windows_locale.items())[::-1] if number > 0x400}
 _HEADER_FORMAT, _TEXT_FORMAT, _FIRST_COLUMN_FORMAT = 1, 2, 3
 _UNPRINTABLE = r"[\x00-\x08\x0b-\x1f]|_x[0-9A-Fa-f]{4}_|" + "[\ufffe\uffff]"
 
@@ -173,7 +175,7 @@ def _date_format(style: Style) -> str:
     pieces = DATE_CODE.split(re.sub(r"[.,]%f", "%f", style.pattern))
     codes = _DATE_CODES | {"%f": "." + "0" * min(style.decimals, 3)}
     code = "".join(codes[piece] if index % 2 else _literal(piece) for index, piece in enumerate(pieces))
-    return f"[$-{_LOCALES[style.language]}]{code}" if "mmm" in code or "AM/PM" in code else code
+    return f"[$-{_LOCALES[style.language[:2]]}]{code}" if "mmm" in code or "AM/PM" in code else code
 
 
 def _literal(text: str) -> str:

@@ -4,31 +4,41 @@ from __future__ import annotations
 
 import contextlib
 import io
-import math
+import re
 from collections.abc import Iterator
 from typing import TextIO
 
-import charset_normalizer
+import chardet
 
+from muse_app.tables.read.file_kinds import EXPORT, not_read
 from muse_app.tables.read.member import Member
-from muse_app.tables.sheet import STAGE, UnreadableFile
+from muse_app.tables.sheet import CODE_PAGES, STAGE, UnreadableFile
 
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 _EVIDENCE_BYTES = 1 << 16
+_CONTROLS = bytes([*range(9), *range(14, 26)])
+#: In every code page, a character beyond ASCII lies whole within such a run.
+_WORD = re.compile(rb"[\x40-\xff]{2,}")
 
 
 def detect_encoding(member: Member) -> str:
     """Judged on the first stretch that is more than ASCII, which may lie far into the file."""
-    while (evidence := member.file.read(_EVIDENCE_BYTES)) and evidence.isascii() and b"\0" not in evidence:
+    while (evidence := member.file.read(_EVIDENCE_BYTES)) and evidence.isascii() and not _is_binary(evidence):
         member.progress.update(STAGE, 0)
-    wide = evidence.count(0) > len(evidence) / 50
-    evidence += b"" if wide else member.file.readline(_EVIDENCE_BYTES)
-    likely = ["utf_32", "utf_16", "utf_16_le"] if wide else ["utf_8", "cp1252"]
-    matches = charset_normalizer.from_bytes(
-        evidence, cp_isolation=likely, threshold=math.inf, preemptive_behaviour=False
-    )
-    if not matches:
-        raise _undecodable()
-    return min((match.encoding for match in matches), key=likely.index).replace("_", "-")
+    if evidence and not _is_binary(evidence):
+        # The library knows prose. Figures, a value repeated in every row, and a lone sign such as £ mislead it.
+        evidence += re.split(rb"[\0-\x3f]", member.file.read(4096), maxsplit=1)[0]
+        evidence = b"\r\n".join(dict.fromkeys(_WORD.findall(evidence))) + b"\r\n"
+    choices = [*_UNICODE, *CODE_PAGES, "ascii"]
+    encoding = chardet.detect(evidence, include_encodings=choices, prefer_superset=True, compat_names=False)["encoding"]
+    if encoding is None:
+        raise not_read("binary data", EXPORT, "no table")
+    return encoding.removesuffix("-sig")
+
+
+def _is_binary(data: bytes) -> bool:
+    """Or UTF-16 or UTF-32, which hold as many control bytes."""
+    return len(data.translate(None, _CONTROLS)) < 0.98 * len(data)
 
 
 def _undecodable() -> UnreadableFile:
