@@ -73,6 +73,8 @@ def generate(
     key_info = None if key is None else library.find_key(key)
     chosen = Scheme(scheme) if isinstance(scheme, str) else scheme
     inputs = [Path(generator)] if isinstance(generator, str | PathLike) else []
+    if options.get("receipt"):
+        options["receipt"] = Path(options["receipt"])
     request = generating.Request(rows, Path(output), key_info, scheme=chosen, inputs=inputs, **options)
     if isinstance(generator, str | PathLike):
         generator = load_model(Path(generator))

@@ -22,6 +22,7 @@ class FileExists(WriteError):
         super().__init__(
             f"{destination.name} already exists. Choose another name, or replace it (--replace on the command line)."
         )
+        self.name = destination.name
 
 
 def probe(destination: Path, folder: bool = False) -> None:

@@ -24,6 +24,7 @@ COMMANDS = {
     "import": Command("load", "load a TabSyn folder, or another tool's rows", True),
     "generate": Command("generate", "make a synthetic table", True),
     "check": Command("check", "look for your marks in files or folders"),
+    "verify": Command("verify", "check the signature of a receipt or a report"),
     "quality": Command("quality", "compare a generator or a generated table with the real one", True),
     "kit": Command("kit", "back up a key, or carry it to another computer"),
     "history": Command("history", "list the releases and checks"),

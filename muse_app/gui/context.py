@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtWidgets import QComboBox
 
 if TYPE_CHECKING:
     from muse_app.generators.model import Model
@@ -29,6 +30,7 @@ class Context(QObject):
     history_changed = Signal()
     model_changed = Signal()
     recent_changed = Signal()
+    device_changed = Signal()
     #: "Generator", "Keys", "Generate" or "Check".
     go_to = Signal(str)
     #: Paths. The window shows the Check tab and hands them to it.
@@ -52,6 +54,26 @@ class Context(QObject):
         self.model, self.model_path, self.real_table = model, path, real_table
         self.add_recent(path)
         self.model_changed.emit()
+
+    @property
+    def device(self) -> str:
+        """The user's one choice of processor, for all work in the window."""
+        return str(self.settings.value("device", "auto"))
+
+    def share_device(self, field: QComboBox) -> QComboBox:
+        """Make a `device_field` show and set that choice."""
+
+        def show() -> None:
+            field.setCurrentIndex(max(field.findData(self.device), 0))
+
+        def choose() -> None:
+            self.settings.setValue("device", field.currentData())
+            self.device_changed.emit()
+
+        show()
+        field.currentIndexChanged.connect(choose)
+        self.device_changed.connect(show)
+        return field
 
     def recent_files(self) -> list[Path]:
         """Newest first."""

@@ -72,11 +72,15 @@ def _first_suffix(name_filter: str) -> str:
 
 
 def ask(parent: QWidget, title: str, text: str, yes: str, no: str = "Cancel") -> bool:
+    return choose(parent, title, text, [yes], no) is not None
+
+
+def choose(parent: QWidget, title: str, text: str, answers: list[str], no: str = "Cancel") -> str | None:
     """A question in plain text whose buttons say what they do. Enter and Escape both decline."""
     box = QMessageBox(QMessageBox.Icon.Question, title, text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    agree = box.addButton(yes, QMessageBox.ButtonRole.AcceptRole)
+    buttons = [box.addButton(answer.replace("&", "&&"), QMessageBox.ButtonRole.AcceptRole) for answer in answers]
     box.setDefaultButton(box.addButton(no, QMessageBox.ButtonRole.RejectRole))
     box.exec()
     box.deleteLater()
-    return box.clickedButton() is agree
+    return next((answer for answer, each in zip(answers, buttons, strict=True) if box.clickedButton() is each), None)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from muse_app import atomic
+from muse_app.atomic import WriteError
 from muse_app.errors import UserError
 from muse_app.generators.model import Model
 from muse_app.generators.sampling.conditions import Conditions
@@ -18,9 +19,8 @@ from muse_app.generators.sampling.sampler import Sampler
 from muse_app.library.library import Library
 from muse_app.library.records import KeyInfo, Release, now
 from muse_app.progress import Progress
-from muse_app.tables.read.sheets import ReadOptions, read_sheets
-from muse_app.tables.write.saving import check_capacity, output_format, table_writer
-from muse_app.watermark.detect.detection import Claimant, Detection, detect
+from muse_app.tables.write.several import OutputTable
+from muse_app.watermark.detect.detection import Detection
 from muse_app.watermark.embed.calibration import (
     DEFAULT_EXCERPT_ROWS,
     FEWEST_CANDIDATES,
@@ -31,14 +31,15 @@ from muse_app.watermark.embed.calibration import (
 from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.format.schemes import Scheme
-from muse_app.workflows.checking.files import sha256_of
-from muse_app.workflows.making.marking import MarkedRows, unmarked_blocks
+from muse_app.workflows.history import save_receipt
+from muse_app.workflows.making.delivery import Block, Delivery
+from muse_app.workflows.making.marking import Marker
+from muse_app.workflows.making.read_back import READ_BACK_ROWS, prove, refuse_inherited_mark
 from muse_app.workflows.outputs import check_output
 
 MOST_ROWS = 20_000_000
 MOST_CANDIDATES = 64
-READ_BACK_ROWS = 100_000
-_USUAL_FOR_RECIPIENT = 16
+_NAMED_COLUMNS = 8
 
 
 class WeakMark(UserError):
@@ -71,96 +72,104 @@ class Request:
     replace: bool = False  # lets `output` take the place of a file
     inputs: Sequence[Path] = ()  # files that it may never replace, such as the generator
     confirm_recipient: bool = False  # accept another spelling of a known recipient as that recipient
+    new_recipient: bool = False  # accept a name that is close to a known recipient's as someone else
+    receipt: Path | None = None  # where to save the signed receipt
 
 
 @dataclass(frozen=True)
 class Generated:
-    """`strength` and `read_back`, the check of the written file, are None for an unmarked table."""
+    """`counts` has the rows of each table that was written, and `strengths` each learnt table's mark. `read_back`, the
+    check of the written file, is None where there is no mark."""
 
     path: Path
     release: Release
     device: str
-    strength: Strength | None
+    counts: dict[str, int]
+    strengths: dict[str, Strength]
     read_back: Detection | None
     notes: list[str]
 
     @property
+    def strength(self) -> Strength | None:
+        """Of the table whose mark is the weakest."""
+        return max(self.strengths.values(), key=lambda each: each.excerpt_rows or math.inf, default=None)
+
+    @property
     def sentences(self) -> list[str]:
         """The outcome in plain words."""
-        release = self.release
-        if self.strength is None or self.read_back is None:
-            return [f"Saved {release.rows:,} rows to {self.path.name}, with no mark.", *self.notes]
-        found = self.read_back
-        what = "the file" if release.rows <= READ_BACK_ROWS else f"its first {READ_BACK_ROWS:,} rows"
+        release, found = self.release, self.read_back
+        tables = ", ".join(f"{rows:,} in “{name}”" for name, rows in self.counts.items())
+        where = f"to {self.path.name}" + (f" ({tables})" if len(self.counts) > 1 else "")
+        if found is None:
+            return [f"Saved {release.rows:,} rows {where}, with no mark.", *self.notes]
+        what = "the file" if max(self.counts.values()) <= READ_BACK_ROWS else f"its first {READ_BACK_ROWS:,} rows"
         outcome = "found the mark" if found.found else "did not find the mark"
         return [
-            f"Saved {release.rows:,} marked rows to {self.path.name}"
+            f"Saved {release.rows:,} marked rows {where}"
             + (f" for {release.recipient}." if release.recipient else "."),
             f"MUSE read {what} back and {outcome} (z-score {found.z or 0:.1f}, threshold {found.threshold:.1f}).",
-            _promise(self.strength, release.rows),
+            *(self._about(name, strength) for name, strength in self.strengths.items()),
             *self.notes,
         ]
+
+    def _about(self, name: str, strength: Strength) -> str:
+        rows, several = self.counts.get(name, self.release.rows), len(self.strengths) > 1
+        columns = [f"“{column}”" for column in strength.columns]
+        more = f" and {len(columns) - _NAMED_COLUMNS} more" * (len(columns) > _NAMED_COLUMNS)
+        carried = f" The mark is in the column{'s' * (len(columns) > 1)} {', '.join(columns[:_NAMED_COLUMNS])}{more}."
+        return f"“{name}”: " * several + _promise(strength, rows) + carried * bool(columns)
 
 
 def generate(library: Library, model: Model, request: Request, progress: Progress | None = None) -> Generated:
     progress = progress or Progress()
-    _validate(request)
-    check_output(request.output, request.inputs, library, request.replace)
-    mark = _mark(library, model, request)
+    delivery = _validate(library, model, request)
+    mark_for = _marking(library, request)
     progress.update("Loading the generator", 0)
-    making = progress.part(0, 0.95)
-    sampler = model.sampler(request.seed, request.device, request.conditions, making)
-    with atomic.draft(request.output, request.replace) as draft:
-        strength, blocks = _blocks(library, sampler, mark, request, making)
-        with table_writer(draft, output_format(request.output), model.styles, progress) as write:
-            for block in blocks:
-                write(sampler.finish(block))
-        read_back = _read_back(draft, mark, strength, progress.part(0.95, 1)) if mark and strength else None
-        release = Release(
-            time=now(),
-            key_fingerprint=request.key.fingerprint if request.key else None,
-            profile_id=mark.profile.id if mark else None,
-            generator=model.name,
-            recipient=mark.recipient if mark else None,
-            purpose=request.purpose,
-            rows=request.rows,
-            sha256=sha256_of(draft, progress),
-            file_name=request.output.name,
-            scheme=request.scheme.variant if mark else None,
-        )
-        if mark:
-            library.add_profile(mark.profile.id, model.name, model.profile)
-        library.record_release(release)
-    return Generated(request.output, release, sampler.device_name, strength, read_back, sampler.notes)
+    rows = _rows(library, model, request, mark_for, progress.part(0, 0.95))
+    release = None
+    try:
+        with delivery.draft() as draft:
+            counts, found = delivery.write(draft, rows, progress), None
+            if request.key:
+                tables = delivery.read(draft, READ_BACK_ROWS, progress.part(0.95, 0.97))
+                found = _read_back(library, request, tables, rows, progress.part(0.97, 1))
+            entry = _release(model, request, rows, sum(counts.values()), delivery.sha256(draft, progress))
+            for name, mark in rows.marks.items():
+                title = f"{model.name}: {name}" if len(rows.marks) > 1 else model.name
+                library.add_profile(mark.profile.id, title, mark.profile.to_bytes())
+            # Before the file appears, so that not even a kill leaves a table that cannot be traced.
+            release = library.record_release(entry)
+    except WriteError:
+        if release:
+            library.withdraw_release(release)
+        raise
+    if request.receipt:
+        save_receipt(release, request.receipt, library, request.replace)
+    return Generated(request.output, release, rows.device_name, counts, rows.strengths, found, rows.notes)
 
 
 def generate_copies(
     library: Library, model: Model, request: Request, recipients: Sequence[str], progress: Progress | None = None
 ) -> Iterator[Generated]:
-    """One table for each recipient, beside `request.output` and named after it and them."""
+    """One table for each recipient, beside `request.output` and named after it and them. So are their receipts."""
     progress = progress or Progress()
-    _validate(replace(request, recipient=recipients[0] if recipients else None))
     if request.key is None or not recipients:
         raise UserError("Copies for recipients need a key and at least one name.")
-    names = list(dict.fromkeys(library.add_recipients(request.key, recipients, request.confirm_recipient)))
-    paths = [copy_path(request.output, name) for name in names]
-    for path in paths:
-        check_output(path, request.inputs, library, request.replace)
-    if len({path.name.casefold() for path in paths}) < len(paths):
+    _validate(library, model, _copy_for(request, recipients[0], 0))
+    names = library.add_recipients(request.key, recipients, request.confirm_recipient, request.new_recipient)
+    copies = [_copy_for(request, name, number) for number, name in enumerate(dict.fromkeys(names))]
+    for copy in copies:
+        _validate(library, model, copy)
+    if len({copy.output.name.casefold() for copy in copies}) < len(copies):
         raise UserError("Two recipients' names begin so alike that their files would share a name. Shorten them.")
-    for number, (name, path) in enumerate(zip(names, paths, strict=True)):
-        seed = None if request.seed is None else request.seed + number
-        step = progress.part(number / len(names), (number + 1) / len(names))
-        yield generate(library, model, replace(request, recipient=name, output=path, seed=seed), step)
+    for number, copy in enumerate(copies):
+        yield generate(library, model, copy, progress.part(number / len(copies), (number + 1) / len(copies)))
 
 
 def pool_yield(model: Model) -> str:
     """How many marked rows a pool can give, in a sentence."""
     rows = model.sampler().capacity or 0
-    return (
-        f"This pool of {rows:,} rows can give a marked table of up to {rows // FEWEST_CANDIDATES:,} rows, or of about "
-        f"{rows // _USUAL_FOR_RECIPIENT:,} for a named recipient."
-    )
+    return f"This pool of {rows:,} rows can give a marked table of up to {rows // FEWEST_CANDIDATES:,} rows."
 
 
 def copy_path(output: Path, recipient: str) -> Path:
@@ -168,7 +177,17 @@ def copy_path(output: Path, recipient: str) -> Path:
     return output.with_name(f"{output.stem}-{label}{output.suffix}")
 
 
-def _validate(request: Request) -> None:
+def _copy_for(request: Request, name: str, number: int) -> Request:
+    return replace(
+        request,
+        recipient=name,
+        output=copy_path(request.output, name),
+        receipt=request.receipt and copy_path(request.receipt, name),
+        seed=None if request.seed is None else request.seed + number,
+    )
+
+
+def _validate(library: Library, model: Model, request: Request) -> Delivery:
     if not 1 <= request.rows <= MOST_ROWS:
         raise UserError(f"The number of rows must be between 1 and {MOST_ROWS:,}.")
     if request.candidates is not None and not 2 <= request.candidates <= MOST_CANDIDATES:
@@ -177,42 +196,108 @@ def _validate(request: Request) -> None:
         raise UserError("The smallest excerpt must have at least one row.")
     if request.key is None and request.recipient is not None:
         raise UserError("An unmarked table cannot be traced to a recipient. Choose a key, or leave the recipient out.")
-    check_capacity(output_format(request.output), request.rows)
+    if request.key and not model.profile:
+        raise UserError(
+            "This generator's rows have too little variety to carry a mark. Generate them without one, or train on a "
+            "table with more columns, such as an amount or a date."
+        )
+    if request.receipt:
+        if request.key is None:
+            raise UserError("Only a marked table has a receipt. Choose a key, or leave the receipt out.")
+        if request.receipt.suffix.lower() != ".json":
+            raise UserError(f"A receipt's name must end in .json, and {request.receipt.name} does not.")
+        check_output(request.receipt, request.inputs, library, request.replace)
+    delivery = Delivery(request.output, {model.name: OutputTable(model.styles)}, request.replace)
+    delivery.check(request.rows, request.inputs, library)
+    return delivery
 
 
-def _mark(library: Library, model: Model, request: Request) -> Mark | None:
+def _marking(library: Library, request: Request) -> Callable[[Profile], Mark] | None:
     if request.key is None:
         return None
-    secret, recipient = library.secret(request.key), request.recipient
+    secret, recipient = library.marking_secret(request.key), request.recipient
     if recipient is not None:
-        recipient = library.add_recipient(request.key, recipient, request.confirm_recipient)
-    return Mark(Profile.from_bytes(model.profile), secret, request.scheme, recipient)
+        recipient = library.add_recipient(request.key, recipient, request.confirm_recipient, request.new_recipient)
+    return lambda profile: Mark(profile, secret, request.scheme, recipient)
 
 
-def _blocks(
-    library: Library, sampler: Sampler, mark: Mark | None, request: Request, progress: Progress
-) -> tuple[Strength | None, Iterable[pd.DataFrame]]:
-    """The rows to write. Every refusal comes here, before the first of them is."""
-    if mark is None or request.key is None:
-        _refuse_past_capacity(sampler, request.rows, 1)
-        return None, unmarked_blocks(sampler, request.rows, progress)
+def _rows(
+    library: Library, model: Model, request: Request, mark_for: Callable[[Profile], Mark] | None, progress: Progress
+) -> _PlainRows:
     demand = Demand(
         request.excerpt_rows or DEFAULT_EXCERPT_ROWS,
         pairs=max(Demand.pairs, len(library.keys()) * (len(library.profiles()) + 1)),
-        recipients=max(Demand.recipients, len(library.recipients(request.key))),
+        recipients=max(Demand.recipients, len(library.recipients(request.key)) if request.key else 0),
     )
-    _refuse_past_capacity(sampler, request.rows, request.candidates or fewest_candidates(mark, demand))
-    most = None if sampler.capacity is None else sampler.capacity // request.rows
-    rng = np.random.default_rng(request.seed)
-    rows = MarkedRows(sampler, mark, request.rows, demand, rng, progress, request.candidates, most)
-    reached, promise = rows.strength.excerpt_rows, _promise(rows.strength, request.rows)
+    rows = _PlainRows(
+        model, request, mark_for(Profile.from_bytes(model.profile)) if mark_for else None, demand, progress
+    )
+    _refuse_weak(rows, request)
+    return rows
+
+
+class _PlainRows:
+    """The blocks of a generator of one table. The first is made at once, so that a refusal comes before any writing."""
+
+    def __init__(self, model: Model, request: Request, mark: Mark | None, demand: Demand, progress: Progress) -> None:
+        sampler = model.sampler(request.seed, request.device, request.conditions, progress)
+        _refuse_past_capacity(
+            sampler, request.rows, (request.candidates or fewest_candidates(mark, demand)) if mark else 1
+        )
+        most = None if sampler.capacity is None else sampler.capacity // request.rows
+        rng = np.random.default_rng(request.seed)
+        self._marker = Marker(sampler, mark, demand, rng, progress, request.candidates, most, request.rows)
+        self._name, self._blocks = model.name, self._marker.blocks(request.rows)
+        self.marks = {model.name: mark} if mark else {}
+        self.counts, self.device_name, self.notes = {model.name: request.rows}, sampler.device_name, sampler.notes
+
+    def __iter__(self) -> Iterator[Block]:
+        return ({self._name: block} for block in self._blocks)
+
+    @property
+    def strengths(self) -> dict[str, Strength]:
+        return {self._name: self._marker.strength} if self._marker.strength else {}
+
+
+def _refuse_weak(rows: _PlainRows, request: Request) -> None:
+    """A file is recognised if any of its tables is."""
+    if not rows.strengths:
+        return
+    name, strength = min(rows.strengths.items(), key=lambda item: item[1].excerpt_rows or math.inf)
+    reached, promise = strength.excerpt_rows, _promise(strength, rows.counts[name])
     if reached is None and request.candidates is None:
         raise WeakMark(f"{promise} Make more rows, or use a table with more variety.", None)
-    if reached is None or reached > demand.excerpt_rows:
-        if request.excerpt_rows is not None:
-            raise WeakMark(f"Excerpts of {request.excerpt_rows:,} rows would be missed too often. {promise}", reached)
-        progress.update(promise, 0)
-    return rows.strength, rows
+    if request.excerpt_rows is not None and (reached is None or reached > request.excerpt_rows):
+        raise WeakMark(f"Excerpts of {request.excerpt_rows:,} rows would be missed too often. {promise}", reached)
+
+
+def _read_back(
+    library: Library, request: Request, tables: list[pd.DataFrame], rows: _PlainRows, progress: Progress
+) -> Detection:
+    _refuse_weak(rows, request)  # again, since a long table can weaken
+    own = {mark.profile.id for mark in rows.marks.values()}
+    others = [stored for stored in library.profiles(request.key) if stored.id not in own]
+    refuse_inherited_mark(tables, next(iter(rows.marks.values())).key, others, progress.part(0, 0.2))
+    return prove(tables, rows.marks, rows.strengths, progress.part(0.2, 1))
+
+
+def _release(model: Model, request: Request, rows: _PlainRows, count: int, sha256: str) -> Release:
+    marks, strengths = list(rows.marks.values()), rows.strengths.values()
+    return Release(
+        time=now(),
+        key_fingerprint=request.key.fingerprint if request.key else None,
+        profile_id=marks[0].profile.id if marks else None,
+        generator=model.name,
+        recipient=marks[0].recipient if marks else None,
+        purpose=request.purpose,
+        rows=count,
+        sha256=sha256,
+        file_name=request.output.name,
+        scheme=request.scheme.variant if marks else None,
+        profile_ids=tuple(mark.profile.id for mark in marks) if len(marks) > 1 else (),
+        excerpt_rows=max((each.excerpt_rows for each in strengths if each.excerpt_rows), default=None),
+        row_z=min((each.row_z for each in strengths if each.row_z is not None), default=None),
+    )
 
 
 def _refuse_past_capacity(sampler: Sampler, rows: int, candidates: int) -> None:
@@ -229,15 +314,3 @@ def _promise(strength: Strength, rows: int) -> str:
     if strength.excerpt_rows >= rows:
         return "The whole table is needed to be sure of recognising it."
     return f"An excerpt of {strength.excerpt_rows:,} rows or more will be recognised at least 99 times in 100."
-
-
-def _read_back(path: Path, mark: Mark, strength: Strength, progress: Progress) -> Detection:
-    """Check the file as a stranger's would be checked: from its bytes, with its columns matched afresh."""
-    sheets = read_sheets(path, ReadOptions(), progress.part(0, 0.5), max_rows=READ_BACK_ROWS)
-    claimant = Claimant(mark.key, [mark.recipient] if mark.recipient else [])
-    found = detect(
-        [sheet.frame for sheet in sheets], [mark.profile], [claimant], progress=progress.part(0.5, 1), pictures=False
-    )
-    if strength.excerpt_rows is not None and not (found.found and len(found.recipients) == len(claimant.recipients)):
-        raise UserError("The mark could not be found in the written file, so nothing was saved. Try another format.")
-    return found

@@ -56,6 +56,7 @@ def assess_with_mark(
     held_out: Path | None,
     target: str | None,
     options: ReadOptions | None,
+    device: str = "auto",
     progress: Progress,
 ) -> QualityReport:
     """The quality report, with what the default mark costs under a throwaway key."""
@@ -63,7 +64,10 @@ def assess_with_mark(
         library, notes = Library(Path(scratch), throwaway=True), []
         progress.update("Drawing trial rows", 0)
         request = Request(
-            _affordable_rows(model, progress), library.home / "trial.parquet", library.create_key("Trial")
+            _affordable_rows(model, device, progress),
+            library.home / "trial.parquet",
+            library.create_key("Trial"),
+            device=device,
         )
         marked: Path | None = None
         try:
@@ -77,14 +81,15 @@ def assess_with_mark(
             held_out=held_out,
             target=target,
             options=options,
+            device=device,
             progress=progress.part(0.25, 1),
         )
     report.notes.extend(notes)
     return report
 
 
-def _affordable_rows(model: Model, progress: Progress) -> int:
-    sampler = model.sampler(progress=progress)
+def _affordable_rows(model: Model, device: str, progress: Progress) -> int:
+    sampler = model.sampler(device=device, progress=progress)
     if sampler.capacity is not None:
         return min(sampler.capacity // FEWEST_CANDIDATES, MOST_MARKED_ROWS)
     started = time.perf_counter()

@@ -45,6 +45,30 @@ def test_the_release_is_recorded_before_its_file_appears(library, toy_model, key
     assert seen == [False]
 
 
+def test_a_save_that_fails_at_the_rename_leaves_no_release(library, toy_model, key, existing, monkeypatch):
+    def held_by_excel(self, target):
+        raise PermissionError
+
+    monkeypatch.setattr(type(existing), "replace", held_by_excel)
+    with pytest.raises(UserError, match="open in another program"):
+        generate(library, toy_model, Request(100, existing, key, replace=True))
+    assert library.releases() == []
+
+
+def test_each_copy_gets_its_receipt(library, toy_model, key, tmp_path):
+    request = Request(100, tmp_path / "sales.csv", key, receipt=tmp_path / "receipt.json")
+    for made in generate_copies(library, toy_model, request, ["Acme", "Borg"]):
+        assert made.release.sha256 in (tmp_path / f"receipt-{made.release.recipient}.json").read_text()
+
+
+def test_a_name_close_to_a_known_one_needs_confirming(library, toy_model, key, tmp_path):
+    library.add_recipient(key, "Northwind Ltd")
+    with pytest.raises(UserError, match='Did you mean "Northwind Ltd"'):
+        generate(library, toy_model, Request(100, tmp_path / "a.csv", key, recipient="Nortwind Ltd"))
+    request = Request(100, tmp_path / "a.csv", key, recipient="Nortwind Ltd", new_recipient=True)
+    assert generate(library, toy_model, request).release.recipient == "Nortwind Ltd"
+
+
 def test_later_blocks_are_marked_like_the_first(library, toy_model, key, tmp_path, monkeypatch):
     monkeypatch.setattr(marking, "BLOCK_ROWS", 400)
     generate(library, toy_model, Request(3_001, tmp_path / "out.csv", key))
@@ -83,7 +107,7 @@ def test_a_full_disk_leaves_nothing(library, toy_model, key, existing):
 
 
 def test_a_file_whose_mark_does_not_read_back_is_not_saved(library, toy, toy_model, key, existing, monkeypatch):
-    monkeypatch.setattr(generating.Sampler, "finish", lambda self, rows: toy.sample(len(rows)))
+    monkeypatch.setattr(generating.Delivery, "read", lambda *_: [toy.sample(200)])
     with pytest.raises(UserError, match="could not be found in the written file"):
         generate(library, toy_model, Request(200, existing, key, replace=True))
 

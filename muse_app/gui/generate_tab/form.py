@@ -78,7 +78,7 @@ class GenerateForm(QWidget):
         self.candidates = OptionalNumber(
             "Candidates", 2, MOST_CANDIDATES, "Each row is the best of this many. A number here overrides the excerpt."
         )
-        self.seed, self.device = seed_field(), device_field()
+        self.seed, self.device = seed_field(), self._context.share_device(device_field())
         return panel(
             form(
                 ("Scheme", row(self.scheme, self.keyed_positions, self.log_bins)),

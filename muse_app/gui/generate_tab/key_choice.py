@@ -53,7 +53,7 @@ class KeyChoice(QWidget):
             self.refresh()
 
     def refresh(self) -> None:
-        self._keys = {key.fingerprint: key for key in self._context.library.keys()}
+        self._keys = {key.fingerprint: key for key in self._context.library.keys() if not key.checking_only}
         self.box.clear()
         for key in self._keys.values():
             self.box.addItem(key.name, key.fingerprint)
@@ -61,4 +61,4 @@ class KeyChoice(QWidget):
         self.box.addItem("No mark: the table can never be recognised", UNMARKED)
         remembered = self._context.settings.value("generate/key", "")
         self.box.setCurrentIndex(self.box.findData(remembered) if remembered in self._keys else 0)
-        self.name.setText("" if self._keys else FIRST_NAME)
+        self.name.setText("" if self._context.library.keys() else FIRST_NAME)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from muse_app.atomic import FileExists
 from muse_app.errors import UserError
 from muse_app.generators.devices import Device, pick_device
 from muse_app.generators.model import Model
@@ -19,8 +21,8 @@ from muse_app.gui.generate_tab.form import GenerateForm
 from muse_app.gui.generate_tab.outcome import Outcome
 from muse_app.gui.generator_tab.start import Sources, action_button
 from muse_app.gui.tasks import Runner, TaskBar
-from muse_app.gui.widgets.basic import Banner, ElidedLabel, EmptyState, button, column, panel, row, scrolling
-from muse_app.library.names import SimilarRecipient, tidy
+from muse_app.gui.widgets.basic import Banner, EmptyState, button, column, label, panel, row, scrolling
+from muse_app.library.names import CloseRecipient, SimilarRecipient, tidy
 from muse_app.library.records import KeyInfo
 from muse_app.progress import Progress
 from muse_app.watermark.format.keying import normalise_recipient
@@ -43,7 +45,7 @@ class GenerateTab(QWidget):
         self._context = context
         self.message, self.tasks, self.probing = Banner(), TaskBar(context), Runner(context, self)
         self.form, self.outcome = GenerateForm(context, button("Open…", sources.open.trigger)), Outcome(context)
-        self.device = ElidedLabel("muted")
+        self.device = label(role="muted")
         self.generate_button = button("Generate…", self._choose_output, "Choose where to save it, and start.", True)
         start = row(self.device, self.generate_button)
         start.setStretch(0, 1)
@@ -177,8 +179,28 @@ class GenerateTab(QWidget):
             # One name at a time: agreeing to this one says nothing of the others in the list.
             names = [error.existing if tidy(name, "recipient") == error.name else name for name in order.names]
             self._run(replace(order, names=names))
+        elif isinstance(error, CloseRecipient) and (name := self._choose_name(error)):
+            self._settle(order, error.name, name)
+        elif isinstance(error, FileExists) and not order.request.replace and self._confirm_replacing(error):
+            self._run(replace(order, request=replace(order.request, replace=True)))
         else:
             self.message.show_error(error)
+
+    def _choose_name(self, error: CloseRecipient) -> str | None:
+        text = f"No table has been made for “{error.name}” yet, but there is a similar name. Whom is this one for?"
+        answers = {f"“{name}”": name for name in error.known} | {f"Someone new: “{error.name}”": error.name}
+        return answers.get(dialogs.choose(self, "Which recipient?", text, list(answers)) or "")
+
+    def _settle(self, order: _Order, typed: str, name: str) -> None:
+        """One name at a time: a new one is recorded first, so that the others in the list are still asked about."""
+        order = replace(order, names=[name if tidy(each, "recipient") == typed else each for each in order.names])
+        if key := order.request.key:
+            record = partial(self._context.library.add_recipient, key, name, new=True)
+            self.tasks.run(lambda progress: record(), lambda _: self._run(order), self.message.show_error)
+
+    def _confirm_replacing(self, error: FileExists) -> bool:
+        text = f"{error.name} already exists. Replace it, and any other file that has the name of one of these tables?"
+        return dialogs.ask(self, "Replace the files?", text, "Replace")
 
     def _offer_excerpt(self, order: _Order, rows: int, text: str) -> None:
         done = {normalise_recipient(table.release.recipient or "") for table in self.outcome.tables}

@@ -79,6 +79,7 @@ class QualityView(QWidget):
         (generated, marked), self._due = self._subject, False
 
         choices: dict[str, Any] = {"held_out": self._held_out, "target": target, "options": real.options}
+        choices["device"] = self._context.device
 
         def work(progress: Progress) -> QualityReport:
             if isinstance(generated, Model) and marked is None:

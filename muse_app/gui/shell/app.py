@@ -15,9 +15,11 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from muse_app.errors import UserError
 from muse_app.gui import crash, theme
+from muse_app.gui.asking import ask_passphrase
 from muse_app.gui.context import Context
 from muse_app.gui.shell.help import ICON
 from muse_app.gui.shell.window import MainWindow
+from muse_app.keys.errors import PassphraseNeeded
 from muse_app.library.library import Library
 
 # Each call between Qt and Python must win the interpreter's lock back from a worker. By default that takes 5 ms.
@@ -29,7 +31,7 @@ def main(files: Sequence[Path] = ()) -> int:
     app = start()
     try:
         library = Library()
-        library.keys()
+        _open(library)
     except UserError as error:
         # Whoever started MUSE from its icon has no terminal to read this in.
         box = QMessageBox(QMessageBox.Icon.Critical, "MUSE cannot start", str(error))
@@ -43,6 +45,15 @@ def main(files: Sequence[Path] = ()) -> int:
     window.show()
     QTimer.singleShot(0, window, lambda: window.open_files([Path(file) for file in files]))
     return app.exec()
+
+
+def _open(library: Library) -> None:
+    try:
+        library.keys()
+    except PassphraseNeeded as error:  # The list of keys was lost, and is rebuilt from the key file.
+        if not ask_passphrase(None, library, error):
+            raise
+        library.keys()
 
 
 def start() -> QApplication:

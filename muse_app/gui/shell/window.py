@@ -128,6 +128,7 @@ class MainWindow(QMainWindow):
             ("Import a &kit…", "Keys", lambda tab: tab.import_kit(), ""),
         ):
             menu.addAction(self._action(text, partial(self._in_own, name, then), shortcut))
+        menu.addAction(self._action("&Verify a receipt or a report…", self._verify))
         menu.addSeparator()
         self.recent_menu: QMenu = menu.addMenu("&Recent files")
         self.recent_menu.aboutToShow.connect(self._list_recent)
@@ -176,6 +177,13 @@ class MainWindow(QMainWindow):
         from muse_app.gui.history_view import HistoryDialog
 
         dialog = HistoryDialog(self.workspace.context, self)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _verify(self) -> None:
+        from muse_app.gui.verify_view import VerifyDialog
+
+        dialog = VerifyDialog(self.workspace.context, self)
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 

@@ -1,0 +1,46 @@
+"""The proof that a written file shows its own mark, and no other."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from muse_app.errors import UserError
+from muse_app.library.records import StoredProfile
+from muse_app.progress import Progress
+from muse_app.watermark.detect.detection import Claimant, Detection, detect
+from muse_app.watermark.embed.calibration import Strength
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.profile import Profile
+from muse_app.workflows.checking.screening import MarkedRowsOffered
+
+READ_BACK_ROWS = 100_000
+_SCREENED_ROWS = 5_000
+
+
+def prove(
+    tables: Sequence[pd.DataFrame], marks: Mapping[str, Mark], strengths: Mapping[str, Strength], progress: Progress
+) -> Detection:
+    """Check the tables as a stranger's would be checked, with their columns matched afresh."""
+    first = next(iter(marks.values()))
+    claimant = Claimant(first.key, [first.recipient] if first.recipient else [])
+    found = detect(tables, [mark.profile for mark in marks.values()], [claimant], progress=progress, pictures=False)
+    promised = {marks[name].profile.id for name, strength in strengths.items() if strength.excerpt_rows is not None}
+    shown = {finding.part.profile.id for finding in found.found}
+    if promised and (promised - shown or len(found.recipients) < len(claimant.recipients)):
+        raise UserError("The mark could not be found in the written file, so nothing was saved. Try another format.")
+    return found
+
+
+def refuse_inherited_mark(
+    tables: Sequence[pd.DataFrame], key: bytes, others: Sequence[StoredProfile], progress: Progress
+) -> None:
+    """Training screens its table, but only with the keys that it can fetch. Here the key is at hand."""
+    profiles = [Profile.from_bytes(stored.data) for stored in others]
+    heads = [table.head(_SCREENED_ROWS) for table in tables]
+    detection = detect(heads, profiles, [Claimant(key)], progress=progress, pictures=False)
+    if detection.found:
+        name = others[profiles.index(detection.found[0].part.profile)].name
+        raise MarkedRowsOffered(
+            f"This generator passes on the mark of an earlier release of “{name}”, so a leak would point to the wrong "
+            "recipient. Nothing was saved. Train it again, on the real table."
+        )
