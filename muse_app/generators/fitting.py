@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from muse_app.generators.devices import pick_device
 from muse_app.generators.encoding.codecs import NumberCodec
+from muse_app.generators.encoding.holders import among
 from muse_app.generators.invented.inventor import recipes_for
-from muse_app.generators.kinds import find_kind
+from muse_app.generators.kinds import DEFAULT_KIND, find_kind
 from muse_app.generators.model import Model
 from muse_app.generators.preparing.plan import TablePlan
 from muse_app.generators.preparing.table_codec import TableCodec
@@ -29,7 +29,7 @@ def fit_model(
     table: pd.DataFrame | TablePlan,
     *,
     name: str = "table",
-    kind: str = "fast",
+    kind: str = DEFAULT_KIND,
     seed: int | None = None,
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
@@ -40,23 +40,29 @@ def fit_model(
     chosen_kind, rng = find_kind(kind), np.random.default_rng(seed_sequence(seed))
     plan = table if isinstance(table, TablePlan) else TablePlan(table, progress.part(0, 0.02))
     plan.check()
-    if kind == "private":
+    if chosen_kind.private:
         from muse_app.generators.private_fitting import fit_private
 
-        return fit_private(plan, name, rng, device, settings or {}, progress)
+        return fit_private(plan, name, kind, device, settings or {}, progress)
     modelled = [column for column in plan.columns if column.type in MODELLED]
     values = {column.name: column.values for column in modelled}
     codec = TableCodec.fit(modelled, plan.kept_rules, progress.part(0.02, 0.05))
     digests = codec.digests(values)
-    codes, (order, _) = codec.encode(values, rng), held_out_first(digests, modelled[-1].cells.people)
-    progress.update("Getting ready to learn", 0.05)
-    chosen_device = pick_device(device)
-    progress.stop_if_cancelled()  # Loading torch takes a second or two.
-    network: Any = chosen_kind.network_class().build(codec.slots, settings or {})
-    losses = network.to(chosen_device.torch).fit(codes[order], int(rng.integers(2**31)), progress.part(0.05, 0.98))
-    model = assemble_model(plan, name, kind, codec, codes, digests, network, progress)
-    model.losses = losses
-    model.notes += chosen_device.notes
+    codes, people = codec.encode(values, rng), modelled[-1].cells.people
+    order, held_out = held_out_first(digests, people)
+    trained = chosen_kind.train(
+        codec.slots,
+        codes[order],
+        int(rng.integers(2**31)),
+        device,
+        settings or {},
+        progress.part(0.05, 0.98),
+        held_out=held_out,
+        people=among(people, order),
+    )
+    model = assemble_model(plan, name, kind, codec, codes, digests, trained.network, progress)
+    model.losses = trained.losses
+    model.notes += trained.notes
     return model
 
 
@@ -98,7 +104,9 @@ def assemble_model(
             if column.type in MODELLED | INVENTED and not column.given
         },
         source,
-        recipes_for([column for column in plan.columns if column.type in INVENTED], progress),
+        recipes_for(
+            [column for column in plan.columns if column.type in INVENTED], progress, plan.locale, plan.columns
+        ),
         plan.kept_rules,
         notes=[*plan.notes, *_emptied(modelled, codec)],
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 from collections.abc import Iterator
 
@@ -13,8 +14,9 @@ from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.encoding.codecs import RARE
 from muse_app.generators.encoding.holders import People
 from muse_app.generators.protection.equal_rows import equal_rows
+from muse_app.generators.rules.deriving import closes_circle
 from muse_app.generators.rules.keeping import Rule
-from muse_app.generators.rules.mining import check_rule, mine_rules
+from muse_app.generators.rules.mining import BadRule, checked_rule, mine_rules
 from muse_app.generators.schema import personal
 from muse_app.generators.schema.column_types import MODELLED, WORDS, ColumnType, RawColumn, TypedColumn, WrongType
 from muse_app.generators.schema.type_guessing import detect
@@ -121,13 +123,21 @@ class TablePlan(ColumnPlan):
     def tick_rule(self, rule: Rule, ticked: bool) -> None:
         if rule not in self.rules:
             raise UserError(f"The rule that {rule} is not in the list.")
+        if ticked and rule.how and closes_circle(rule, self.kept_rules):
+            raise BadRule(f"“{rule.first}” would follow from itself. Untick the rule that works the other way first.")
+        if ticked:
+            self._list(rule)
         self.rules[rule] = ticked
 
-    def add_rule(self, rule: Rule) -> None:
-        """Raises `BadRule` for a rule that means nothing or that the table does not follow."""
-        self._check_rule(rule)
+    def add_rule(self, rule: Rule) -> Rule:
+        """Returns the rule as listed: `Rule("formula", "total", "net")` gets the formula that leads from net to total.
+
+        Raises `BadRule` for a rule that means nothing or that the table does not follow.
+        """
+        rule = checked_rule(rule, self.columns, self.kept_rules)
         self._added.append(rule)
-        self.rules[rule] = True
+        self._list(rule)
+        return rule
 
     def add_given(self, *columns: TypedColumn) -> None:
         """Add context columns of modelled types, each with a cell for every row and a name of its own."""
@@ -148,8 +158,12 @@ class TablePlan(ColumnPlan):
                 "or columns that never vary. Use a table with categories, numbers or dates, or correct the types."
             )
 
-    def _check_rule(self, rule: Rule) -> None:
-        check_rule(rule, self.column(rule.first), self.column(rule.second))
+    def _list(self, added: Rule) -> None:
+        """A column follows from one formula, and has one pattern of blanks."""
+        for rule in list(self.rules):
+            if added.how and rule.target == added.target and (rule.kind == "blanks") == (added.kind == "blanks"):
+                self.rules[rule] = False
+        self.rules[added] = True
 
     def _replace(self, changed: TypedColumn) -> None:
         """A changed column can make or break rules. What the user ticked and added stays where it still applies."""
@@ -157,13 +171,11 @@ class TablePlan(ColumnPlan):
         self._mine_again()
 
     def _mine_again(self) -> None:
-        rules = mine_rules(self.columns, Progress())
-        for rule in list(self._added):
-            try:
-                self._check_rule(rule)
-            except UserError:
-                self._added.remove(rule)
-        self.rules = {rule: self.rules.get(rule, True) for rule in (*rules, *self._added)}
+        ticks, added, self._added = self.rules, self._added, []
+        self.rules = {rule: ticks.get(rule, True) for rule in mine_rules(self.columns, Progress())}
+        for rule in added:
+            with contextlib.suppress(BadRule):
+                self.rules[self.add_rule(rule)] = ticks[rule]
 
 
 def _varies(column: TypedColumn) -> bool:

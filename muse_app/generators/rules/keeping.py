@@ -1,9 +1,10 @@
-"""Relations between two columns, and how generated rows are held to them."""
+"""Relations between columns, and how generated rows are held to them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -13,20 +14,49 @@ from muse_app.arrays import Array, look_up, namespace, places_in
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.encoding.codecs import RARE
 from muse_app.generators.encoding.holders import People
+from muse_app.generators.rules import formulas
+from muse_app.generators.rules.formulas import Blanks, DatePart, Formula
 from muse_app.generators.schema.column_types import Values, every_row
+
+RELATIONS = {
+    "determines": "determines",
+    "not_below": "is never below",
+    "formula": "is calculated from",
+    "blanks": "is blank depending on",
+}
 
 
 @dataclass(frozen=True)
 class Rule:
-    """`first` determines `second`, or `first` is never below `second`."""
+    """`first` determines `second`, is never below `second`, or has a formula or blanks that follow other columns.
 
-    kind: Literal["determines", "not_below"]
+    Of the last two, `how` has the details. Without it the rule is a request to find them, by way of `second`.
+    """
+
+    kind: Literal["determines", "not_below", "formula", "blanks"]
     first: str
-    second: str
+    second: str = ""
+    how: Formula | Blanks | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.how, Mapping):
+            object.__setattr__(self, "how", formulas.from_json(self.how))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.first, *self.how.inputs) if self.how else (self.first, self.second)
+
+    @property
+    def target(self) -> str | None:
+        """The column that the rule sets."""
+        return None if self.kind == "not_below" else self.second if self.kind == "determines" else self.first
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(name for name in self.columns if name != self.target)
 
     def __str__(self) -> str:
-        verb = "determines" if self.kind == "determines" else "is never below"
-        return f"“{self.first}” {verb} “{self.second}”"
+        return f"“{self.first}” {self.how or f'{RELATIONS[self.kind]} “{self.second}”'}"
 
 
 @dataclass(frozen=True)
@@ -61,30 +91,103 @@ class Lookup:
 
 @dataclass(frozen=True)
 class RuleKeeper:
+    """`labels` are those of the categories that rules name. A formula's result must lie within its `limits`, and is
+    blank where its inputs are, or where the network says so if the column is among `own_blanks`."""
+
     rules: Sequence[Rule] = ()
     lookups: Sequence[Lookup] = ()
+    labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    limits: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    own_blanks: Sequence[str] = ()
 
-    def enforce(self, table: Values) -> Array:
-        """Overwrite the determined cells in place. Returns a mask of the rows that then keep every rule."""
+    @cached_property
+    def derived(self) -> dict[str, list[str]]:
+        """Each column that rules set, and the columns that it is set from."""
+        return sources_of(self.rules)
+
+    @cached_property
+    def formulas(self) -> dict[str, Formula]:
+        return {rule.first: rule.how for rule in self.rules if isinstance(rule.how, Formula)}
+
+    @cached_property
+    def _blanks(self) -> dict[str, Blanks]:
+        return {rule.first: rule.how for rule in self.rules if isinstance(rule.how, Blanks)}
+
+    def must_be_filled(self, table: Values, name: str) -> Array | None:
+        blanks = self._blanks.get(name)
+        return blanks.masks(table, self.labels.get(blanks.by, ()))[1] if blanks else None
+
+    def settle(self, table: Values, name: str) -> None:
+        """Overwrite one column with what the rules make of it."""
+        xp = namespace(next(iter(table.values())))
+        for lookup in self.lookups:
+            if lookup.second == name:
+                listed, wanted = lookup.expected(table[lookup.first])
+                table[name] = xp.where(listed, wanted, table[name])
+        if formula := self.formulas.get(name):
+            computed = formula.compute(table, self.labels.get(name, ()))
+            table[name] = xp.where(xp.isnan(table[name]), np.nan, computed) if name in self.own_blanks else computed
+        if blanks := self._blanks.get(name):
+            table[name] = xp.where(blanks.masks(table, self.labels.get(blanks.by, ()))[0], np.nan, table[name])
+
+    def enforce(self, table: Values, within_limits: bool = True) -> Array:
+        """Overwrite the derived cells in place. Returns a mask of the rows that then keep every rule."""
+        for name in in_order(self.derived, self.derived):
+            self.settle(table, name)
         kept = every_row(table)
         xp = namespace(kept)
-        for lookup in self.lookups:
-            listed, wanted = lookup.expected(table[lookup.first])
-            table[lookup.second] = xp.where(listed, wanted, table[lookup.second])
         for lookup in self.lookups:
             listed, wanted = lookup.expected(table[lookup.first])
             kept &= xp.where(listed, same(wanted, table[lookup.second]), xp.isnan(table[lookup.first]))
         for rule in self.rules:
             if rule.kind == "not_below":
                 kept &= ~(table[rule.first] < table[rule.second])
+            elif isinstance(rule.how, Blanks):
+                kept &= ~(self.must_be_filled(table, rule.first) & xp.isnan(table[rule.first]))
+            elif isinstance(rule.how, DatePart) and rule.first not in self.own_blanks:
+                kept &= xp.isnan(table[rule.first]) == xp.isnan(table[rule.how.date])
+        for name, (low, high) in self.limits.items() if within_limits else ():
+            kept &= ~((table[name] < low) | (table[name] > high))
         return kept
+
+    def mend(self, table: Values, fixed: Sequence[str]) -> None:
+        """For rows that cannot be drawn again: move a cell that is on the wrong side of another onto it."""
+        for rule in self.rules:
+            if rule.kind == "not_below":
+                upper, lower = table[rule.first], table[rule.second]
+                name, other = (rule.second, upper) if rule.first in fixed else (rule.first, lower)
+                table[name] = namespace(upper).where(upper < lower, other, table[name])
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls([Rule(**rule) for rule in data["rules"]], [Lookup(**lookup) for lookup in data["lookups"]])
+        rules, lookups = [Rule(**rule) for rule in data["rules"]], [Lookup(**lookup) for lookup in data["lookups"]]
+        return cls(**{**data, "rules": rules, "lookups": lookups})
+
+
+def sources_of(rules: Iterable[Rule]) -> dict[str, list[str]]:
+    sources: dict[str, list[str]] = {}
+    for rule in rules:
+        if rule.target is not None:
+            sources.setdefault(rule.target, []).extend(rule.inputs)
+    return sources
+
+
+def in_order(names: Iterable[str], sources: Mapping[str, Sequence[str]]) -> list[str]:
+    """The names and all that they rest on, each after its sources. A circle is cut where it closes."""
+    seen: set[str] = set()
+    order: list[str] = []
+    stack = [(name, False) for name in reversed(list(names))]
+    while stack:
+        name, is_ready = stack.pop()
+        if is_ready:
+            order.append(name)
+        elif name not in seen:
+            seen.add(name)
+            stack += [(name, True), *((source, False) for source in reversed(sources.get(name, ())))]
+    return order
 
 
 def same(left: Array, right: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Find the rules that hold in every row and are no accident, and judge a rule that the user adds."""
+"""Find the rules that hold in a table and are no accident, and judge a rule that the user adds."""
 
 from __future__ import annotations
 
@@ -8,20 +8,21 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from muse_app.errors import UserError
-from muse_app.generators.encoding.binning import LEAST_ROWS
-from muse_app.generators.encoding.codecs import RARE
-from muse_app.generators.encoding.holders import sharers
-from muse_app.generators.rules.keeping import Lookup, Rule, RuleKeeper, same
+from muse_app.generators.encoding.binning import LEAST_ROWS, safe_range
+from muse_app.generators.encoding.codecs import RARE, decimals_of, from_ticks, to_ticks
+from muse_app.generators.encoding.holders import among, sharers
+from muse_app.generators.rules.deriving import closes_circle, mine_blanks, mine_formulas
+from muse_app.generators.rules.formulas import Arithmetic, Formula, Span
+from muse_app.generators.rules.judging import ADDED_EXCEPTIONS, EXCEPTIONS, LEAST_SURPRISE, probe_rows
+from muse_app.generators.rules.keeping import RELATIONS, Lookup, Rule, RuleKeeper, in_order, same, sources_of
 from muse_app.generators.schema.column_types import MODELLED, ColumnType, TypedColumn
 from muse_app.progress import Progress
 
 STAGE = "Looking for rules"
 PROBED_ROWS = 2_000
-# A relation is no accident if unrelated columns would break it in this many of the probed rows.
-LEAST_SURPRISE = 20
 # Rows whose value is too rare to be listed in a lookup cannot be produced, so there may be only a few.
 LEAST_LISTED = 0.98
-LEAST_OBEYED = 0.9
+LEAST_OBEYED = 1 - ADDED_EXCEPTIONS
 
 
 class BadRule(UserError):
@@ -29,11 +30,30 @@ class BadRule(UserError):
 
 
 def mine_rules(columns: Sequence[TypedColumn], progress: Progress) -> list[Rule]:
-    """Rules that follow from two others are left out."""
+    """Rules that follow from others are left out."""
     columns = [column for column in columns if column.type in MODELLED]
     if len(columns) < 2:
         return []
-    rows = np.random.default_rng(0).permutation(len(columns[0].values))[:PROBED_ROWS]
+    pairs = _mine_pairs(columns, progress.part(0, 0.4))
+    looked_up = {rule.second for rule in pairs if rule.kind == "determines"}
+    rules = mine_formulas(columns, looked_up, progress.part(0.4, 0.95))
+    computed = sources_of(rules)
+    for rule in pairs:
+        if rule.kind == "not_below":
+            rules += [rule] * (not _are_kin(rule.first, rule.second, computed))
+        elif rule.second not in computed and not closes_circle(rule, rules):
+            rules.append(rule)
+    return rules + mine_blanks(columns, rules)
+
+
+def _are_kin(first: str, second: str, computed: dict[str, list[str]]) -> bool:
+    """Whether one of two columns is computed from the other, or from all that the other is computed from."""
+    a, b = ({each for each in in_order([name], computed) if each not in computed} for name in (first, second))
+    return a <= b or b <= a
+
+
+def _mine_pairs(columns: Sequence[TypedColumn], progress: Progress) -> list[Rule]:
+    rows = probe_rows(len(columns[0].values), PROBED_ROWS)
     probe = np.stack([column.values[rows] for column in columns], axis=1)
     rules = []
     for kind, search, part in (("determines", _determined, (0, 0.5)), ("not_below", _not_above, (0.5, 1))):
@@ -72,7 +92,12 @@ def _not_above(columns: Sequence[TypedColumn], probe: np.ndarray, at: int) -> It
     surprise = (np.roll(own, 1, axis=0) < probe).sum(axis=0)
     for other in np.flatnonzero(~(own < probe).any(axis=0) & (surprise >= LEAST_SURPRISE)).tolist():
         first, second = columns[at], columns[other]
-        if other != at and _comparable(first, second) and not (first.values < second.values).any():
+        if (
+            other != at
+            and _comparable(first, second)
+            and not (first.values < second.values).any()
+            and (first.values >= second.values).sum() >= LEAST_SURPRISE
+        ):
             yield other
 
 
@@ -94,20 +119,54 @@ def _listed_share(column: TypedColumn) -> float:
 
 def _comparable(first: TypedColumn, second: TypedColumn) -> bool:
     a, b = first.style, second.style
-    return a.kind == b.kind and a.kind in ("number", "date") and a.has_day == b.has_day
+    return a.kind == b.kind and a.kind in ("number", "date") and (a.has_day, a.joint) == (b.has_day, b.joint)
 
 
-def check_rule(rule: Rule, first: TypedColumn, second: TypedColumn) -> None:
-    """Refuse a rule that means nothing, or that the table itself does not follow but for a few slips."""
-    if rule.kind not in ("determines", "not_below"):
-        raise BadRule("A rule says that one column determines another, or that one is never below another.")
-    if first is second:
+def checked_rule(rule: Rule, columns: Sequence[TypedColumn], others: Sequence[Rule] = ()) -> Rule:
+    """The rule with its details, to be kept beside `others`.
+
+    Refuses one that means nothing, or that the table itself does not follow but for a few slips.
+    """
+    if rule.kind not in RELATIONS:
+        raise BadRule(f"There is no such kind of rule. Choose one of: {', '.join(RELATIONS)}.")
+    if len(set(rule.columns)) < 2:
         raise BadRule("A rule needs two different columns.")
-    for column in (first, second):
-        if column.type not in MODELLED:
+    named = {column.name: column for column in columns}
+    for name in rule.columns:
+        if name not in named:
+            raise BadRule(f"The table has no column called “{name}”.")
+        if named[name].type not in MODELLED:
             raise BadRule(
-                f"“{column.name}” is not learnt from the table (its type is {column.type}), so no rule applies."
+                f"“{name}” is not learnt from the table (its type is {named[name].type}), so no rule applies."
             )
+    first, second = (named[name] for name in rule.columns[:2])
+    if rule.kind in ("formula", "blanks"):
+        return _with_details(rule.kind, first, second, [each for each in columns if each.type in MODELLED], others)
+    _check_pair(rule, first, second)
+    if rule.kind == "determines" and any(each.kind == "formula" and each.first == rule.second for each in others):
+        raise BadRule(f"“{rule.second}” is calculated by another rule. Untick that one first.")
+    return rule
+
+
+def _with_details(
+    kind: str, first: TypedColumn, second: TypedColumn, columns: Sequence[TypedColumn], others: Sequence[Rule]
+) -> Rule:
+    others = [rule for rule in others if rule.target != first.name]
+    if first.name in in_order([second.name], sources_of(others)):
+        raise BadRule(f"“{second.name}” follows from “{first.name}” by another rule. Untick that one first.")
+    if kind == "formula":
+        found = mine_formulas(columns, set(), Progress(), ADDED_EXCEPTIONS, (first, second), others)
+    else:
+        found = mine_blanks([first, second], others, ADDED_EXCEPTIONS, [first])
+    if not found:
+        raise BadRule(
+            f"No way was found in which “{first.name}” {RELATIONS[kind]} “{second.name}” in at least "
+            f"{LEAST_OBEYED:.0%} of the rows."
+        )
+    return found[0]
+
+
+def _check_pair(rule: Rule, first: TypedColumn, second: TypedColumn) -> None:
     if rule.kind == "not_below":
         if not _comparable(first, second):
             raise BadRule(f"“{first.name}” and “{second.name}” cannot be compared. Choose two numbers or two dates.")
@@ -129,7 +188,27 @@ def keeper_for(rules: Sequence[Rule], columns: Sequence[TypedColumn]) -> RuleKee
     # A column is settled before it settles others: it has more values than they do, or as many and stands earlier.
     places = list(named)
     lookups.sort(key=lambda lookup: (-len(lookup.keys), places.index(lookup.first)))
-    return RuleKeeper(list(rules), lookups)
+    table = {column.name: column.values for column in columns if column.type in MODELLED}
+    detailed = [named[name] for rule in rules if rule.how for name in rule.columns]
+    labels = {column.name: column.categories.labels for column in detailed if column.type is ColumnType.CATEGORY}
+    limits, own_blanks = {}, []
+    for rule in rules:
+        if isinstance(rule.how, Formula):
+            real, computed = table[rule.first], rule.how.compute(table, labels.get(rule.first, ()))
+            if (np.isnan(real) & ~np.isnan(computed)).sum() >= max(LEAST_ROWS, EXCEPTIONS / 3 * len(real)):
+                own_blanks.append(rule.first)
+            if isinstance(rule.how, Arithmetic | Span):
+                limits[rule.first] = limits_of(named[rule.first])
+    return RuleKeeper(list(rules), lookups, labels, limits, own_blanks)
+
+
+def limits_of(column: TypedColumn) -> tuple[float, float]:
+    """The lowest and the highest value that may be produced."""
+    known = ~np.isnan(column.values)
+    decimals = decimals_of(column.values[known])
+    ticks = safe_range(to_ticks(column.values[known], decimals), among(column.cells.people, known))
+    low, high = from_ticks(np.array(ticks), decimals).tolist()
+    return low, high
 
 
 def _lookup(rule: Rule, first: TypedColumn, second: TypedColumn) -> Lookup:

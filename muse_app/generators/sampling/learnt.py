@@ -30,13 +30,6 @@ class Learnt:
     pairs: np.ndarray | None = None
     checksum: int | None = None
 
-    @property
-    def free_columns(self) -> list[str]:
-        """The columns that can be drawn again alone: no rule touches them, and no other column rests on them."""
-        bound = {name for rule in self.keeper.rules for name in (rule.first, rule.second)}
-        bound |= {base for name in self.codec.columns for base in self.codec.rests_on(name)}
-        return [name for name in self.codec.columns if name not in bound]
-
     def held_out_rows(self, table: Values, people: People) -> np.ndarray | None:
         """A mask of the rows that training held out, or None if this is not the table that it was given."""
         digests = self.codec.digests(table)

@@ -21,22 +21,22 @@ from muse_app.generators.protection.support import unsupported_pair
 from muse_app.generators.sampling.batch import Batch, Coded
 from muse_app.generators.sampling.conditions import Conditions, Infeasible, Limit, meets, resolve
 from muse_app.generators.sampling.learnt import Learnt
+from muse_app.generators.sampling.redrawing import Redrawer
 from muse_app.generators.sampling.sampler import Outline, Sampler
 from muse_app.generators.schema.column_types import Values
 from muse_app.progress import Progress
 
 # Where rows stay after they are drawn. Values are float64, which Apple's GPUs lack, and on a CPU numpy is faster.
 KEEPING_DEVICES = ("cuda",)
-GPU_BATCH_FACTOR = 8
-CELLS_PER_BATCH = 600_000
 # The row that is likeliest to meet the conditions sets the scale for the others, so a batch must be large to hold it.
 LEAST_CONDITIONED_BATCH = 4_096
 PILOT_BATCHES = 16
 PILOT_HITS = 20
 # Sampling gives up when fewer than one row in this many is usable.
 MOST_DRAWS_PER_ROW = 10_000
-# Draws for one row of context. Late in the real range of dates no gap may fit, so after some the range is let go.
-STRICT_ATTEMPTS, MOST_ATTEMPTS = 8, 300
+# Draws for one row of context. Late in the real range of dates no gap may fit, so after some the range is let go. After
+# more the row is mended instead of drawn again, and only the user's conditions can still turn it down.
+STRICT_ATTEMPTS, FAIR_ATTEMPTS, MOST_ATTEMPTS = 8, 24, 300
 
 
 class NetworkSampler(Sampler):
@@ -64,6 +64,16 @@ class NetworkSampler(Sampler):
         ):
             self._refuse_if_too_rare()
 
+    @property
+    def redrawer(self) -> Redrawer:
+        if not hasattr(self._network, "chances"):
+            return Redrawer(self._source, self._limits)
+        return Redrawer(self._source, self._limits, self._network.order, self._chances)
+
+    def _chances(self, slots: np.ndarray, slot: int) -> np.ndarray:
+        with self._device.turn(self._progress):
+            return self._network.chances(self._tensor(slots.T), slot).cpu().numpy()
+
     def draw(self, n: int) -> Batch:
         parts = self._spare
         while (missing := n - sum(map(len, parts))) > 0 or not parts:
@@ -84,7 +94,7 @@ class NetworkSampler(Sampler):
             for start in range(0, len(waiting), size := self.batch_rows):
                 groups = waiting[start : start + size]
                 some = {name: values[groups] for name, values in context.items()}
-                rows, usable, drawn = self._draw(len(groups), self._allowed, some, attempt < STRICT_ATTEMPTS)
+                rows, usable, drawn = self._draw(len(groups), self._allowed, some, attempt)
                 parts.append(replace(rows, groups=groups[:drawn])[namespace(usable).where(usable)[0]])
             if not len(waiting := np.setdiff1d(waiting, np.concatenate([part.groups for part in parts]))):
                 rows = Batch.joined(parts)
@@ -92,7 +102,7 @@ class NetworkSampler(Sampler):
         raise self._hopeless()
 
     def _load(self, choice: str, allowed: Mapping[int, np.ndarray]) -> None:
-        device = pick_device(choice)
+        self._device = device = pick_device(choice)
         import torch
 
         source, kind = self._source, find_kind(self._source.kind)
@@ -103,17 +113,17 @@ class NetworkSampler(Sampler):
             raise UserError(
                 "This generator is damaged: its network does not fit its columns. Train it again."
             ) from error
-        self._network = network.to(device.torch).eval()
-        self._generator = torch.Generator(device.torch).manual_seed(int(self._rng.integers(2**63)))
         self._tensor = partial(torch.tensor, device=device.torch)
-        self._allowed = {at: self._tensor(mask) for at, mask in allowed.items()}
-        self.batch_rows = min(kind.batch_rows(source.settings), CELLS_PER_BATCH // len(source.codec.codecs))
-        self.batch_rows *= 1 if device.torch.type == "cpu" else GPU_BATCH_FACTOR
+        with device.turn(self._progress):
+            self._network = network.to(device.torch).eval()
+            self._generator = torch.Generator(device.torch).manual_seed(int(self._rng.integers(2**63)))
+            self._allowed = {at: self._tensor(mask) for at, mask in allowed.items()}
+        self.batch_rows = kind.batch_rows(source.settings, len(source.codec.codecs), device.torch.type)
         self._keeps_rows = device.torch.type in KEEPING_DEVICES
         self.device_name, self.notes = device.name, list(device.notes)
 
     def _draw(
-        self, n: int, allowed: Mapping[int, Any], given: Values | None = None, in_range: bool = True
+        self, n: int, allowed: Mapping[int, Any], given: Values | None = None, attempt: int = 0
     ) -> tuple[Batch, Array, int]:
         """At most one batch, a mask of its rows that pass every test, and how many were asked for."""
         self._progress.stop_if_cancelled()
@@ -121,14 +131,17 @@ class NetworkSampler(Sampler):
 
         def decoded(size: int) -> tuple[Batch, Array]:
             context = {name: values[:size] for name, values in (given or {}).items()}
-            told = [self._tensor(source.codec.encode_given(context, self._rng))] if context else []
-            slots = self._network.draw(size, self._generator, allowed, *told).T.contiguous().long()
-            slots = slots if self._keeps_rows else slots.cpu().numpy()
+            with self._device.turn(self._progress):
+                told = [self._tensor(source.codec.encode_given(context, self._rng))] if context else []
+                slots = self._network.draw(size, self._generator, allowed, *told).T.contiguous().long()
+                slots = slots if self._keeps_rows else slots.cpu().numpy()
             context = {name: beside(values, slots) for name, values in context.items()}
             table, valid = source.codec.decode(slots, self._rng, context)
-            valid |= not in_range
+            valid |= attempt >= STRICT_ATTEMPTS
             snap_to_months(table, self._styles)
-            valid &= source.keeper.enforce(table)
+            if attempt >= FAIR_ATTEMPTS:
+                source.keeper.mend(table, source.codec.given)
+            valid &= source.keeper.enforce(table, attempt < STRICT_ATTEMPTS) | (attempt >= FAIR_ATTEMPTS)
             if source.copies:
                 valid &= ~source.copies.matches(source.codec.digests(table))
             rows = Batch.of(Coded(table, source.codec, self._styles, slots), self._identities(len(valid)))
@@ -163,7 +176,7 @@ class NetworkSampler(Sampler):
                     )
         if source.pairs is not None and (pair := unsupported_pair(source.pairs, source.codec.slots, direct)):
             raise Infeasible(
-                f"Fewer than {LEAST_ROWS} rows of the training table have these values of “{names[pair[0]]}” and "
+                f"Fewer than {LEAST_ROWS} people in the training table have these values of “{names[pair[0]]}” and "
                 f"“{names[pair[1]]}” together, so the generator cannot make such rows. Change one of them."
             )
         allowed = {at: mask for at, mask in direct.items() if names[at] not in lookups}

@@ -16,7 +16,8 @@ from muse_app.errors import UserError
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.encoding.codecs import CategoryCodec
 from muse_app.generators.encoding.holders import sharers
-from muse_app.tables.values.readings import Reading, readings
+from muse_app.generators.schema.forms import all_readings, forms_of
+from muse_app.tables.values.readings import Reading
 from muse_app.tables.values.style import Style
 
 
@@ -64,7 +65,7 @@ class RawColumn:
 
     @cached_property
     def readings(self) -> list[Reading]:
-        return readings(self.column)
+        return all_readings(self.column)
 
     @cached_property
     def texts(self) -> pd.Series:
@@ -134,6 +135,13 @@ class TypedColumn:
         return CategoryCodec.fit(self.cells.texts, self.cells.people)
 
     @cached_property
+    def forms(self) -> pd.Series | None:
+        """Each cell's bound, unit or time zone, where the cells differ in that."""
+        if self.reading is None or self.cells.column.dtype.kind in "biufM":
+            return None
+        return forms_of(self.cells.texts.where(~np.isnan(self.values), ""), self.style)
+
+    @cached_property
     def values(self) -> np.ndarray:
         if self.reading is None:
             return self.categories.positions(self.cells.texts)
@@ -145,6 +153,8 @@ def _describe(style: Style) -> str:
     if style.kind == "date":
         example = pd.Series(pd.to_datetime(["2001-12-31 23:59:58"]))
         return f"dates written like {style.render(example).iloc[0]}"
+    if style.joint:
+        return "durations" if style.joint == ":" else "pairs of numbers"
     if style.kind == "boolean":
         return f"{style.words[1]} for yes and {style.words[0]} for no"
     return "numbers with a decimal comma" if style.decimal_mark == "," else "numbers with a decimal point"
@@ -164,3 +174,13 @@ def to_datetimes(seconds: np.ndarray) -> np.ndarray:
 
 def to_seconds(datetimes: np.ndarray) -> np.ndarray:
     return np.where(np.isnat(datetimes), np.nan, datetimes.astype("datetime64[us]").astype(np.int64) / 1e6)
+
+
+def numbers_of(cells: pd.Series) -> np.ndarray:
+    """The values of a typed frame's column of numbers, dates or yes and no, also where it is text."""
+    if cells.dtype.kind == "M":
+        return to_seconds(cells.to_numpy("datetime64[us]"))
+    if cells.dtype.kind in "biuf":
+        return cells.to_numpy(float, na_value=np.nan)
+    found = all_readings(cells)
+    return found[0].values if found else np.full(len(cells), np.nan)

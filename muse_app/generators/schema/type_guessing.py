@@ -8,6 +8,7 @@ from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.schema import personal
 from muse_app.generators.schema.column_types import ColumnType, RawColumn, TypedColumn
 from muse_app.generators.schema.headers import names_a_person, names_a_time, names_an_id
+from muse_app.tables.values.number_parsing import BOUND
 from muse_app.tables.values.readings import Reading
 
 # Up to this many values, an id column that names no person is a list of shops or products, and worth learning.
@@ -17,12 +18,21 @@ FEW_VALUES = 50
 def detect(cells: RawColumn) -> TypedColumn:
     if cells.counts.empty:
         return TypedColumn(cells, ColumnType.CATEGORY, "Every cell is blank.")
-    if kind := personal.recognise(cells):
-        return TypedColumn(cells, ColumnType.PERSONAL, f"It looks like {personal.TITLES[kind]}.", kind)
-    reading = cells.readings[0] if cells.readings else None
+    if (found := personal.judge(cells)).kind:
+        return TypedColumn(cells, ColumnType.PERSONAL, found.reason, found.kind)
+    reading = cells.readings[0] if cells.readings and not _only_looks_measured(cells) else None
     if reason := _why_identifier(cells, reading):
         return TypedColumn(cells, ColumnType.IDENTIFIER, reason)
     return TypedColumn(cells, *(_type_of_values(cells, reading) if reading else _type_of_text(cells)))
+
+
+def _only_looks_measured(cells: RawColumn) -> bool:
+    """Bands such as ">50K" and codes such as "17/305" are no measurements, though they read as numbers in a form."""
+    style = cells.readings[0].style
+    if not style.worded and not cells.probe.str.match(BOUND).all():
+        return False
+    is_few = len(cells.counts) <= FEW_VALUES and _common_share(cells) >= 0.95
+    return is_few or names_an_id(cells.name) or (style.joint.strip() == "/" and cells.counts.max() == 1)
 
 
 def _common_share(cells: RawColumn) -> float:
@@ -66,6 +76,9 @@ def _type_of_values(cells: RawColumn, reading: Reading) -> tuple[ColumnType, str
         return ColumnType.DATE, "It holds dates or times."
     if _is_digits(cells) and common >= 0.8 and (style.padding or not reading.exact):
         return ColumnType.CATEGORY, "It holds codes made of digits."
+    if style.worded:
+        what = "durations" if style.joint == ":" else "pairs of numbers" if style.joint else "numbers with a unit"
+        return ColumnType.DECIMAL if style.decimals else ColumnType.INTEGER, f"It holds {what}."
     if style.decimals:
         return ColumnType.DECIMAL, "It holds numbers with decimals."
     return ColumnType.INTEGER, "It holds whole numbers."

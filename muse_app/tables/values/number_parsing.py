@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,15 +17,18 @@ from muse_app.tables.values.words import CURRENCY
 EXACT_DIGITS = 15
 MOST_DECIMALS = 60
 ZERO = ord("0")
+#: A result beyond what can be measured, such as <0.50, is read as that limit.
+BOUND = r"(?:[<>]=?|[≤≥])\s?"
+LEAST_WITH_EXPONENT = 0.02
 
 
 def _grammar(decimal_mark: str, thousands_mark: str) -> re.Pattern[str]:
     return re.compile(
-        rf"""(?P<sign>[-−–+(]\s?)? (?P<prefix>(?:{CURRENCY})\s*)? (?P<inner_sign>[-−–(])?
+        rf"""(?P<sign>[-−–+(]\s?)? (?P<prefix>(?:{BOUND})?(?:(?:{CURRENCY})\s*)?) (?P<inner_sign>[-−–(])?
         (?=[{decimal_mark}]?9)
         (?P<whole> 9{{1,3}} (?P<thousands>[{thousands_mark}\s'’]) (?:9{{2,3}}(?P=thousands))* 999 | 9*)
         (?:[{decimal_mark}] (?P<fraction>9*))?
-        (?:[eE] (?P<exponent_sign>[-+]?) (?P<exponent>9{{1,3}}))?
+        (?:(?P<e>[eE]) (?P<exponent_sign>[-+]?) (?P<exponent>9{{1,3}}))?
         (?P<inner_close>\))? (?P<suffix>\s*(?:%|{CURRENCY}))? (?P<close>[-−)])?""",
         re.VERBOSE,
     )
@@ -113,7 +117,24 @@ def _style(found: list[Numbers], values: np.ndarray, decimal_mark: str) -> Style
         prefix=_usual(found, "prefix"),
         suffix=_usual(found, "suffix"),
         negative=commonest((vote for vote in signs if vote[0] not in (("", ""), ("+", ""))), ("-", "")),
+        **_exponent_habits(found),
     )
+
+
+def _exponent_habits(found: list[Numbers]) -> dict[str, Any]:
+    marked = [numbers for numbers in found if numbers.part("exponent")]
+    if sum(each.shape.cells for each in marked) <= LEAST_WITH_EXPONENT * sum(each.shape.cells for each in found):
+        return {}
+    plus = "" if any(not numbers.part("exponent_sign") for numbers in marked) else "+"
+    zero = "" if any(len(numbers.part("exponent")) == 1 for numbers in marked) else "0"
+    decimals = [len(numbers.part("fraction")) for numbers in marked]
+    plain = np.concatenate([[0], *(abs(numbers.values) for numbers in found if not numbers.part("exponent"))])
+    powers = np.floor(np.log10(plain[plain > 0]))
+    return {
+        "exponent": f"{_usual(marked, 'e')}{plus}{zero}1",
+        "exponent_decimals": (min(decimals), max(decimals) + max(len(each.part("whole")) for each in marked) - 1),
+        "plain_powers": (int(powers.min()), int(powers.max()) + 1) if len(powers) else (0, 0),
+    }
 
 
 def _usual(found: list[Numbers], part: str) -> str:

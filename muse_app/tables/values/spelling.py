@@ -10,9 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from muse_app.tables.values.words import MONTHS
+from muse_app.tables.values.months import month_names
 
 DATE_CODE = re.compile(r"(%-?[A-Za-z])")
+
+PAIR = 10_000
+"""A pair such as 125/80 is one number: the first times this, plus the second."""
 
 StyleKind = Literal["text", "number", "date", "boolean"]
 
@@ -37,12 +40,22 @@ class Habits:
     negative: tuple[str, str] = ("-", "")
     #: Codes as in strftime: %Y %y %m %b %B %d %H %I %M %S %f %p, and %-d and the like for no leading zero.
     pattern: str = "%Y-%m-%d"
-    #: The language of month names, a key of `words.MONTHS`.
+    #: The language of month names, as `months.month_names` takes it.
     language: str = "en"
     #: Minutes east of UTC of the time zone that `pattern` names. Values are in UTC.
     utc_offset: int = 0
     #: The words for no and yes.
     words: tuple[str, str] = ("False", "True")
+    #: Whether the cells are text even in a spreadsheet: a number with a unit, a pair, or a duration.
+    worded: bool = False
+    #: What joins the `fields` of a pair, or ":" for a duration, whose value counts its last field.
+    joint: str = ""
+    fields: int = 1
+    #: How the exponent 1 is written ("e+01", "E1"), and the fewest and most decimals before it.
+    exponent: str = ""
+    exponent_decimals: tuple[int, int] = (0, 0)
+    #: The powers of ten from which, and below which, a number is written without an exponent all the same.
+    plain_powers: tuple[int, int] = (0, 0)
 
     @property
     def percent(self) -> bool:
@@ -65,6 +78,37 @@ class Habits:
 
 
 def spell_numbers(numbers: np.ndarray, style: Habits) -> pa.Array:
+    if style.joint:
+        return _spell_fields(numbers, style)
+    if not style.exponent:
+        return _spell_plainly(numbers, style)
+    low, high = 10.0 ** np.array(style.plain_powers)
+    plain = ~np.isfinite(numbers) | ((abs(numbers) < high) & ((abs(numbers) >= low) | (numbers == 0)) & (low < high))
+    texts = _spell_plainly(np.where(plain, numbers, 0), style)
+    return pc.replace_with_mask(texts, ~plain, _spell_with_exponent(numbers[~plain], style))
+
+
+def _spell_fields(numbers: np.ndarray, style: Habits) -> pa.Array:
+    is_duration = style.joint == ":"
+    rest, fraction = np.divmod(np.rint(numbers * 10**style.decimals).astype(np.int64), 10**style.decimals)
+    parts = [style.decimal_mark, _padded(fraction, style.decimals)] if style.decimals else []
+    for _ in range(style.fields - 1):
+        rest, field = np.divmod(rest, 60 if is_duration else PAIR)
+        parts = [style.joint, _padded(field, 1 + is_duration), *parts]
+    return _join(_padded(rest, style.padding), *parts, style.suffix)
+
+
+def _spell_with_exponent(numbers: np.ndarray, style: Habits) -> pa.Array:
+    fewest, most = style.exponent_decimals
+    texts = pa.array(np.char.mod(f"%.{most}e", numbers * (100 if style.percent else 1)).tolist(), pa.string())
+    changes = [(rf"(\.\d{{{fewest}}}\d*?)0*e", r"\1e"), (r"\.e", "e"), (r"\.", style.decimal_mark)]
+    changes += [(r"([-+])0(\d)$", r"\1\2")] * ("0" not in style.exponent) + [(r"\+", "")] * ("+" not in style.exponent)
+    for pattern, replacement in (*changes, ("e", style.exponent[0])):
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return _join(style.prefix, texts, style.suffix)
+
+
+def _spell_plainly(numbers: np.ndarray, style: Habits) -> pa.Array:
     fewest, most = style.decimals_written
     finite = np.isfinite(numbers)
     sizes = np.abs(np.where(finite, numbers, 0)) * (100 if style.percent else 1)
@@ -116,7 +160,7 @@ def microseconds(moments: pa.Array) -> np.ndarray:
 def _field(code: str, stamps: pa.Array, style: Habits) -> pa.Array:
     letter = code[-1]
     if letter in "bB":
-        return pa.array(["", *MONTHS[style.language][code]]).take(pc.month(stamps))
+        return pa.array(["", *month_names(style.language, code)]).take(pc.month(stamps))
     if letter == "p":
         return pc.if_else(pc.less(pc.hour(stamps), 12), "AM", "PM")
     if letter == "f":

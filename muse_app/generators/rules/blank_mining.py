@@ -1,0 +1,85 @@
+"""Find the columns whose blanks follow another column."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from muse_app.generators.encoding.binning import LEAST_ROWS
+from muse_app.generators.encoding.codecs import RARE
+from muse_app.generators.encoding.holders import sharers
+from muse_app.generators.rules.formulas import Blanks, Cell
+from muse_app.generators.rules.judging import LEAST_SURPRISE, probe_rows
+from muse_app.generators.schema.column_types import ColumnType, TypedColumn
+
+PROBED_ROWS = 3_000
+MOST_NUMBER_LEVELS = 20
+SHORTLIST = 4
+
+
+def blank_patterns(
+    columns: Sequence[TypedColumn], targets: Sequence[TypedColumn], exceptions: float
+) -> Iterator[tuple[str, list[Blanks]]]:
+    """For each of the targets that has blanks, its patterns, from the one that settles most."""
+    targets = [each for each in targets if LEAST_ROWS <= np.isnan(each.values).sum() <= len(each.values) - LEAST_ROWS]
+    if not targets:
+        return
+    rows = probe_rows(len(columns[0].values), PROBED_ROWS)
+    blank, levels = np.stack([np.isnan(each.values[rows]) for each in targets], axis=1), list(map(_levels, columns))
+    scores = np.stack([_settled(places[rows], blank, exceptions)[2].sum(axis=0) for places, _ in levels], axis=1)
+    # Of two columns that settle as much, one whose values do so says more than one that is merely blank too.
+    scores *= [1 + 1e-6 * len(cells) for _, cells in levels]
+    for target, row in zip(targets, scores, strict=True):
+        best = [at for at in np.argsort(-row, kind="stable")[:SHORTLIST] if row[at] and columns[at] is not target]
+        patterns = [_pattern(columns[at], *levels[at], np.isnan(target.values), exceptions) for at in best]
+        yield target.name, [pattern for pattern in patterns if pattern]
+
+
+def _levels(column: TypedColumn) -> tuple[np.ndarray, list[Cell]]:
+    """Each row's place among the column's common cells. Any other cell has the place after them."""
+    values, is_category = column.values, column.type is ColumnType.CATEGORY
+    distinct = np.unique(values[~np.isnan(values)])
+    if is_category:
+        common = distinct[distinct != RARE]
+    elif len(distinct) <= MOST_NUMBER_LEVELS and column.type is not ColumnType.DATE:
+        common = np.unique(values[(sharers(values, column.cells.people) >= LEAST_ROWS) & ~np.isnan(values)])
+    else:
+        common = distinct[:0]
+    cells = [column.categories.labels[int(value)] if is_category else value for value in common.tolist()]
+    return pd.Index([np.nan, *common]).get_indexer(values) % (len(common) + 2), [None, *cells]
+
+
+def _settled(places: np.ndarray, blank: np.ndarray, exceptions: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each level that occurs and each target: its rows, its blanks, and how unlikely it is that chance made it
+    all blank or all filled, as minus the logarithm."""
+    counts = np.unique(places, return_counts=True)[1]
+    blanks = np.add.reduceat(blank[np.argsort(places, kind="stable")], counts.cumsum() - counts, dtype=np.int32)
+    rows, share = counts[:, None], blank.mean(axis=0).clip(1e-9, 1 - 1e-9)
+    always = rows - blanks <= exceptions * rows * np.minimum(1, 2 * (1 - share))
+    never = blanks <= exceptions * rows * np.minimum(1, 2 * share)
+    return rows, blanks, -rows * (always * np.log(share) + never * np.log1p(-share))
+
+
+def _pattern(
+    by: TypedColumn, places: np.ndarray, cells: list[Cell], blank: np.ndarray, exceptions: float
+) -> Blanks | None:
+    rows, blanks, surprise = (each[:, 0] for each in _settled(places, blank[:, None], exceptions))
+    present, mostly = np.unique(places), 2 * blanks > rows
+    words = by.style.words if by.type is ColumnType.YES_NO else ()
+
+    def listed(mask: np.ndarray) -> tuple[Cell, ...]:
+        return tuple(cells[at] for at in present[mask] if at < len(cells))
+
+    fewer = min(blanks.sum(), (rows - blanks).sum())
+    if np.minimum(blanks, rows - blanks).sum() <= exceptions * min(rows.sum(), 2 * fewer):
+        if surprise.sum() < LEAST_SURPRISE + len(rows):
+            return None
+        # Cells that cannot be listed go with the longer list, unless they lean to one side themselves.
+        rest_is_blank = mostly[-1] if present[-1] == len(cells) else 2 * mostly.sum() > len(rows)
+        if rest_is_blank:
+            return Blanks(by.name, (), listed(~mostly), "blank", words)
+        return Blanks(by.name, listed(mostly), (), "filled", words)
+    always, never = (listed((surprise >= LEAST_SURPRISE) & side) for side in (mostly, ~mostly))
+    return Blanks(by.name, always, never, "", words) if always else None
