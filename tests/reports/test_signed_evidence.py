@@ -2,6 +2,7 @@ import contextlib
 import json
 import sqlite3
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -156,3 +157,8 @@ def test_ordinary_work_is_no_edit(library, key, release):
     library.withdraw_release(library.record_release(replace(release, rows=5)))
     library.delete_key(key)
     assert library.releases() == [release] and library.audit().warnings == []
+
+
+def test_a_report_keeps_every_field_of_the_first_version(library, result):
+    first = json.loads((Path(__file__).parents[1] / "formats" / "evidence-1.json").read_bytes())
+    assert set(first) < set(full_report(result, library))
