@@ -19,8 +19,8 @@ def guard(texts: pa.Array) -> pa.Array:
 
 def unguard(texts: pa.Array) -> pa.Array:
     """Undo `guard`, and the ="00123" with which other programs protect leading zeros."""
-    if pc.any(pc.starts_with(texts, '="')).as_py():
+    if pc.starts_with(texts, '="').true_count:
         texts = pc.replace_substring_regex(texts, r'^="([^"]*)"$', r"\1")
-    if pc.any(pc.starts_with(texts, "'")).as_py():
+    if pc.starts_with(texts, "'").true_count:
         texts = pc.replace_substring_regex(texts, f"^'({_RISKY})", r"\1")
     return texts

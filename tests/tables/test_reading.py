@@ -2,7 +2,9 @@ import datetime
 import decimal
 import gzip
 import io
+import os
 import pickle
+import re
 import zipfile
 from pathlib import Path
 
@@ -52,9 +54,9 @@ def test_a_save_by_libreoffice_holds_the_same_values(read, canonical, name):
         (b"\x89PNG\r\n\x1a\n", "image"),
         (b"\xff\xd8\xff\xe0", "image"),
         (pickle.dumps([1]), "pickle"),
-        (gzip.compress(b"a,b", mtime=0), "compressed archive"),
-        (zipped("word/document.xml"), "Word"),
-        (zipped("table.csv"), "zip archive"),
+        (gzip.compress(b"a,b\n1,2\n" * 99, mtime=0)[:-12], "damaged"),
+        (b"7z\xbc\xaf", "7z"),
+        (zipped("word/document.xml"), "damaged"),
         (zipped("xl/workbook.xml"), "damaged"),
         (b"<!DOCTYPE html><html>", "web page"),
         (np.random.default_rng(0).bytes(5000), "not a table"),
@@ -118,15 +120,46 @@ def test_zeros_that_only_a_number_format_shows_are_kept(tmp_path):
     assert read_sheets(tmp_path / "book")[0].frame.to_dict("list") == {"n": [7, 8], "postcode": ["01067", "80331"]}
 
 
-def test_a_far_off_cell_is_refused_unless_it_is_only_formatted(tmp_path):
-    for name, value in (("formatted", None), ("filled", "x")):
-        with xlsxwriter.Workbook(tmp_path / name, {"constant_memory": True}) as book:
-            sheet = book.add_worksheet()
-            sheet.write_column(0, 0, ["n", 1])
-            sheet.write(10_000, 16_000, value, book.add_format({"bold": True}))
-    assert read_sheets(tmp_path / "formatted")[0].frame["n"].tolist() == [1]
-    with pytest.raises(UnreadableFile, match="stray cells"):
-        read_sheets(tmp_path / "filled")
+@pytest.mark.parametrize("dimension", [rb"\g<0>", b"", b'<dimension ref="A1"/>'])
+def test_a_far_off_cell_costs_nothing(tmp_path, dimension):
+    with xlsxwriter.Workbook(tmp_path / "book", {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["n", "m"], [1, 2], [3, 4], [5, 6]], 3):
+            sheet.write_row(number, 0, row)
+        sheet.write(1_000_000, 16_000, "stray note")
+    with zipfile.ZipFile(tmp_path / "book") as book, zipfile.ZipFile(tmp_path / "changed", "w") as changed:
+        for name in book.namelist():
+            changed.writestr(name, re.sub(rb"<dimension [^>]*>", dimension, book.read(name)))
+    (found,) = read_sheets(tmp_path / "changed")
+    assert (found.frame.to_dict("list"), found.row_numbers.tolist()) == ({"n": [1, 3, 5], "m": [2, 4, 6]}, [5, 6, 7])
+    assert found.options.header_row == 4 and "row 1000001" in found.notes[0]
+
+
+def test_cells_scattered_all_over_a_sheet_are_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book", {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for place in range(0, 9000, 3):
+            sheet.write(place, place, 1)
+    with zipfile.ZipFile(SAVED / "orders.ods") as book, zipfile.ZipFile(tmp_path / "open", "w") as changed:
+        for name in book.namelist():
+            repeated = b'<table:table-row table:number-rows-repeated="999999" '
+            changed.writestr(name, book.read(name).replace(b"<table:table-row ", repeated, 1))
+    for name in ("book", "open"):
+        with pytest.raises(UnreadableFile, match="stray cells"):
+            read_sheets(tmp_path / name)
+
+
+def test_records_with_ever_new_fields_are_refused(read):
+    with pytest.raises(UnreadableFile, match="share next to none"):
+        read("".join(f'{{"k{n}": 1}}\n' for n in range(5000)))
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no pipes with names here")
+def test_a_pipe_is_never_opened(tmp_path):
+    os.mkfifo(tmp_path / "pipe.csv")
+    with pytest.raises(UnreadableFile, match="a pipe or a device") as refusal:
+        read_sheets(tmp_path / "pipe.csv")
+    assert refusal.value.kind == "cannot open"
 
 
 def test_unpacked_size_is_limited(read, monkeypatch):
@@ -164,7 +197,9 @@ def test_parquet_types(read, canonical):
     assert canonical(frame) == {name: [value, None] for name, value in expected.items()}
 
 
-@pytest.mark.parametrize("form", ["// exported today\n{}\n\n{}\n", "\ufeff{}\r\n{}", "[\n{},\n{}\n]"])
+@pytest.mark.parametrize(
+    "form", ["// exported today\n{}\n\n{}\n", "\ufeff{}\r\n{}", "[\n{},\n{}\n]", '{{"n": 2, "rows": [\n{},\n{}\n]}}']
+)
 def test_json_records(read, form):
     records = '{"id": 12345678901234567, "x": 1.234, "at": {"city": "Köln"}}', '{"x": null, "ok": true, "id": 2}'
     frame = read(form.format(*records)).frame

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import lzma
 import re
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -13,9 +14,12 @@ from typing import Literal
 from muse_app.tables.read.member import Member
 from muse_app.tables.sheet import Refusal, UnreadableFile, damaged
 
-FileFormat = Literal["text", "workbook", "parquet", "sqlite"]
+FileFormat = Literal[
+    "text", "workbook", "parquet", "sqlite", "document", "pdf", "zip", "tar", "compressed", "eml", "msg"
+]
 
 EXPORT = "Export the table as CSV or XLSX from the program that it came from."
+_UNPACK = "Unpack it and choose the table inside."
 _PICKLE = "Such files can run code, so MUSE never opens them. Export the rows as CSV or Parquet instead."
 #: A pickle's protocol and first opcode, or the folder in which torch.save zips one.
 _PICKLE_START = re.compile(
@@ -24,23 +28,20 @@ _PICKLE_START = re.compile(
 _FORMATS: dict[bytes, FileFormat] = {
     rb"PAR1[\x15\0]|PAR1$": "parquet",
     rb"SQLite format 3\0": "sqlite",
+    rb".{257}ustar[\0 ]": "tar",
+    rb"\s*%PDF-": "pdf",
+    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed",
 }
 _PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0\0\0|....ftyp(hei|avif|mif1)"
 _OTHERS: tuple[tuple[bytes, str, str, Refusal], ...] = (
-    (rb"%PDF-", "a PDF document", EXPORT, "unsupported"),
-    (
-        rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]",
-        "a compressed archive",
-        "Unpack it and choose the table inside.",
-        "unsupported",
-    ),
+    (rb"7z\xbc\xaf|Rar!\x1a", "a 7z or RAR archive", _UNPACK, "unsupported"),
+    (rb"\x78\x9f\x3e\x22|!BDN", "an Outlook mailbox or winmail.dat", "Save the message from Outlook.", "unsupported"),
     (rb"....Standard (Jet|ACE) DB|PGDMP|.{8}DUCK", "a database", EXPORT, "unsupported"),
     (rb"ARROW1\0|\$FL[23]@|<stata_dta>|\0{12}\xc2\xea\x81\x60", "a statistics program's data", EXPORT, "unsupported"),
     (rb"\{\\rtf", "an RTF document", "Open it and save it as DOCX.", "unsupported"),
     (rb"\x7fELF|MZ.\0", "a program", "Check that it is the right file.", "no table"),
 )
-#: An XLS workbook's first record. In a locked one the password record follows it, after at most one other.
-_XLS_START = b"\x09\x08\x10\x00\x00\x06\x05\x00"
+#: In a locked XLS workbook the password record follows the first, after at most one other.
 _XLS_PASSWORD = re.compile(rb".{20}(\x86\0\0\0)?\x2f\0", re.DOTALL)
 
 
@@ -50,7 +51,7 @@ def is_pickle(start: bytes) -> bool:
 
 
 def detect_format(member: Member) -> FileFormat:
-    start = member.start(1024)
+    start = member.start(1 << 14)
     if not start:
         raise UnreadableFile("The file is empty. Copy or export it again.", "empty")
     if is_pickle(start):
@@ -69,7 +70,7 @@ def detect_format(member: Member) -> FileFormat:
     for signature, what, advice, kind in _OTHERS:
         if re.match(signature, start, re.DOTALL):
             raise not_read(what, advice, kind)
-    return "text"
+    return "eml" if _is_mail(start) else "text"
 
 
 def password_protected() -> UnreadableFile:
@@ -86,6 +87,10 @@ def picture(what: str) -> UnreadableFile:
     )
 
 
+def no_table_in(what: str) -> UnreadableFile:
+    return UnreadableFile(f"There is no table in this {what}. Check that it is the right file.", "no table")
+
+
 def not_read(what: str, advice: str, kind: Refusal = "unsupported") -> UnreadableFile:
     fault = "not a table" if kind == "no table" else "which MUSE does not read"
     return UnreadableFile(f"The file is {what}, {fault}. {advice}", kind)
@@ -96,40 +101,60 @@ def unpacking(what: str) -> Iterator[None]:
     """The standard library has many ways to say that packed data is broken."""
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError, OverflowError):
+    except (
+        zipfile.BadZipFile,
+        tarfile.TarError,
+        zlib.error,
+        lzma.LZMAError,
+        EOFError,
+        OSError,
+        ValueError,
+        OverflowError,
+    ):
         raise damaged(what) from None
     except NotImplementedError:
-        raise not_read("packed by an unusual method", "Unpack it and choose the table inside.") from None
+        raise not_read("packed by an unusual method", _UNPACK) from None
 
 
 def _zip_format(member: Member) -> FileFormat:
     with unpacking("workbook or zip archive"), zipfile.ZipFile(member.file) as archive:
         names = {name.replace("\\", "/") for name in archive.namelist()}
-        locked = any(entry.flag_bits & 1 for entry in archive.infolist())
-        if locked or b"encryption-data" in _start_of(archive, "META-INF/manifest.xml"):
+        if any(entry.flag_bits & 1 for entry in archive.infolist()):
+            return "zip"
+        if b"encryption-data" in _start_of(archive, "META-INF/manifest.xml"):
             raise password_protected()
         kind = _start_of(archive, "mimetype")
     if any(name.startswith("xl/workbook") for name in names) or b"spreadsheet" in kind:
         return "workbook"
-    if "word/document.xml" in names or kind.endswith(b".text"):
-        raise not_read("a Word or text document", EXPORT)
-    if "ppt/presentation.xml" in names or b"presentation" in kind:
-        raise not_read("a presentation", "Save it as PDF.")
+    if {"word/document.xml", "word/document2.xml", "ppt/presentation.xml"} & names or b"opendocument" in kind:
+        return "document"
     if "Index/Document.iwa" in names:
         raise not_read("an Apple Numbers or Pages document", EXPORT)
-    raise not_read("a zip archive", "Unpack it and choose the table inside.")
+    return "zip"
 
 
 def _old_office_format(member: Member) -> FileFormat:
-    """XLS, DOC and every encrypted Office file share a container, and differ in the names of its parts."""
-    data = member.start()
-    parts = {name for name in ("EncryptedPackage", "WordDocument", "Workbook") if name.encode("utf-16-le") in data}
-    start = data.find(_XLS_START)
-    if "EncryptedPackage" in parts or (start >= 0 and _XLS_PASSWORD.match(data[start : start + 32])):
+    """XLS, DOC, MSG and every encrypted Office file share a container, and differ in the names of its parts."""
+    import olefile  # Late, because few files need it.
+
+    with unpacking("Office file"), olefile.OleFileIO(member.file) as storage:
+        parts = {path[0] for path in storage.listdir()}
+        start = storage.openstream("Workbook").read(32) if "Workbook" in parts else b""
+    if "EncryptedPackage" in parts or _XLS_PASSWORD.match(start):
         raise password_protected()
-    if parts == {"WordDocument"}:
+    if any(part.startswith(("__substg1.0_", "__attach_")) for part in parts):
+        return "msg"
+    if "WordDocument" in parts:
         raise not_read("a Word 97-2003 document", "Open it and save it as DOCX.")
+    if parts and not {part.lower() for part in parts} & {"workbook", "book"}:
+        raise not_read("an old Office file that is no workbook", EXPORT)
     return "workbook"
+
+
+def _is_mail(start: bytes) -> bool:
+    """Header lines up to an empty one, among them one that only mail has."""
+    head = re.match(rb"(?:\xef\xbb\xbf)?(?:From .*\n)?(?:[\w.-]+:.*\n(?:[ \t].*\n)*)+", start)
+    return bool(head and re.search(rb"(?im)^(mime-version|received|message-id|content-type):|^from:.*@", head[0]))
 
 
 def _start_of(archive: zipfile.ZipFile, name: str) -> bytes:

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import datetime
+import itertools
 import json
+import operator
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,33 +20,69 @@ from muse_app.tables.sheet import MAX_CELL_BYTES, UnreadableFile
 from muse_app.tables.values.number_parsing import EXACT_DIGITS
 
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+_STR = pd.StringDtype(na_value=np.nan)
 _BLANK, _NUMBER, _DATE, _TEXT = range(4)
 #: White space, and what old exports and web pages leave around a value unseen.
 _INVISIBLE = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\x1a\u200b\u200e\u200f\ufeff"
+_TRIMMING = pc.TrimOptions(_INVISIBLE)
 
 
-def text_column(chunks: list[pa.Array], guarded: bool = False) -> pd.Series:
-    """Trimmed text with "" for a blank: Categorical if the chunks are dictionary-encoded, else str."""
-    if chunks[0].type != CODED_TEXT:
-        tidy = [_tidy(chunk, guarded).cast(pa.large_string()) for chunk in chunks]
-        return pd.Series(pd.array(pa.chunked_array(tidy), dtype="str"))
-    whole = pa.chunked_array(chunks).combine_chunks()
-    texts = _tidy(pa.concat_arrays([whole.dictionary, pa.array([""] * bool(whole.null_count), pa.string())]), guarded)
-    merged = texts.dictionary_encode()
-    codes = (whole.indices.fill_null(len(whole.dictionary)) if whole.null_count else whole.indices).to_numpy()
-    if len(merged.dictionary) < len(texts):
-        codes = merged.indices.to_numpy()[codes]
-    return categorical(codes, merged.dictionary)
+@dataclass(frozen=True)
+class TextColumn:
+    """Trimmed text with "" for a blank. It stays out of pandas, whose calls cost more than a small file's cells."""
 
+    #: The distinct texts if there are `codes`, or else every cell.
+    texts: pa.Array | pa.ChunkedArray
+    codes: np.ndarray | None = None
 
-def categorical(codes: np.ndarray, texts: pa.Array) -> pd.Series:
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(pd.array(texts, dtype="str")), validate=False))
+    @classmethod
+    def of(cls, chunks: list[pa.Array], guarded: bool = False) -> TextColumn:
+        if chunks[0].type != CODED_TEXT:
+            return cls(pa.chunked_array([_tidy(chunk, guarded).cast(pa.large_string()) for chunk in chunks]))
+        whole = chunks[0] if len(chunks) == 1 else pa.chunked_array(chunks).combine_chunks()
+        texts, codes = whole.dictionary, whole.indices
+        if whole.null_count:
+            texts, codes = pa.concat_arrays([texts, pa.array([""])]), codes.fill_null(len(texts))
+        merged = _tidy(texts, guarded).dictionary_encode()
+        same = len(merged.dictionary) == len(texts)
+        return cls(merged.dictionary, codes.to_numpy() if same else merged.indices.to_numpy()[codes.to_numpy()])
+
+    def __len__(self) -> int:
+        return len(self.texts if self.codes is None else self.codes)
+
+    def at(self, rows: np.ndarray) -> TextColumn:
+        """The cells at ascending rows. It slices first, since taking from text in chunks copies all of it."""
+        first, end = (int(rows[0]), int(rows[-1]) + 1) if len(rows) else (0, 0)
+        unbroken = end - first == len(rows)
+        if self.codes is not None:
+            return TextColumn(self.texts, self.codes[first:end] if unbroken else self.codes[rows])
+        return TextColumn(self.texts[first:end] if unbroken else self.texts[first:end].take(rows - first))
+
+    def cells(self) -> list[str]:
+        texts = self.texts if self.codes is None else self.texts.take(self.codes)
+        return list(texts.to_numpy(zero_copy_only=False))
+
+    def equal(self, cell: str) -> np.ndarray:
+        same: np.ndarray = pc.equal(self.texts, pa.scalar(cell, self.texts.type)).to_numpy(zero_copy_only=False)
+        if self.codes is None:
+            return same
+        return np.asarray(self.codes == same.argmax()) if same.any() else np.zeros(len(self), bool)
+
+    def series(self) -> pd.Series:
+        """Categorical, with no unused category, if there are codes, and else str."""
+        if self.codes is None:
+            return pd.Series(pd.array(self.texts, dtype=_STR), copy=False)
+        used = np.zeros(len(self.texts), bool)
+        used[self.codes] = True
+        codes = (np.cumsum(used) - 1).astype(np.min_scalar_type(-len(used) - 2))[self.codes]
+        kind = pd.CategoricalDtype(pd.Index(pd.array(self.texts.filter(used), dtype=_STR), copy=False))
+        return pd.Series(pd.Categorical.from_codes(codes, dtype=kind, validate=False), copy=False)
 
 
 def _tidy(texts: pa.Array, guarded: bool) -> pa.Array:
-    if (pc.max(pc.binary_length(texts)).as_py() or 0) > MAX_CELL_BYTES:
+    if texts.nbytes > MAX_CELL_BYTES and (pc.max(pc.binary_length(texts)).as_py() or 0) > MAX_CELL_BYTES:
         raise oversized_cell()
-    texts = pc.utf8_trim(texts.fill_null(""), _INVISIBLE)
+    texts = pc.utf8_trim(texts.fill_null("") if texts.null_count else texts, options=_TRIMMING)
     return unguard(texts) if guarded else texts
 
 
@@ -69,29 +108,38 @@ class MixedColumn:
         if self._padding:
             cells = [f"{cell:0{self._padding}.0f}" if type(cell) is float and cell % 1 == 0 else cell for cell in cells]
         types = set(map(type, cells))
+        gaps = None
+        if type(None) in types and len(types) > 1:
+            gaps = np.fromiter(map(operator.is_, cells, itertools.repeat(None)), bool, len(cells))
+            cells, types = [cells[place] for place in np.flatnonzero(~gaps).tolist()], types - {type(None)}
         if types == {str}:
             texts, kinds = pa.array(cells, pa.string()), np.full(len(cells), _TEXT, np.int8)
-        elif types == {float} and max(map(abs, cells)) < 1e10:  # From there on Arrow writes an exponent.
+        elif types in ({float}, {int}) and max(map(abs, cells)) < 1e10:  # From there on Arrow writes an exponent.
             texts, kinds = pa.array(cells).cast(pa.string()), np.full(len(cells), _NUMBER, np.int8)
         else:
             spelled, codes = zip(*map(_spell, cells), strict=True)
             texts, kinds = pa.array(spelled, pa.string()), np.array(codes, np.int8)
+        if gaps is not None:
+            places = np.cumsum(~gaps) - 1
+            texts, kinds = texts.take(pa.array(places, mask=gaps)).fill_null(""), np.where(gaps, _BLANK, kinds[places])
         self._texts.append(texts.dictionary_encode())
         self._kinds.append(kinds)
 
-    def as_text(self) -> pd.Series:
-        return text_column(self._texts)
+    def as_text(self) -> TextColumn:
+        return TextColumn.of(self._texts)
 
-    def typed(self, text: pd.Series, rows: np.ndarray) -> pd.Series:
+    def typed(self, text: TextColumn, rows: np.ndarray | slice = slice(None)) -> pd.Series:
         """`text`, which holds the cells at `rows`, as numbers or dates if all of them were that."""
-        kinds = set(np.unique(np.concatenate(self._kinds)[rows][(text != "").to_numpy()]))
+        kinds = set(np.flatnonzero(np.bincount(np.concatenate(self._kinds)[rows][~text.equal("")])))
         if kinds not in ({_NUMBER}, {_DATE}):
-            return text
-        values = pa.array(
-            list(text.cat.categories.where(text.cat.categories != "", None)), pa.string(), from_pandas=True
-        )
-        values = values.cast(pa.float64() if kinds == {_NUMBER} else pa.timestamp("us"))
-        return pd.Series(values.to_numpy(zero_copy_only=False)[text.cat.codes])
+            return text.series()
+        return typed_series(text, pa.float64() if kinds == {_NUMBER} else pa.timestamp("us"))
+
+
+def typed_series(text: TextColumn, kind: pa.DataType) -> pd.Series:
+    """Texts that are all blank or of that type, in Arrow's spelling."""
+    cells = text.texts if text.codes is None else text.texts.take(text.codes)
+    return pd.Series(pc.if_else(pc.equal(cells, ""), None, cells).cast(kind).to_numpy(zero_copy_only=False))
 
 
 def _spell(cell: Any) -> tuple[str, int]:

@@ -149,7 +149,7 @@ def _unlikeness(row: Row, below: list[Row]) -> float:
         if numbered and cell.isdigit():
             score += 1
         elif sort_of(cell) != "blank":
-            score += _cell_unlikeness(cell, [other[place] for other in below if sort_of(other[place]) != "blank"])
+            score += _cell_unlikeness(cell, Counter([other[place] for other in below]))
     return score
 
 
@@ -164,23 +164,26 @@ def _is_numbered(row: Row) -> bool:
     return steps == {1} and numbers[0] <= 1 and (len(numbers) > 3 or (numbers[0] == 0 and len(numbers) == _fill(row)))
 
 
-def _cell_unlikeness(cell: str, column: list[str]) -> float:
-    sort = sort_of(cell)
-    if not column:
+def _cell_unlikeness(cell: str, cells: Counter[str]) -> float:
+    """`cells` counts the texts in the rest of the column."""
+    sorts: Counter[str] = Counter()
+    for other, count in cells.items():
+        sorts[sort_of(other)] += count
+    del sorts["blank"]
+    sort, size = sort_of(cell), sorts.total()
+    if not size:
         return 0.0 if sort == "text" else -0.25
-    if sort == "text" and cell.casefold() in {other.casefold() for other in column}:
+    if sort == "text" and cell.casefold() in map(str.casefold, cells):
         return -1.0
-    sorts = Counter(map(sort_of, column))
     if sort != "text":
         if not sorts[sort]:
             return 0.5 if sorts["text"] == 0 else -0.25
-        return -1.5 if cell.translate(_NINES) in {other.translate(_NINES) for other in column} else -0.25
-    if sorts["text"] <= 0.3 * len(column):
+        return -1.5 if cell.translate(_NINES) in (other.translate(_NINES) for other in cells) else -0.25
+    if sorts["text"] <= 0.3 * size:
         return 1.0
-    coded = sum(map(_is_code, column))
-    if coded >= 0.7 * len(column):
+    if sum(count for other, count in cells.items() if _is_code(other)) >= 0.7 * size:
         return -1.0 if _is_code(cell) else 1.0
-    repeats = len(column) >= 2 * len(set(column))
+    repeats = size >= 2 * sum(sort_of(other) != "blank" for other in cells)
     return 0.5 if repeats else 0.0
 
 

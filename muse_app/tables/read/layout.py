@@ -10,10 +10,9 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from muse_app.tables.read.gathering import MixedColumn, categorical
+from muse_app.tables.read.gathering import MixedColumn, TextColumn
 from muse_app.tables.read.header import Row, Top, find_top, is_footer, is_subheading, sort_of
 from muse_app.tables.sheet import ReadOptions, Sheet, UnreadableFile
-from muse_app.tables.values.distinct import distinct
 from muse_app.tables.values.readings import readings
 
 #: Rows and columns that are looked at to find the header and the footer.
@@ -25,16 +24,21 @@ T = TypeVar("T")
 
 
 def lay_out(
-    columns: list[pd.Series],
+    columns: list[TextColumn],
     options: ReadOptions,
     report: Callable[[], object],
     whole: bool,
     typed: Sequence[MixedColumn] = (),
+    numbers: np.ndarray | None = None,
 ) -> Sheet | None:
-    """The table in a grid whose first row is row 1, or None if it has no data. Only a `whole` grid has a footer."""
-    grid = _Grid({place: column for place, column in _each(enumerate(columns), report) if (column != "").any()}, report)
-    if not grid.columns:
+    """The table in a grid, or None if it has no data. Only a `whole` grid has a footer.
+
+    The rows are numbered from 1, unless `numbers` says otherwise.
+    """
+    filled = {place: column for place, column in _each(enumerate(columns), report) if not column.equal("").all()}
+    if not filled:
         return None
+    grid = _Grid(filled, np.arange(1, len(columns[0]) + 1) if numbers is None else numbers, report)
     header = grid.take_top(options.header_row)
     if whole:
         grid.take_footer()
@@ -42,20 +46,22 @@ def lay_out(
     if not len(rows):
         return None
     names = dict(zip(grid.columns, grid.rows([header])[0], strict=True)) if header is not None else {}
-    body = {place: _at(column, rows) for place, column in _each(grid.columns.items(), report)}
-    body = {place: column for place, column in body.items() if names.get(place) or (column != "").any()}
+    body = {place: column.at(rows) for place, column in _each(grid.columns.items(), report)}
+    body = {place: column for place, column in body.items() if names.get(place) or not column.equal("").all()}
     first = next(iter(body))
     if names and len(body) > 1 and _is_index(names[first], body[first]):
         del body[first]
         grid.notes.append("The first column only numbers the rows and was left out.")
     if unnamed := sum(not names[place] for place in body if names):
         grid.notes.append(f"{unnamed} of the columns had no name in the header.")
-    cells = [typed[place].typed(column, rows) if typed else column for place, column in _each(body.items(), report)]
+    cells = [
+        typed[place].typed(column, rows) if typed else column.series() for place, column in _each(body.items(), report)
+    ]
     frame = pd.DataFrame(
         dict(zip(unique_names([names.get(place, "") for place in body]), cells, strict=True)), copy=False
     )
-    detected = dataclasses.replace(options, header_row=0 if header is None else header + 1)
-    return Sheet(options.sheet or "", frame, header is not None, rows + 1, detected, grid.notes)
+    detected = dataclasses.replace(options, header_row=0 if header is None else int(grid.numbers[header]))
+    return Sheet(options.sheet or "", frame, header is not None, grid.numbers[rows], detected, grid.notes)
 
 
 def named_sheet(
@@ -83,19 +89,17 @@ def unique_names(names: Sequence[str]) -> list[str]:
 class _Grid:
     """Columns of text, from which rows are struck one kind at a time, each kind with a note."""
 
-    def __init__(self, columns: dict[int, pd.Series], report: Callable[[], object]) -> None:
+    def __init__(self, columns: dict[int, TextColumn], numbers: np.ndarray, report: Callable[[], object]) -> None:
         self._report = report
         self.columns = columns
         self.notes: list[str] = []
-        self.kept = np.ones(len(next(iter(columns.values()), ())), bool)
-        if columns:
-            self.kept[self._rows_equal([""] * len(columns))] = False
+        self.numbers = numbers
+        self.kept = np.ones(len(numbers), bool)
+        self.kept[self._rows_equal([""] * len(columns))] = False
 
     def rows(self, positions: Sequence[int] | np.ndarray, width: int | None = None) -> list[Row]:
-        cells = [
-            _take(column, np.asarray(positions)).tolist()
-            for column in _each(list(self.columns.values())[:width], self._report)
-        ]
+        rows = np.asarray(positions)
+        cells = [column.at(rows).cells() for column in _each(list(self.columns.values())[:width], self._report)]
         return [list(row) for row in zip(*cells, strict=True)]
 
     def take_top(self, header_row: int | None) -> int | None:
@@ -104,9 +108,10 @@ class _Grid:
         if header_row is None:
             top = find_top(self.rows(first, JUDGED_COLUMNS))
             titles, header = first[: top.titles], int(first[top.titles]) if top.has_header else None
-        elif 0 <= header_row <= len(self.kept):
+        elif header_row == 0 or header_row in self.numbers:
             top = Top(0, header_row > 0)
-            titles, header = np.flatnonzero(self.kept[: max(header_row - 1, 0)]), header_row - 1 if header_row else None
+            above = int(np.searchsorted(self.numbers, header_row))
+            titles, header = np.flatnonzero(self.kept[:above]), above if header_row else None
         else:
             raise UnreadableFile(
                 f"There is no row {header_row} to take the column names from. Choose another row.", "options"
@@ -116,13 +121,13 @@ class _Grid:
             self.notes.append("The table has no header, so its columns are numbered.")
             return None
         if not top.certain:
-            self.notes.append(f"Row {header + 1} was taken for the column names, though it could be data.")
+            self.notes.append(f"Row {self.numbers[header]} was taken for the column names, though it could be data.")
         self.kept[header] = False
         under = first[first > header]
-        if len(under) > 2 and is_subheading(self.rows(under[:1])[0], self.rows(under[1:30])):
+        if len(under) > 2 and is_subheading((body := self.rows(under[:30]))[0], body[1:]):
             self._strike(under[:1], "of units or ruling under the header")
         if top.certain or len(self.columns) > 2:
-            repeats = np.concatenate([self._rows_equal(row) for row in self.rows([header, *titles[:10]])])
+            repeats = np.concatenate([self._rows_equal(row) for row in self.rows([*titles[:10], header])])
             self._strike(np.unique(repeats[self.kept[repeats]]), "repeating the header")
         return header
 
@@ -132,7 +137,7 @@ class _Grid:
         texts = self.rows(last)
         end = len(last)
         reach = max(end - MOST_FOOTER_ROWS, min(2, end), 1)
-        gaps = np.flatnonzero(np.diff(last) > 1) + 1
+        gaps = np.flatnonzero(np.diff(self.numbers[last]) > 1) + 1
         # One gap near the end sets a footer apart. Gaps all over the table mean nothing.
         apart = gaps[0] if len(gaps) and gaps[0] >= reach else end
         while end > reach and is_footer(texts[end - 1], texts[: end - 1], end > apart):
@@ -147,7 +152,7 @@ class _Grid:
         if len(filled) >= sum(map(bool, texts[-2])) or any(sort_of(cell) != "number" for _, cell in filled):
             return False
         for column, _ in filled:
-            found = (reading.values for reading in readings(column.take(rows)) if reading.style.kind == "number")
+            found = (reading.values for reading in readings(column.at(rows).series()) if reading.style.kind == "number")
             if not any(
                 np.count_nonzero(np.nan_to_num(values)) > 2
                 and np.isclose(np.nansum(values[:-1]), values[-1], 1e-9, 0.011)
@@ -159,8 +164,7 @@ class _Grid:
     def _rows_equal(self, row: Row) -> np.ndarray:
         found = None
         for column, cell in _each(zip(self.columns.values(), row, strict=True), self._report):
-            cells = column if found is None else _take(column, found)
-            same = (cells == cell).to_numpy()
+            same = (column if found is None else column.at(found)).equal(cell)
             found = np.flatnonzero(same) if found is None else found[same]
             if not len(found):
                 break
@@ -169,7 +173,7 @@ class _Grid:
     def _strike(self, positions: np.ndarray, what: str) -> None:
         if len(positions):
             self.kept[positions] = False
-            self.notes.append(f"Left out {name_rows(positions + 1)} {what}.")
+            self.notes.append(f"Left out {name_rows(self.numbers[positions])} {what}.")
 
 
 def name_rows(numbers: Sequence[int] | np.ndarray) -> str:
@@ -184,23 +188,8 @@ def _each(columns: Iterable[T], report: Callable[[], object]) -> Iterator[T]:
         yield column
 
 
-def _take(column: pd.Series, rows: np.ndarray) -> pd.Series:
-    """Slice first, since taking from text that lies in chunks copies all of it."""
-    first = rows.min(initial=len(column))
-    return column.iloc[first : rows.max(initial=0) + 1].take(rows - first)
-
-
-def _at(column: pd.Series, rows: np.ndarray) -> pd.Series:
-    """The cells at `rows`, with no category left over from the header."""
-    unbroken = rows[-1] - rows[0] + 1 == len(rows)
-    cells = column.iloc[rows[0] : rows[-1] + 1] if unbroken else _take(column, rows)
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return categorical(*distinct(cells))
-    return cells.reset_index(drop=True)
-
-
-def _is_index(name: str, column: pd.Series) -> bool:
+def _is_index(name: str, column: TextColumn) -> bool:
     """The unnamed row numbers that pandas and R put first."""
-    cells = column.iloc[:JUDGED_ROWS].tolist()
+    cells = column.at(np.arange(min(len(column), JUDGED_ROWS))).cells()
     counting = all(cell.isdecimal() for cell in cells) and len(set(cells)) * 2 > len(cells)
     return counting and bool(re.fullmatch(r"(Unnamed: 0)?", name))

@@ -76,6 +76,11 @@ class Member:
         options, place = dataclasses.replace(self.options, sheet=None), (*self.place, name)
         return Member(data, data.tell(), options, progress, self.budget, self.max_rows, place, self.depth + 1)
 
+    def part(self, name: str) -> Member:
+        """For text that was taken out of this file, such as the body of a message."""
+        self.budget.spend(members=1)
+        return dataclasses.replace(self, place=(*self.place, name))
+
     def where(self, name: str = "") -> str:
         return " > ".join(filter(None, (*self.place, name)))
 

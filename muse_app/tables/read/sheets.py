@@ -36,6 +36,13 @@ READERS: dict[FileFormat, str] = {
     "workbook": "binary.workbook:read_workbook",
     "parquet": "binary.parquet:read_parquet",
     "sqlite": "binary.sqlite:read_sqlite",
+    "document": "binary.document:read_document",
+    "pdf": "binary.pdf:read_pdf",
+    "zip": "containers.archives:read_zip",
+    "tar": "containers.archives:read_tar",
+    "compressed": "containers.archives:read_compressed",
+    "eml": "containers.mail:read_eml",
+    "msg": "containers.mail:read_msg",
 }
 
 
@@ -129,9 +136,9 @@ def _walk(member: Member) -> Iterator[Sheet | Skipped]:
 
 def _placed(sheet: Sheet, member: Member) -> Sheet:
     member.budget.spend(members=bool(sheet.name))
-    name = sheet.name or PurePosixPath(next(filter(None, reversed(member.place)), "")).stem
-    sheet, where = split_lines(sheet, member.options, member.progress), member.where(sheet.name)
-    return dataclasses.replace(sheet, name=name, where=where)
+    where = sheet.where or member.where(sheet.name)
+    name = sheet.name or PurePosixPath(where.rpartition(" > ")[2]).stem
+    return dataclasses.replace(split_lines(sheet, member.options, member.progress), name=name, where=where)
 
 
 def _named(sheets: list[Sheet]) -> list[Sheet]:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from muse_app.progress import Progress
-from muse_app.tables.read.gathering import CODED_TEXT, MixedColumn, text_column
+from muse_app.tables.read.gathering import CODED_TEXT, MixedColumn, TextColumn
 from muse_app.tables.read.layout import named_sheet
 from muse_app.tables.read.member import Member
 from muse_app.tables.sheet import MAX_UNPACKED_BYTES, STAGE, ReadOptions, Sheet, check_size, damaged, too_large
@@ -63,7 +63,7 @@ def _parquet_table(file: pa.NativeFile, progress: Progress, max_rows: int | None
 def _from_arrow(column: pa.ChunkedArray) -> pd.Series:
     if pa.types.is_dictionary(column.type):
         if column.type.value_type in (pa.string(), pa.large_string()):
-            return text_column(column.cast(CODED_TEXT).chunks)
+            return TextColumn.of(column.cast(CODED_TEXT).chunks).series()
         column = column.cast(column.type.value_type)
     kind = column.type
     if pa.types.is_time(kind):
@@ -74,11 +74,11 @@ def _from_arrow(column: pa.ChunkedArray) -> pd.Series:
         numbers = column.cast(pa.string())
         # A float would change the last digits of a long id.
         long = pc.any(pc.match_substring_regex(numbers, rf"^-?\d{{{EXACT_DIGITS + 1}}}")).as_py()
-        return text_column(numbers.chunks) if long else numbers.cast(pa.float64()).to_pandas()
+        return TextColumn.of(numbers.chunks).series() if long else numbers.cast(pa.float64()).to_pandas()
     elif pa.types.is_boolean(kind):
         return column.to_pandas(types_mapper={kind: pd.BooleanDtype()}.get if column.null_count else None)
     elif not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_timestamp(kind)):
         other = MixedColumn()
         other.extend(column.to_pylist())
-        return other.as_text()
+        return other.as_text().series()
     return column.to_pandas()

@@ -71,7 +71,7 @@ def _read_table(database: sqlite3.Connection, table: str, progress: Progress, ma
             column.extend(cells)
         done += len(batch)
         progress.update(STAGE, done / rows)
-    typed = [column.typed(column.as_text(), np.arange(done)) for column in columns if done]
+    typed = [column.typed(column.as_text()) for column in columns if done]
     return named_sheet(names, typed, np.arange(done) + 2, ReadOptions(sheet=table)) if done else None
 
 

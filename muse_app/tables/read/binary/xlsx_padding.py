@@ -13,14 +13,16 @@ from muse_app.tables.values.distinct import commonest
 _JUDGED_CELLS = 5000
 
 
-def padded_columns(file: IO[bytes], sheet: str) -> dict[int, int]:
-    """For each column (0 is A) whose first numbers have a format such as 00000, its number of digits."""
+def part_and_padding(file: IO[bytes], sheet: str) -> tuple[str, dict[int, int]]:
+    """A sheet's part of the archive, and the digits of each column (0 is A) with a format such as 00000."""
+    part = ""
     try:
         with zipfile.ZipFile(file) as archive:
+            part = _part_of(archive, sheet)
             widths = _format_widths(archive)
-            return _column_widths(archive, _part_of(archive, sheet), widths) if any(widths) else {}
+            return part, _column_widths(archive, part, widths) if any(widths) else {}
     except (zipfile.BadZipFile, LookupError, ElementTree.ParseError):
-        return {}  # Another kind of workbook, or one with no formats.
+        return part, {}  # Another kind of workbook, or one with no formats.
 
 
 def column_number(letters: str) -> int:

@@ -11,12 +11,11 @@ from collections.abc import Callable, Iterator
 from typing import TextIO
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from muse_app.progress import Progress
-from muse_app.tables.read.gathering import CODED_TEXT, oversized_cell, text_column
+from muse_app.tables.read.gathering import CODED_TEXT, TextColumn, oversized_cell
 from muse_app.tables.read.layout import JUDGED_ROWS, lay_out, name_rows
 from muse_app.tables.read.text.dialect import NO_SEPARATOR, Dialect, detect_dialect, usual_width
 from muse_app.tables.sheet import MAX_CELL_BYTES, STAGE, ReadOptions, Sheet, UnreadableFile, check_size
@@ -147,7 +146,7 @@ class _Blocks:
     def _parse(self, text: str) -> tuple[list[pa.Array], dict[int, str]] | None:
         """The regular rows as columns and the others by position, or None if the text ends within quotes."""
         separator = self.dialect.separator
-        text += ("" if text.endswith(("\n", "\r")) else "\n") + _END + separator * (self.width - 1)
+        text += ("" if text.endswith(("\n", "\r")) else "\n") + _END + f'{separator}""' * (self.width - 1)
         if self.dialect.spaced:
             plain = io.StringIO()
             csv.writer(plain, delimiter=separator).writerows(self.dialect.rows(text))
@@ -224,10 +223,10 @@ class _Blocks:
             "Mend that row, or export the file again."
         )
 
-    def columns(self, report: Callable[[], float]) -> Iterator[pd.Series]:
+    def columns(self, report: Callable[[], float]) -> Iterator[TextColumn]:
         while self.rows and self.chunks:
             report()
-            yield text_column(self.chunks.pop(0), guarded=True)
+            yield TextColumn.of(self.chunks.pop(0), guarded=True)
 
     def notes(self, sheet: Sheet, cut: bool) -> Iterator[str]:
         uneven = np.array(self.uneven, int)

@@ -33,6 +33,9 @@ def detect_encoding(member: Member) -> str:
     encoding = chardet.detect(evidence, include_encodings=choices, prefer_superset=True, compat_names=False)["encoding"]
     if encoding is None:
         raise not_read("binary data", EXPORT, "no table")
+    # Code pages share many letters. Where the evidence shows no others, the rest is likeliest in the commonest.
+    if encoding in CODE_PAGES and evidence.decode(encoding, "replace") == evidence.decode("cp1252", "replace"):
+        return "cp1252"
     return encoding.removesuffix("-sig")
 
 

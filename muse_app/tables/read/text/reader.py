@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TextIO
 
-from muse_app.tables.read.file_kinds import EXPORT, not_read
-from muse_app.tables.read.member import Found, Member
+from muse_app.tables.read.file_kinds import EXPORT, no_table_in, not_read, picture
+from muse_app.tables.read.grids import sheets_of
+from muse_app.tables.read.member import Member
 from muse_app.tables.read.text.delimited import read_delimited
 from muse_app.tables.read.text.encoding import detect_encoding, open_text
-from muse_app.tables.read.text.records import JSON_REMARKS, read_json
-from muse_app.tables.sheet import MAX_UNPACKED_BYTES, STAGE, too_large
+from muse_app.tables.read.text.printed import is_printed, read_printed
+from muse_app.tables.read.text.records import JSON_REMARKS, read_json_document, read_json_lines
+from muse_app.tables.read.text.sql_dump import read_sql
+from muse_app.tables.sheet import CODE_PAGES, STAGE, Sheet, too_large
 
-#: Text whose tables have no separator is held in memory whole.
-MAX_WHOLE_BYTES = MAX_UNPACKED_BYTES // 10
+#: These sorts of text are held in memory whole, up to so many MB.
+MOST_MEGABYTES = {"SQL dump": 1000, "JSON document": 200, "web page": 200, "XML file": 200, "text": 50}
+_JUDGED_CHARACTERS = 1 << 15
+_JSON_RECORD = re.compile(r'\s*\{\s*["}]')
+_SQL_START = r"--|/\*|#|\\|(set|use|pragma|begin|start|create|drop|lock|insert|replace|copy|delete|truncate)[\s;]"
+_SQL = r"^\s*(insert (\w+ )*into|insert \[|create (\w+ )*table|copy .* from stdin)|^-- .*(SQL|MariaDB).* dump"
 
 
-def read_text(member: Member) -> Iterator[Found]:
+def read_text(member: Member) -> Iterator[Sheet]:
     encoding = member.options.encoding or detect_encoding(member)
-    options = dataclasses.replace(member.options, encoding=encoding, sheet=None)
     with open_text(member, encoding) as file:
 
         def report() -> float:
@@ -27,23 +34,68 @@ def read_text(member: Member) -> Iterator[Found]:
             member.progress.update(STAGE, 0.9 * done)
             return done
 
-        kind = _text_format(file.read(4096))
+        sort = _sort(member, file.read(_JUDGED_CHARACTERS).lstrip("\ufeff"))
         file.seek(0)
-        if kind == "delimited":
-            yield read_delimited(file, options, report, member.max_rows)
-            return
-        if kind == "json list" and member.size > MAX_WHOLE_BYTES:
-            raise too_large(f"is one JSON list of more than {MAX_WHOLE_BYTES // 10**6} MB")
-        yield read_json(file, options, report, member.max_rows, is_list=kind == "json list")
+        if sort in MOST_MEGABYTES and member.size > MOST_MEGABYTES[sort] * 10**6:
+            raise too_large(f"is one {sort} of more than {MOST_MEGABYTES[sort]:,} MB")
+        sheets = list(filter(None, _read(sort, member, file, report)))
+    if not sheets and sort in ("SQL dump", "web page", "text"):
+        raise no_table_in(sort)
+    for sheet in sheets:
+        if not member.options.encoding and encoding in CODE_PAGES and encoding != "cp1252":
+            sheet.notes.append(
+                f"The text was read as {CODE_PAGES[encoding]}. If letters look wrong, choose another alphabet."
+            )
+        yield dataclasses.replace(sheet, options=dataclasses.replace(sheet.options, encoding=encoding))
 
 
-def _text_format(start: str) -> str:
-    start = start.lstrip("\ufeff \t\r\n")
-    if re.match(r"<(\?xml|!doctype|html|table|head|body|meta|svg)", start, re.IGNORECASE):
-        raise not_read("a web page or XML", "If a spreadsheet opens it, save it from there as XLSX.")
-    if len(re.findall(r"[\x00-\x08\x0e-\x19\ufffe]", start)) > len(start) / 50:
+def _read(sort: str, member: Member, file: TextIO, report: Callable[[], float]) -> Iterator[Sheet | None]:
+    if sort == "CSV":
+        yield read_delimited(file, dataclasses.replace(member.options, sheet=None), report, member.max_rows)
+    elif sort == "JSON Lines":
+        yield read_json_lines(file, report, member.max_rows)
+    else:
+        text = file.read().removeprefix("\ufeff")
+        if sort == "JSON document":
+            yield from read_json_document(text, report, member.max_rows)
+        else:
+            yield from {"SQL dump": read_sql, "text": read_printed}.get(sort, _read_markup)(member, text)
+
+
+def _read_markup(member: Member, text: str) -> Iterator[Sheet]:
+    from muse_app.tables.read.text import markup  # Late, because it loads lxml.
+
+    if _is_html(text[:_JUDGED_CHARACTERS]):
+        yield from markup.read_html(member, text)
+        return
+    root = markup.parse_xml(text.lstrip().encode(), "utf-8")
+    if not (sheets := list(sheets_of(member, markup.markup_grids(member, root)))):
+        raise not_read("XML", EXPORT)
+    yield from sheets
+
+
+def _is_html(start: str) -> bool:
+    return bool(re.search(r"(?i)<(!doctype html|html|body)\b", start)) or not re.match(r"\s*<(\?xml|Workbook)", start)
+
+
+def _sort(member: Member, start: str) -> str:
+    if len(re.findall(r"[\x00-\x08\x0e-\x19\ufffe]", start[:4096])) > len(start[:4096]) / 50:
         raise not_read("binary data", EXPORT, "no table")
-    lines = (line for line in start.splitlines() if not line.startswith(JSON_REMARKS))
-    if re.match(r'\s*\{\s*["}]', "".join(lines)):
-        return "json lines"
-    return "json list" if re.match(r'\[\s*(\{\s*["}]|\]\s*$)', start) else "delimited"
+    bare = start.lstrip()
+    if re.match(r"(?s)(<[?!][^>]*>\s*)*<svg", bare):
+        raise picture("a drawing")
+    if bare.startswith("<") and re.search(r"(?i)<(\?xml|!doctype|(html|table|head|body|meta|div|pre|p)[\s>])", bare):
+        return "web page" if _is_html(bare) else "XML file"
+    lines = [line for line in bare.splitlines() if line.strip() and not line.startswith(JSON_REMARKS)]
+    if _JSON_RECORD.match("".join(lines)):
+        one_a_line = (
+            len(lines) > 1 and lines[0].rstrip(" \t,").endswith("}") and lines[1].strip("\ufeff\x1e")[:1] != '"'
+        )
+        return "JSON Lines" if one_a_line or not bare.startswith("{") else "JSON document"
+    if re.match(r'\[\s*(\{\s*["}]|\[|\]\s*$)', bare):
+        return "JSON document"
+    if re.match(_SQL_START, bare, re.IGNORECASE) and re.search(_SQL, bare, re.IGNORECASE | re.MULTILINE):
+        return "SQL dump"
+    if member.options.separator or member.size > MOST_MEGABYTES["text"] * 10**6 or not bare:
+        return "CSV"
+    return "text" if is_printed(start, member.progress) else "CSV"

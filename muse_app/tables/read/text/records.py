@@ -9,45 +9,72 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from muse_app.tables.read.file_kinds import no_table_in
 from muse_app.tables.read.gathering import MixedColumn
 from muse_app.tables.read.layout import named_sheet
 from muse_app.tables.sheet import ReadOptions, Sheet, UnreadableFile, check_size
 
 BATCH_ROWS = 10_000
+#: Past this many fields, at least one cell in a hundred must be filled.
+MOST_LOOSE_FIELDS = 300
 #: Comments and code fences around JSON.
 JSON_REMARKS = ("//", "#", "```")
 
 
-def read_json(
-    file: TextIO, options: ReadOptions, report: Callable[[], float], max_rows: int | None, is_list: bool
+def read_json_lines(file: TextIO, report: Callable[[], float], max_rows: int | None) -> Sheet | None:
+    return _table(itertools.islice(_lines(file), max_rows), report, None)
+
+
+def read_json_document(text: str, report: Callable[[], float], max_rows: int | None) -> Iterator[Sheet | None]:
+    """A list of records, or an object that holds such lists, as a web service answers."""
+    document = _decoded(text, 1)
+    if not (lists := dict(_lists(document, ""))):
+        raise no_table_in("JSON file")
+    for name, items in lists.items():
+        records = ((number, _record(item, f"Item {number:,}")) for number, item in enumerate(items[:max_rows], 1))
+        yield _table(records, report, name or None)
+
+
+def _lists(value: Any, name: str, depth: int = 0) -> Iterator[tuple[str, list[Any]]]:
+    if isinstance(value, list) and (isinstance(value[0], dict) if value else not name):
+        yield name, value
+    elif isinstance(value, dict) and depth < 5:
+        for key, inner in value.items():
+            yield from _lists(inner, f"{name}.{key}" if name else key, depth + 1)
+
+
+def _table(
+    records: Iterator[tuple[int, dict[str, Any]]], report: Callable[[], float], name: str | None
 ) -> Sheet | None:
-    """One record a line, or one list of records. Nested fields become columns such as "address.city"."""
-    records = itertools.islice(_listed(file) if is_list else _lines(file), max_rows)
+    """Nested fields become columns such as "address.city"."""
     columns: dict[str, MixedColumn] = {}
     numbers: list[int] = []
+    filled = 0
     while batch := list(itertools.islice(records, BATCH_ROWS)):
         rows = [_flat(record) if dict in map(type, record.values()) else record for _, record in batch]
-        names = dict.fromkeys(itertools.chain(columns, *rows))
-        check_size(len(numbers) + len(rows), len(names))
-        for name in names:
-            if name not in columns:
-                columns[name] = MixedColumn(blanks=len(numbers))
-            columns[name].extend([row.get(name) for row in rows])
+        keys = dict.fromkeys(itertools.chain(columns, *rows))
+        filled += sum(map(len, rows))
+        if len(keys) > MOST_LOOSE_FIELDS and (len(numbers) + len(rows)) * len(keys) > 100 * filled:
+            raise UnreadableFile(
+                f"The records have more than {MOST_LOOSE_FIELDS} different fields and share next to none of them, so "
+                "they are not a table. Export them with the same fields in every record.",
+                "unsupported",
+            )
+        check_size(len(numbers) + len(rows), len(keys))
+        for key in keys:
+            if key not in columns:
+                columns[key] = MixedColumn(blanks=len(numbers))
+            columns[key].extend([row.get(key) for row in rows])
+            report()
         numbers += [number for number, _ in batch]
-        report()
-    typed = [column.typed(column.as_text(), np.arange(len(numbers))) for column in columns.values()]
-    return named_sheet(list(columns), typed, np.array(numbers), ReadOptions(encoding=options.encoding))
+    typed = [column.typed(column.as_text()) for column in columns.values()]
+    return named_sheet(list(columns), typed, np.array(numbers), ReadOptions(sheet=name))
 
 
 def _lines(file: TextIO) -> Iterator[tuple[int, dict[str, Any]]]:
     for number, line in enumerate(file, 1):
         if (line := line.strip("\ufeff\x1a\x1e \t\r\n,")) and not line.startswith(JSON_REMARKS):
             yield number, _record(_decoded(line, number), f"Line {number:,}")
-
-
-def _listed(file: TextIO) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, record in enumerate(_decoded(file.read().removeprefix("\ufeff"), 1), 1):
-        yield number, _record(record, f"Item {number:,}")
 
 
 def _decoded(text: str, first_line: int) -> Any:

@@ -1,0 +1,150 @@
+"""Finding columns in lines of words that only stand under one another, on a screen or on a page."""
+
+from __future__ import annotations
+
+import bisect
+import functools
+import itertools
+import operator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from muse_app.progress import Progress
+from muse_app.tables.read.header import Row, sort_of
+
+LEAST_LINES = 4
+#: The most lines of prose that are looked for at each end of a table.
+_MOST_AROUND = 12
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    text: str
+    #: Whether no more than an ordinary space parts it from the word before.
+    follows: bool
+
+
+@dataclass(eq=False)
+class Line:
+    words: list[Word]
+    #: Its place among all the lines that the caller has.
+    number: int
+    #: A bit for each position that a word covers.
+    ink: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.ink = functools.reduce(operator.or_, ((1 << word.end) - (1 << word.start) for word in self.words), 0)
+
+
+def aligned_tables(lines: Sequence[Line], progress: Progress) -> Iterator[dict[int, Row]]:
+    """Each table among the lines, as the cells of each of its lines by that line's number."""
+    taken = 0
+    for start, end in _runs(lines, progress):
+        edge = min((end - start) // 4, _MOST_AROUND)
+        columns = _columns(lines[start + edge : end - edge], None)
+        if len(columns) < 2:
+            continue
+        # From the middle outwards, and upwards past the run's start, since prose may have hidden the header from it.
+        top = max(taken, start - LEAST_LINES)
+        first = next((at + 1 for at in reversed(range(top, start + edge)) if not _fits(lines[at], columns)), top)
+        last = next((at for at in range(end - edge, end) if not _fits(lines[at], columns)), end)
+        body = lines[first:last]
+        header = next((line for line in body if 2 * len(line.words) > len(columns)), body[0])
+        is_header = all(sort_of(word.text) in ("text", "blank") for word in header.words)
+        starts = [start for start, _ in _columns(body, header if is_header else None)]
+        rows = {}
+        for line in body:
+            progress.stop_if_cancelled()
+            rows[line.number] = _cells(line, starts)
+        if sum(len(row) - row.count("") > 1 for row in rows.values()) >= max(LEAST_LINES, len(rows) / 4):
+            taken = last
+            yield rows
+
+
+def _runs(lines: Sequence[Line], progress: Progress) -> Iterator[tuple[int, int]]:
+    """Stretches of lines that share their gaps. A line that closes many of them at once belongs to something else."""
+    start = 0
+    while start + LEAST_LINES <= len(lines):
+        ink = functools.reduce(operator.or_, (line.ink for line in lines[start : start + LEAST_LINES]))
+        end = start + LEAST_LINES
+        if _pieces(ink) < 2:
+            start += 1
+            continue
+        while end < len(lines) and _pieces(ink | lines[end].ink) >= max(2, 0.7 * _pieces(ink)):
+            ink |= lines[end].ink
+            end += 1
+        progress.stop_if_cancelled()
+        yield start, end
+        start = end
+
+
+def _pieces(ink: int) -> int:
+    return (ink & ~(ink >> 1)).bit_count()
+
+
+def _columns(lines: Sequence[Line], header: Line | None) -> list[tuple[int, int]]:
+    """Where each column starts and ends. A space that falls at the same place in every cell parts no columns."""
+    words = [(row, word.start, word.end, word.follows) for row, line in enumerate(lines) for word in line.words]
+    rows, starts, ends, follows = np.array(words).T
+    size = ends.max() + 1
+    cover = np.cumsum(np.bincount(starts, minlength=size) - np.bincount(ends, minlength=size))
+    # A rare line may run across a gap: a heading within the table, or a cell that was too long.
+    thin = cover <= len(lines) // 25
+    for start, end in _stretches(thin):
+        if start and cover[start:end].all():
+            cover[start + np.flatnonzero(cover[start:end] == cover[start:end].min())] = 0
+    pieces = _stretches(cover > 0)
+    place = np.maximum(np.searchsorted([start for start, _ in pieces], starts, "right") - 1, 0)
+    in_header = rows == (lines.index(header) if header else -1)
+    opens = np.append(False, (rows[1:] == rows[:-1]) & (place[1:] != place[:-1]))
+    before = np.roll(place, 1)
+    columns, last = pieces[-1:], len(pieces) - 1
+    for left in reversed(range(len(pieces) - 1)):
+        here, right = place == left, (place > left) & (place <= last)
+        across = opens & right & (before == left)
+        named = (across & in_header).any() and min(here.sum(), right.sum()) > 1 + len(lines) // 10
+        if across.any() and follows[across].all() and not named:
+            columns[0] = pieces[left][0], columns[0][1]
+        else:
+            columns.insert(0, pieces[left])
+            last = left
+    return columns
+
+
+def _stretches(marks: np.ndarray) -> list[tuple[int, int]]:
+    edges = np.flatnonzero(np.diff(marks, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _fits(line: Line, columns: list[tuple[int, int]]) -> bool:
+    """Whether a line keeps to the columns: it leaves their gaps open, or its words line up with their edges."""
+    starts, ends = {word.start for word in line.words}, {word.end for word in line.words}
+    lined_up = sum(start in starts or end in ends for start, end in columns) > 0.7 * len(columns)
+    if lined_up and (len(columns) > 2 or max(ends) <= columns[-1][1]):
+        return True
+    phrases: list[list[int]] = []
+    for word in line.words:
+        if word.follows and phrases:
+            phrases[-1][1] = word.end
+        else:
+            phrases.append([word.start, word.end])
+    gaps = [(left[1], right[0]) for left, right in itertools.pairwise(columns)]
+    return not any(start <= opening and closing <= end for start, end in phrases for opening, closing in gaps)
+
+
+def _cells(line: Line, starts: list[int]) -> Row:
+    cells = [""] * len(starts)
+    for word in line.words:
+        place = max(bisect.bisect(starts, word.start) - 1, 0)
+        cells[place] += f" {word.text}" if cells[place] else word.text
+    return cells
+
+
+def without_loose_ends(rows: list[Row]) -> list[Row]:
+    """Greetings and page numbers that happen to stand within one column."""
+    full = [place for place, row in enumerate(rows) if len(row) - row.count("") > 1]
+    return rows[full[0] : full[-1] + 1] if full else []

@@ -1,0 +1,136 @@
+"""The words on a PDF's pages, in lines, with the rules that are drawn between those."""
+
+from __future__ import annotations
+
+import bisect
+import ctypes
+import math
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from muse_app.tables.read.aligned import Word
+from muse_app.tables.read.file_kinds import password_protected
+from muse_app.tables.read.member import Member
+from muse_app.tables.sheet import STAGE, damaged
+
+#: Positions across the page are counted in parts of a point.
+_STEPS = 4
+#: A page counts as this much unpacked data, besides its text.
+_PAGE_BYTES = 10_000
+#: The library must not be used by two threads at once.
+_LOCK = threading.Lock()
+
+
+@dataclass
+class PrintedLine:
+    words: list[Word]
+    #: The middle of the line from the top of the page, and its height, in points.
+    level: float
+    height: float
+    #: How many edges of rules and shaded cells lie above it.
+    band: int
+
+
+@dataclass
+class Page:
+    lines: list[PrintedLine]
+    has_picture: bool
+
+
+@dataclass
+class _Run:
+    """Letters that touch."""
+
+    left: float
+    right: float
+    level: float
+    height: float
+    text: str
+    #: The width of the spaces before it, in heights. Infinite where there are none.
+    spacing: float
+
+
+def pages_of(member: Member) -> list[Page]:
+    try:
+        with _LOCK, pdfium.PdfDocument(member.start()) as document:
+            member.budget.spend(unpacked=_PAGE_BYTES * len(document))
+            pages: list[Page] = []
+            while len(pages) < len(document) and sum(len(page.lines) for page in pages) < (member.max_rows or 1e9):
+                member.progress.update(STAGE, 0.9 * len(pages) / len(document))
+                page = document[len(pages)]
+                pages.append(_read_page(page, member))
+                page.close()
+            return pages
+    except pdfium.PdfiumError as error:
+        raise (password_protected() if error.err_code == raw.FPDF_ERR_PASSWORD else damaged("PDF")) from None
+
+
+def _read_page(page: pdfium.PdfPage, member: Member) -> Page:
+    text = page.get_textpage()
+    member.budget.spend(unpacked=10 * text.count_chars())
+    # Text on a page that is shown turned may run either way. The page is read the way that its text runs.
+    quarters = round(raw.FPDFText_GetCharAngle(text, text.count_chars() // 2) / 1.5708) % 4
+    lines: list[list[_Run]] = []
+    runs = sorted(_runs(text, quarters), key=lambda run: run.level)
+    # Justified text stretches a space. In typewriter print a wide one is several, which part columns.
+    widths = [round((run.right - run.left) / len(run.text) / max(run.height, 1), 2) for run in runs]
+    widest_space = 1.5 * widths[0] if widths and max(widths) - min(widths) < 0.05 else 2.5
+    for run in runs:
+        if lines and run.level - lines[-1][0].level < 0.3 * run.height:
+            lines[-1].append(run)
+        else:
+            lines.append([run])
+    edges, has_picture = [], False
+    for shape in page.get_objects([raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE]):
+        left, top, right, bottom = _upright(*shape.get_bounds(), quarters)
+        has_picture |= shape.type == raw.FPDF_PAGEOBJ_IMAGE
+        if shape.type == raw.FPDF_PAGEOBJ_PATH and shape.level == 0 and right - left > 8:
+            edges += [top, bottom]
+    edges.sort()
+    origin = _upright(*page.get_mediabox(), quarters)[0]
+    return Page([_line(line, origin, widest_space, edges) for line in lines], has_picture)
+
+
+def _upright(left: float, bottom: float, right: float, top: float, quarters: int) -> tuple[float, float, float, float]:
+    """A box as its reader sees it: left, top, right and bottom, growing to the right and downwards."""
+    if quarters == 0:
+        return left, -top, right, -bottom
+    return ((-top, -right, -bottom, -left), (-right, bottom, -left, top), (bottom, left, top, right))[quarters - 1]
+
+
+def _runs(text: pdfium.PdfTextPage, quarters: int) -> Iterator[_Run]:
+    box, handle = raw.FS_RECTF(), text.raw
+    pointer = ctypes.byref(box)
+    run, spaces = None, 0
+    for index in range(text.count_chars()):
+        code = raw.FPDFText_GetUnicode(handle, index)
+        # The library has a code of its own for a hyphen at the end of a line.
+        letter = "-" if code in (2, 0xFFFE) else chr(code) if code < 0xD800 or 0xDFFF < code < 0x110000 else "\ufffd"
+        if letter.isspace():
+            spaces += not raw.FPDFText_IsGenerated(handle, index)
+            continue
+        raw.FPDFText_GetLooseCharBox(handle, index, pointer)
+        left, top, right, bottom = _upright(box.left, box.bottom, box.right, box.top, quarters)
+        level, height = (top + bottom) / 2, bottom - top
+        gap = (left - run.right) / max(height, 1) if run and abs(level - run.level) < 0.3 * height else math.inf
+        if run and not spaces and -0.7 < gap < 0.1:
+            run.right, run.text = max(right, run.right), run.text + letter
+        else:
+            if run:
+                yield run
+            run = _Run(left, right, level, height, letter, gap if spaces and gap > -0.1 else math.inf)
+        spaces = 0
+    if run:
+        yield run
+
+
+def _line(runs: list[_Run], origin: float, widest_space: float, edges: list[float]) -> PrintedLine:
+    words = []
+    for run in sorted(runs, key=lambda run: run.left):
+        start, end = (min(max(round((x - origin) * _STEPS), 0), 20_000 * _STEPS) for x in (run.left, run.right))
+        words.append(Word(start, max(end, start + 1), run.text, run.spacing < widest_space))
+    return PrintedLine(words, runs[0].level, runs[0].height, bisect.bisect(edges, runs[0].level))

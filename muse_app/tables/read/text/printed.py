@@ -1,0 +1,93 @@
+"""Tables amid other text, as programs print them and people paste them: psql, Markdown, pandas, lines of CSV."""
+
+from __future__ import annotations
+
+import csv
+import itertools
+import re
+from collections.abc import Iterator
+
+from muse_app.progress import Progress
+from muse_app.tables.read.aligned import LEAST_LINES, Line, Word, aligned_tables, without_loose_ends
+from muse_app.tables.read.grids import Grid, sheets_of
+from muse_app.tables.read.header import Row
+from muse_app.tables.read.member import Member
+from muse_app.tables.read.text.dialect import SAMPLE_ROWS, detect_dialect, usual_width
+from muse_app.tables.sheet import Sheet
+
+#: A ruled line, or the fence around code.
+_RULE = re.compile(r"[\s|+:]*[-=_─-╿][-=_─-╿\s|+:]{2,}|\s*```.*")
+_BARS = re.compile("[│┃║┆]")
+_QUOTING = re.compile(r"^>(?: ?>)* ?")
+#: Most CSV files show what they are in this many lines.
+_GLANCE = 20
+#: No screen or page is wider.
+_LONGEST_LINE = 5000
+
+
+def read_printed(member: Member, text: str) -> Iterator[Sheet]:
+    return sheets_of(member, printed_grids(text, member.progress))
+
+
+def is_printed(start: str, progress: Progress) -> bool:
+    """Whether the start of a file is prose or a printed table, and no CSV."""
+    for lines in (start.splitlines()[:_GLANCE], start.splitlines()[:SAMPLE_ROWS]):
+        dialect = detect_dialect("\n".join(lines), None)
+        rows = dialect.sample("\n".join(lines))
+        width = usual_width(rows)
+        even = sum(len(row) == width > 1 and not _is_prose(row) for row in rows)
+        if dialect.separator in ",;\t" and rows and len(rows[0]) == width and even >= 0.8 * len(rows):
+            return False
+    sentences = sum(map(_is_prose, rows))
+    if 2 * sentences > len(rows):
+        return True
+    cells = sum(len(row) for grid in printed_grids("\n".join(lines), progress) for row in grid)
+    if dialect.separator in "| " and any(map(_RULE.fullmatch, lines)):
+        return cells > 0
+    return cells > 1.2 * sum(len(row) for row in rows if len(row) > 1)
+
+
+def _is_prose(row: Row) -> bool:
+    """Words parted by spaces, with a space after any comma too."""
+    return len("".join(row).split()) > 3 * len(row) + 1 and all(cell[:1] in " " for cell in row[1:])
+
+
+def printed_grids(text: str, progress: Progress) -> list[Grid]:
+    """Every table, in the order of the text. Each way to part cells gets the lines that the ways before it left."""
+    plain = (_QUOTING.sub("", line) for line in _BARS.sub("|", text).replace("\xa0", " ").splitlines())
+    lines = dict(enumerate(line for line in plain if line.strip() and not _RULE.fullmatch(line)))
+    found: dict[int, Grid] = {}
+    # Aligned columns often hold a comma in each row, so they come before commas.
+    for separator in ("|", "\t", ";", None, ","):
+        for rows in list(_separated(lines, separator, progress) if separator else _spaced(lines, progress)):
+            found[min(rows)] = list(rows.values()) if separator else without_loose_ends(list(rows.values()))
+            for number in rows:
+                del lines[number]
+    return [found[first] for first in sorted(found)]
+
+
+def _separated(lines: dict[int, str], separator: str, progress: Progress) -> Iterator[dict[int, Row]]:
+    """Runs of lines with as many cells each."""
+    rows = [(number, _split(line, separator)) for number, line in lines.items() if separator in line]
+    for (_, width), run in itertools.groupby(enumerate(rows), lambda each: (each[1][0] - each[0], len(each[1][1]))):
+        progress.stop_if_cancelled()
+        table = dict(row for _, row in run)
+        least = LEAST_LINES if separator in ",;" else 2 + (width == 2)
+        if width > 1 and len(table) >= least and (separator in "|\t" or not all(map(_is_prose, table.values()))):
+            yield {number: [cell.strip() for cell in row] for number, row in table.items()}
+
+
+def _split(line: str, separator: str) -> Row:
+    if separator == "|":
+        return [cell.replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line)]
+    return next(csv.reader([line], delimiter=separator))
+
+
+def _spaced(lines: dict[int, str], progress: Progress) -> Iterator[dict[int, Row]]:
+    worded = []
+    for number, line in lines.items():
+        progress.stop_if_cancelled()
+        if len(line) <= _LONGEST_LINE:
+            words = re.finditer(r"(?:(?<=\S)( ))?(\S+)", line.expandtabs())
+            worded.append(Line([Word(*word.span(2), word[2], bool(word[1])) for word in words], number))
+    return aligned_tables(worded, progress)
