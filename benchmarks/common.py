@@ -12,7 +12,7 @@ from muse_app.watermark.detect.detection import Claimant, Detection, detect
 from muse_app.watermark.embed.calibration import Demand, Strength
 from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.format.profile import Profile
-from muse_app.workflows.making.marking import MarkedRows
+from muse_app.workflows.making.marking import Marker
 
 PAPER_RATE = 1e-3
 
@@ -30,8 +30,10 @@ def marked(
 ) -> tuple[pd.DataFrame, Strength]:
     """A table as the app makes it, with the number of candidates that the app works out unless one is given."""
     rng = np.random.default_rng(list(mark.key))
-    table = MarkedRows(generator, mark, rows, Demand(), rng, Progress(), candidates, most_candidates)
-    return table.frame(), table.strength
+    marker = Marker(generator, mark, Demand(), rng, Progress(), candidates, most_candidates)
+    table = marker.rows(rows)
+    assert marker.strength
+    return table, marker.strength
 
 
 def check(frame: pd.DataFrame, profile: Profile, secret: bytes, rate: float, names: Sequence[str] = ()) -> Detection:

@@ -9,8 +9,7 @@ from scipy.stats import binom
 
 from benchmarks.common import key, print_table
 from benchmarks.data import Bench
-from muse_app.watermark.detect.examination import Examination, count_tests
-from muse_app.watermark.detect.rare_evidence import WINDOW_TEST, windows
+from muse_app.watermark.detect.examination import Examination
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.format.schemes import PAPER_VARIANTS
 from muse_app.watermark.statistics import SIGN_TEST_COST, threshold
@@ -53,7 +52,7 @@ def _innocent_tables(bench: Bench) -> Iterator[tuple[str, Profile, pd.DataFrame]
 def _flagged(profile: Profile, frame: pd.DataFrame, keys: int) -> dict[str, np.ndarray]:
     """For each test, the number of keys that pass its own threshold at each of RATES."""
     examination = Examination(profile, profile.read(frame))
-    z_scores, costs = defaultdict(list), {"verdict": count_tests(len(frame))}
+    z_scores, costs = defaultdict(list), {"verdict": profile.format.tests(len(frame))}
     for number in range(keys):
         scores = examination.score(key(number))
         z_scores["verdict"].append(scores.best[0])
@@ -62,7 +61,7 @@ def _flagged(profile: Profile, frame: pd.DataFrame, keys: int) -> dict[str, np.n
                 z_scores[f"{variant}: {test}"].append(z)
                 if number == 0:
                     alone = SIGN_TEST_COST if variant in PAPER_VARIANTS else 1
-                    costs[f"{variant}: {test}"] = len(windows(len(frame))[0]) if test == WINDOW_TEST else alone
+                    costs[f"{variant}: {test}"] = alone
     return {
         test: np.array([np.count_nonzero(np.array(values) >= threshold(rate, costs[test])) for rate in RATES])
         for test, values in z_scores.items()

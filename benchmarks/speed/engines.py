@@ -20,7 +20,7 @@ from muse_app.progress import Progress
 from muse_app.watermark.detect.detection import Claimant, detect
 from muse_app.watermark.embed.calibration import Demand
 from muse_app.watermark.embed.selection import Mark
-from muse_app.workflows.making.marking import MarkedRows
+from muse_app.workflows.making.marking import Marker
 
 
 def rate(bench: Bench, case: Case, shell: Shell) -> Rows:
@@ -87,6 +87,6 @@ def _full_tabsyn_rate(bench: Bench, case: Case, sampling: Sampling) -> float:
 def _split_seconds(case: Case, rows: int) -> tuple[float, float]:
     """The time to sample a marked table's candidates, and all the rest: calibration, scores and selection."""
     sampler, started = case.model.sampler(0), time.perf_counter()
-    table = MarkedRows(sampler, Mark(case.profile, key(0)), rows, Demand(), np.random.default_rng(0), Progress())
-    table.frame()
+    table = Marker(sampler, Mark(case.profile, key(0)), Demand(), np.random.default_rng(0), Progress())
+    table.rows(rows)
     return table.queue.sampling_seconds, time.perf_counter() - started - table.queue.sampling_seconds

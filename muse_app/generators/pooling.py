@@ -42,7 +42,7 @@ def pool_model(plan: ColumnPlan, name: str, progress: Progress) -> Model:
         [ColumnEntry(column.name, column.type) for column in plan.columns],
         {column.name: column.style for column in plan.columns if column.type is not ColumnType.LEAVE_OUT},
         Pool(pd.DataFrame(rows), pd.DataFrame(verbatim)),
-        recipes_for(personal, progress),
+        recipes_for(personal, progress, plan.locale, plan.columns),
         notes=[f"“{column.name}” gets invented {TITLES[column.personal or '']}." for column in personal],
     )
 

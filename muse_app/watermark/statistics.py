@@ -29,6 +29,16 @@ def log_p_value(z: float, tests: float) -> float:
     return min(0.0, float(special.log_ndtr(-z)) + math.log(tests))
 
 
+def z_of(log_p: float) -> float:
+    """The z whose normal tail is this bound on a p-value."""
+    return float(-special.ndtri_exp(min(log_p, math.log(0.99))))
+
+
+def paid_for(z: float, tests: float) -> float:
+    """From the best z of several tests, the z of a single test with the same bound on its tail."""
+    return z_of(float(special.log_ndtr(-z)) + math.log(tests))
+
+
 def format_p_value(log_p: float) -> str:
     """Such as `0.042` or `3.1e-412`: a strong mark's p-value is far too small for a float."""
     if log_p > math.log(1e-3):
@@ -38,7 +48,7 @@ def format_p_value(log_p: float) -> str:
 
 
 @cache
-def best_of(candidates: int) -> tuple[float, float]:
+def best_of(candidates: float) -> tuple[float, float]:
     """The mean and the variance of the largest of `candidates` standard normals."""
     grid = np.linspace(-8, 8, 3201)
     density = np.exp(-(grid**2) / 2 + (candidates - 1) * special.log_ndtr(grid))

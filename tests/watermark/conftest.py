@@ -1,4 +1,5 @@
 import hashlib
+from collections import namedtuple
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,9 @@ from muse_app.progress import Progress
 from muse_app.watermark.detect.detection import Claimant, detect
 from muse_app.watermark.embed.calibration import Demand
 from muse_app.watermark.embed.selection import Mark
-from muse_app.workflows.making.marking import MarkedRows
+from muse_app.workflows.making import marking
+
+Made = namedtuple("Made", "table strength")
 
 
 class Marker:
@@ -24,10 +27,11 @@ class Marker:
     def rows(self, count, key=0, candidates=None, demand=None, **mark):
         mark = Mark(self.profile, self.key(key), **mark)
         rng = np.random.default_rng(key)
-        return MarkedRows(self.generator, mark, count, demand or Demand(), rng, Progress(), candidates)
+        marker = marking.Marker(self.generator, mark, demand or Demand(), rng, Progress(), candidates)
+        return Made(marker.rows(count), marker.strength)
 
     def table(self, count, **options):
-        return self.rows(count, **options).frame()
+        return self.rows(count, **options).table
 
     def check(self, frame, key=0, names=(), **options):
         return detect([frame], [self.profile], [Claimant(self.key(key), names)], **options)

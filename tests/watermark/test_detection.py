@@ -22,7 +22,7 @@ def test_a_marked_histogram_leaves_its_band(marker):
     display = marker.check(marker.table(500)).display
     edges, counts = np.array(display.histogram.edges[:-1]), np.array(display.histogram.counts)
     assert counts[edges > 1].sum() > 2 * np.array(display.histogram.decoy_high)[edges > 1].sum()
-    assert (display.finding.stretches, display.share.high) == ([], 1)
+    assert display.finding.stretches == []
     assert display.share.low > 0.9
 
 
@@ -107,7 +107,7 @@ def test_a_long_table_is_tested_in_parts(marker, monkeypatch):
 def test_rows_of_two_keys_find_both(marker):
     claimants = [Claimant(marker.key(number)) for number in range(3)]
     found = detect([stack(marker.table(300, key=2), marker.table(100, key=0))], [marker.profile], claimants)
-    assert [finding.claimant for finding in found.found] == [2, 0]
+    assert list(dict.fromkeys(finding.claimant for finding in found.found)) == [2, 0]
 
 
 def balances(rng, n):

@@ -8,8 +8,8 @@ import pytest
 from scipy.stats import binom
 
 from muse_app.watermark.detect import examination
+from muse_app.watermark.detect.claims import Claim
 from muse_app.watermark.detect.detection import Claimant, detect
-from muse_app.watermark.detect.rare_evidence import WINDOW_TEST, windows
 from muse_app.watermark.format.schemes import PAPER_VARIANTS
 from muse_app.watermark.statistics import SIGN_TEST_COST, threshold
 
@@ -37,10 +37,8 @@ def test_no_test_flags_more_keys_than_its_rate(marker, name):
                 z_scores[variant, test].append(z)
     bounds = binom.isf(0.001 / (len(INNOCENT) * len(z_scores) * len(RATES)), KEYS, RATES)
     for (variant, test), values in z_scores.items():
-        cost = (
-            len(windows(len(frame))[0]) if test == WINDOW_TEST else SIGN_TEST_COST if variant in PAPER_VARIANTS else 1
-        )
-        cost = examination.count_tests(len(frame)) if variant == "verdict" else cost
+        cost = SIGN_TEST_COST if variant in PAPER_VARIANTS else 1
+        cost = marker.profile.format.tests(len(frame)) if variant == "verdict" else cost
         flagged = [np.count_nonzero(np.array(values) >= threshold(rate, cost)) for rate in RATES]
         assert np.all(flagged <= bounds), (variant, test, flagged)
     # Not merely cautious: the main test is a true standard normal.
@@ -65,10 +63,11 @@ def test_innocent_recipients_are_named_no_more_than_the_rate(marker):
     copy = marker.table(60, recipient="Guilty")
     tests, best = examination.Examination(marker.profile, marker.profile.read(copy)), []
     for trial in range(400):
-        z_scores, cost = tests.trace(marker.key(), "rare", [f"{trial} and {n}" for n in range(3)], np.arange(60))
-        best.append(max(z_scores.values()))
+        claim = Claim(tests, Claimant(marker.key(), [f"{trial} and {n}" for n in range(3)]), 0, 0.05)
+        best.append(max(claim.recipient_z.values()))
+    cost = claim.recipient_tests
     assert np.count_nonzero(np.array(best) >= threshold(0.05, cost)) <= binom.isf(0.001, 400, 0.05)
-    assert cost == 3 * 5
+    assert cost == 3 * 11
 
 
 def test_an_innocent_histogram_keeps_to_its_band(marker):

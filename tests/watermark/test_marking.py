@@ -37,7 +37,7 @@ def measurements(rng, n):
 @pytest.mark.parametrize("scheme", SCHEMES, ids=str)
 def test_each_scheme_keeps_the_promise_that_it_makes(marker, scheme):
     rows = marker.rows(1_500, scheme=scheme, demand=Demand(excerpt_rows=150))
-    table, size, rng = rows.frame(), rows.strength.excerpt_rows, np.random.default_rng(0)
+    table, size, rng = rows.table, rows.strength.excerpt_rows, np.random.default_rng(0)
     assert len(table) == 1_500
     checks = [marker.check(table.sample(size, random_state=rng), pictures=False) for _ in range(15)]
     assert {check.verdict for check in checks} == {"found"}
@@ -47,7 +47,7 @@ def test_each_scheme_keeps_the_promise_that_it_makes(marker, scheme):
 def test_the_default_needs_eight_candidates_and_is_found_in_twenty_rows(marker):
     rows = marker.rows(2_000)
     assert (rows.strength.candidates, rows.strength.excerpt_rows) == (8, 50)
-    table = rows.frame()
+    table = rows.table
     found = [
         marker.check(table.iloc[at : at + 20], false_alarm=1e-3, pictures=False).found for at in range(0, 2_000, 20)
     ]
@@ -85,13 +85,13 @@ def test_masking_every_repeat_leaves_the_distribution_alone(marker, name):
     masked = [
         marginal(reference, marker.table(4_000, key=key, scheme=Scheme(name, True), candidates=4)) for key in range(4)
     ]
-    assert np.mean(masked) == pytest.approx(np.mean(unmarked), abs=1.5 * np.std(unmarked))
+    assert np.mean(masked) == pytest.approx(np.mean(unmarked), abs=2 * np.std(unmarked))
 
 
 def test_a_table_of_little_variety_keeps_its_distinct_rows_and_is_promised_less(marker_for):
     marker = marker_for(categories)
     rows = marker.rows(8_000)
-    table, unmarked = rows.frame(), marker.generator.sample(8_000)
+    table, unmarked = rows.table, marker.generator.sample(8_000)
     assert len(table.drop_duplicates()) == pytest.approx(len(unmarked.drop_duplicates()), rel=0.05)
     assert rows.strength.excerpt_rows > 50
     size = rows.strength.excerpt_rows

@@ -91,18 +91,18 @@ def test_evidence_equals_the_plain_definition(toy, toy_profile, rows):
                 row_sums[row] += (row - before >= 800) * weights[row] * values[row]
                 row_variances[row] += (row - before >= 800) * weights[row] ** 2
     evidence = RareEvidence(toy_profile, table)
-    scores, listed = evidence.score(layer), evidence.row_tokens(np.arange(rows))
-    assert scores.z_scores["all tokens"] == pytest.approx(total / math.sqrt(variance or 1), abs=1e-3)
-    assert scores.row_sums == pytest.approx(row_sums, abs=1e-4)
+    (by_row, *whole), listed = evidence.sums(layer), evidence.row_tokens(np.arange(rows))
+    assert evidence.z_scores(*whole)["all tokens"] == pytest.approx(total / math.sqrt(variance or 1), abs=1e-3)
+    assert by_row == pytest.approx(row_sums, abs=1e-4)
     assert evidence.row_variances == pytest.approx(row_variances, abs=1e-4)
     assert sorted(zip(listed.lanes, listed.tokens, listed.rows, strict=True)) == sorted(distinct)
 
 
 def test_threads_change_no_score(toy, toy_profile, monkeypatch):
     table, layer = toy_profile.read(toy.sample(1_000)), Layer(bytes(32), "p", "rare")
-    alone = RareEvidence(toy_profile, table).z_scores(layer)
+    alone = RareEvidence(toy_profile, table).sums(layer)
     monkeypatch.setattr(parallel, "_LEAST_ROWS", 0)
-    assert RareEvidence(toy_profile, table).z_scores(layer) == alone
+    assert all(map(np.array_equal, RareEvidence(toy_profile, table).sums(layer), alone))
 
 
 @pytest.mark.parametrize(
@@ -168,4 +168,4 @@ def test_a_profile_reads_back_the_same_and_refuses_damage(toy_profile):
         with pytest.raises(BadProfile, match="damaged"):
             Profile.from_bytes(damaged)
     with pytest.raises(BadProfile, match="newer version"):
-        Profile.from_bytes(data[:8] + b"\x02" + data[9:])
+        Profile.from_bytes(data[:8] + b"\x03" + data[9:])

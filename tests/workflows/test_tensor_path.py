@@ -12,7 +12,6 @@ from muse_app.generators.fitting import fit_model
 from muse_app.generators.networks.fast.network import FastNetwork
 from muse_app.generators.sampling import network_sampler
 from muse_app.progress import Progress
-from muse_app.watermark.build.profiling import build_profile
 from muse_app.watermark.detect.detection import Claimant, detect
 from muse_app.watermark.embed.calibration import Demand
 from muse_app.watermark.embed.selection import Mark
@@ -21,6 +20,7 @@ from muse_app.watermark.format.keying import Layer
 from muse_app.watermark.format.schemes import Scheme
 from muse_app.workflows.making import marking
 from muse_app.workflows.making.candidates import cells_of
+from muse_app.workflows.making.profiles import profile_for
 
 KEY = bytes(range(32))
 ELSEWHERE = torch.device("meta")
@@ -94,7 +94,7 @@ def sampler_on(monkeypatch):
 
 def trained(columns):
     model = fit_model(pd.DataFrame(columns), seed=0, device="cpu", settings={"width": 32})
-    return model, build_profile(model.sampler(1, "cpu").sample(10_000))
+    return model, profile_for(model, model.sampler(1, "cpu").sample(10_000))
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +129,7 @@ def numbers():
 
 
 def marked(sampler, mark, rows):
-    return marking.MarkedRows(sampler, mark, rows, Demand(), np.random.default_rng(0), Progress(), 8).frame()
+    return marking.Marker(sampler, mark, Demand(), np.random.default_rng(0), Progress(), 8).rows(rows)
 
 
 def test_aes_equals_the_standards_example_and_openssl(device):
@@ -183,8 +183,8 @@ def test_only_the_winners_come_back(numbers, sampler_on, monkeypatch):
     monkeypatch.setattr(marking, "BLOCK_ROWS", block)
     with StrictDevice() as device:
         table = marked(sampler_on(device, model), Mark(profile, KEY), rows)
-    # The first block's come twice: once for the trial of their strength.
-    assert device.bytes_back == (rows + block) * table.shape[1] * 8
+    # Their cells and codes, and the places of the usable candidates.
+    assert device.bytes_back < rows * 8 * (2 * table.shape[1] + 1 + 10)
 
 
 @pytest.mark.parametrize("blocks_that_fit", [0, 1])

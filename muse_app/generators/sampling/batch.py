@@ -23,6 +23,11 @@ class Coded:
     styles: Mapping[str, Style]
     slots: Array
 
+    def __getitem__(self, rows: slice | Array) -> Coded:
+        return replace(
+            self, table={name: values[rows] for name, values in self.table.items()}, slots=self.slots[:, rows]
+        )
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -42,12 +47,7 @@ class Batch:
 
     def __getitem__(self, rows: slice | Array) -> Batch:
         cells, places = self.cells, rows if isinstance(rows, slice) else to_host(rows)
-        if isinstance(cells, Coded):
-            cells = replace(
-                cells, table={name: values[rows] for name, values in cells.table.items()}, slots=cells.slots[:, rows]
-            )
-        else:
-            cells = cells.iloc[places]
+        cells = cells[rows] if isinstance(cells, Coded) else cells.iloc[places]
         return Batch(cells, self.identities[places], self.groups[places])
 
     @classmethod

@@ -12,6 +12,7 @@ import pandas as pd
 
 from muse_app.arrays import Arrays
 from muse_app.errors import UserError
+from muse_app.generators.invented.inventor import Choose
 from muse_app.generators.sampling.batch import Batch
 from muse_app.generators.sampling.conditions import Conditions, Infeasible, meets, resolve
 from muse_app.generators.sampling.sampler import Outline, Sampler
@@ -71,7 +72,13 @@ class PoolSampler(Sampler):
         places = self._order[self._used - n : self._used]
         return Batch.of(self._pool.rows.take(places), places)
 
-    def finish(self, chosen_rows: pd.DataFrame) -> pd.DataFrame:
+    def finish(
+        self,
+        chosen_rows: pd.DataFrame,
+        fixed: pd.DataFrame | None = None,
+        choose: Choose | None = None,
+        draws: Mapping[str, int] | None = None,
+    ) -> pd.DataFrame:
         """`chosen_rows` keep the index that `sample` gave them, which is their place in the pool."""
         if self._pool.verbatim.shape[1]:
             places = chosen_rows.index.to_numpy()
@@ -79,7 +86,7 @@ class PoolSampler(Sampler):
                 raise ValueError("finish takes only rows that sample gave, unchanged and with their index")
             verbatim = self._pool.verbatim.take(places)
             chosen_rows = pd.DataFrame(dict(chosen_rows.items()) | dict(verbatim.items()))
-        return super().finish(chosen_rows)
+        return super().finish(chosen_rows, fixed, choose, draws)
 
     def _admitted(self, conditions: Conditions) -> np.ndarray:
         rows = self._pool.rows

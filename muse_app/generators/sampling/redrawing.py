@@ -46,16 +46,23 @@ class Redrawer:
     def slot(self, name: str) -> int:
         return list(self.source.codec.codecs).index(name)
 
-    def codes(self, rows: Coded, name: str, draws: int, rng: np.random.Generator) -> np.ndarray:
-        """For each row, `draws` codes of a column of the `tail`."""
+    def chances_of(self, rows: Coded, name: str) -> np.ndarray:
+        """For each row, the chance of each code of a column of the `tail`."""
         assert self.chances
-        running = self.chances(rows.slots, self.slot(name)).cumsum(axis=1, dtype=np.float64)
+        return self.chances(rows.slots, self.slot(name))
+
+    def codes(
+        self, rows: Coded, name: str, chances: np.ndarray, draws: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, Coded]:
+        """`draws` codes for each row of `chances`, and their cells as one column alone."""
+        running = chances.cumsum(axis=1, dtype=np.float64)
         offsets = np.arange(len(running))[:, None]
         running = running / running[:, -1:] + offsets
         found = np.searchsorted(running.ravel(), rng.random((len(running), draws)) + offsets, side="right")
-        return (found - offsets * running.shape[1]).clip(max=running.shape[1] - 1)
+        codes = (found - offsets * running.shape[1]).clip(max=running.shape[1] - 1)
+        return codes, self._decoded(rows, name, codes, rng)
 
-    def decoded(self, rows: Coded, name: str, codes: np.ndarray, rng: np.random.Generator) -> Coded:
+    def _decoded(self, rows: Coded, name: str, codes: np.ndarray, rng: np.random.Generator) -> Coded:
         """One plain column alone, with a cell for each of `codes`."""
         table = {name: rows.codec.codecs[name].decode(codes.ravel(), rng)}
         snap_to_months(table, rows.styles)
@@ -63,12 +70,13 @@ class Redrawer:
 
     def places(self, rows: Coded, name: str, draws: int, rng: np.random.Generator) -> Coded:
         """One column alone, with `draws` cells of each row's code. The row's own stands for any that is off limits."""
+        within: np.ndarray | bool = True
         if rows.codec.is_plain(name):
-            table, within = self.decoded(rows, name, rows.slots[self.slot(name)].repeat(draws), rng).table, True
+            table = self._decoded(rows, name, rows.slots[self.slot(name)].repeat(draws), rng).table
         else:
             others = {other: values.repeat(draws) for other, values in rows.table.items()}
-            values, inside = rows.codec.redraw(name, rows.slots.repeat(draws, axis=1), others, rng)
-            table, within = {name: values}, inside
+            values, within = rows.codec.redraw(name, rows.slots.repeat(draws, axis=1), others, rng)
+            table = {name: values}
             snap_to_months(table, rows.styles)
         usable = meets(table, [limit for limit in self.limits if limit.column == name]) & within
         return replace(rows, table={name: np.where(usable, table[name], rows.table[name].repeat(draws))})

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from muse_app.errors import UserError
-from muse_app.generators.invented.inventor import Inventor, Recipe
+from muse_app.generators.invented.inventor import Choose, Inventor
+from muse_app.generators.invented.recipe import Recipe
 from muse_app.generators.protocol import Generator
 from muse_app.generators.sampling.batch import Batch
 from muse_app.generators.sampling.redrawing import Redrawer
@@ -88,11 +89,22 @@ class Sampler(ABC):
             done += step
         return Batch.joined(batches).frame()
 
-    def finish(self, chosen_rows: pd.DataFrame) -> pd.DataFrame:
-        """Add identifiers and invented personal values, and put the columns in the input's order."""
-        rows = chosen_rows.reset_index(drop=True)
-        columns = dict(rows.items()) | self._inventor.invent(len(rows))
-        return pd.DataFrame({name: columns[name] for name in self._names or rows if name in columns}, copy=False)
+    def finish(
+        self,
+        chosen_rows: pd.DataFrame,
+        fixed: pd.DataFrame | None = None,
+        choose: Choose | None = None,
+        draws: Mapping[str, int] | None = None,
+    ) -> pd.DataFrame:
+        """Add identifiers and invented personal values, and put the columns in the input's order, before those of
+        `fixed`, which the caller has settled. `choose` and `draws` are the inventor's."""
+        settled = {} if fixed is None else dict(fixed.reset_index(drop=True).items())
+        rows = pd.DataFrame(
+            dict(chosen_rows.reset_index(drop=True).items()) | settled, range(len(chosen_rows)), copy=False
+        )
+        columns = dict(rows.items()) | self._inventor.invent(len(rows), rows, choose, draws) | settled
+        names = [*(self._names or rows), *settled]
+        return pd.DataFrame({name: columns[name] for name in names if name in columns}, copy=False)
 
     def _identities(self, n: int) -> np.ndarray:
         self._numbered += n

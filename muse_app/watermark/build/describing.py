@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from muse_app.watermark.format.canonical import DAY, Cells, Column, ParsedColumn
+from muse_app.watermark.format.canonical import DAY, SIGNIFICANT_DIGITS, Cells, Column, ParsedColumn
 from muse_app.watermark.format.hashing import BLANK
+from muse_app.watermark.format.spelled import SHAPE_BITS
 
 NOISE = 0.2  # the relative noise that coarse bins are chosen to outlast
 _SIGNATURE_BINS = 16
@@ -18,10 +19,16 @@ _EDGE_CHOICES = 64
 _MOST_COARSE_BINS = 8
 
 
-def describe(name: str, series: pd.Series) -> Cells:
+def describe(name: str, series: pd.Series, invented: bool = False) -> Cells:
     """The column's canonical cells, under a description that has no coarse bins yet."""
-    kind, values = ParsedColumn(series).likeliest()
-    if kind == "text":
+    parsed = ParsedColumn(series)
+    kind, values = parsed.likeliest()
+    # A long id made of digits would lose most of them as a number.
+    if invented and (kind == "text" or (kind == "number" and np.nanmax(np.abs(values)) >= 10**SIGNIFICANT_DIGITS)):
+        values = parsed.spelled
+        shapes = np.unique(values[values != BLANK] % (1 << SHAPE_BITS))
+        column = Column(name, "text", known=tuple(shapes.tolist()), invented=True)
+    elif kind == "text":
         digests, counts = np.unique(values[values != BLANK], return_counts=True)
         commonest = np.argsort(-counts, kind="stable")[:_KNOWN_TEXTS]
         known = np.sort(digests[commonest[counts[commonest] >= _LEAST_KNOWN_COUNT]])
@@ -31,7 +38,7 @@ def describe(name: str, series: pd.Series) -> Cells:
         # Spreadsheets show times to the minute, so seconds do not count.
         precision = _decimal_places(filled) if kind == "number" else 60 if (filled % DAY).any() else DAY
         ends = np.quantile(filled, [0.0005, 0.9995] if kind == "date" else [0, 1], method="nearest")
-        column = Column(name, kind, precision, *ends.tolist())
+        column = replace(Column(name, kind, precision, *ends.tolist()), invented=invented)
         values = column.canonical(values)
         column = replace(column, edges=_signature_edges(values))
     return Cells(replace(column, shares=tuple(Cells(column, values).shares.round(6).tolist())), values)

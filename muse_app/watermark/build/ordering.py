@@ -33,7 +33,7 @@ def orders_for(family: Family, digests: list[np.ndarray], costs: np.ndarray, cut
     of reference rows hold it: each order takes the first of `cutoffs` that gives half the rows a short token.
     """
     rng, width = np.random.default_rng(0), len(digests)
-    entropies = np.array([_entropy(cells[:_WEIGHED_ROWS]) for cells in digests])
+    entropies = np.array([entropy(cells[:_WEIGHED_ROWS]) for cells in digests])
     losses = rng.random((_LOSSES, width)).argsort(axis=1) < round(_LOST_SHARE * width)
     served = np.zeros(_LOSSES)
     while True:
@@ -70,9 +70,9 @@ def _one_order(
     unfinished, common = [1.0], [np.zeros(0, np.int64)]
     while left and len(rows) > total * _LEFT_OVER and len(columns) < LONGEST_TOKEN:
         some = _whole_groups(prefixes)
-        known = _entropy(prefixes[some])
+        known = entropy(prefixes[some])
         gains = {
-            index: _entropy(prefixes[some] + digests[index][rows[some]]) - known for index in left[:_WEIGHED_COLUMNS]
+            index: entropy(prefixes[some] + digests[index][rows[some]]) - known for index in left[:_WEIGHED_COLUMNS]
         }
         best = max(gains, key=lambda index: gains[index] * appeal[index])
         left.remove(best)
@@ -99,6 +99,6 @@ def _filter_of(prefixes: np.ndarray) -> np.ndarray:
     return entries
 
 
-def _entropy(digests: np.ndarray) -> float:
+def entropy(digests: np.ndarray) -> float:
     shares = np.unique_counts(digests).counts / len(digests)
     return float(-(shares * np.log2(shares)).sum())

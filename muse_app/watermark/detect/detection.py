@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -13,25 +13,18 @@ import pandas as pd
 from muse_app.progress import Progress
 from muse_app.watermark import statistics
 from muse_app.watermark.detect import picture
-from muse_app.watermark.detect.examination import Examination, KeyScores, count_tests
-from muse_app.watermark.detect.rare_evidence import WAVE_TESTS
+from muse_app.watermark.detect.claims import FALSE_DISCOVERY_RATE, Claim, Claimant
+from muse_app.watermark.detect.examination import Examination
+from muse_app.watermark.detect.power import Doubt, Power, Usable
 from muse_app.watermark.format.profile import Profile
-from muse_app.watermark.match.matching import Match, Matcher, read_matched
+from muse_app.watermark.format.versions import ALL_TOKENS, LINKS_AND_TOKENS, NOISE_PROOF_TOKENS
+from muse_app.watermark.match import matching
+from muse_app.watermark.match.matching import ByHand, Match, read_matched
 
-Doubt = Literal["no profile", "too few rows", "too few different rows", "too few columns"]
+__all__ = ["FALSE_DISCOVERY_RATE", "Claimant", "Detection", "Display", "Doubt", "Finding", "Part", "detect"]
 
 PART_ROWS = 1 << 20  # a longer table is tested in equal parts, which bounds memory
 _PART_CELLS = 1 << 24
-_DEFAULT_STRENGTH, _ = statistics.best_of(8)
-_CLEAR_MARGIN = 1.5  # "no mark found" is said only where a default mark would pass the threshold by this much
-
-
-@dataclass(frozen=True)
-class Claimant:
-    """A key that the file is tried against, and the recipients that it has made copies for."""
-
-    key: bytes = field(repr=False)
-    recipients: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -46,13 +39,12 @@ class Part:
 
     @property
     def columns_used(self) -> int:
-        return sum(pairing.source is not None for pairing in self.match)
+        return sum(pairing.used for pairing in self.match)
 
     @property
     def recognised(self) -> bool:
         """Whether these are the profile's columns, and not a few that happen to look alike."""
-        named = sum(pairing.how != "content" for pairing in self.match if pairing.source is not None)
-        return named >= min(2, len(self.match)) or 2 * self.columns_used > len(self.match)
+        return matching.recognised(self.profile, self.match)
 
 
 @dataclass(frozen=True)
@@ -65,8 +57,9 @@ class Finding:
     variant: str
     test: str
     z_scores: dict[str, dict[str, float]]
-    effective_rows: float
-    stretches: list[tuple[int, int]]
+    usable: Usable
+    stretches: list[tuple[int, int]] = field(default_factory=list)
+    marked_rows: np.ndarray = field(default_factory=lambda: np.zeros(0, np.intp))  # at FALSE_DISCOVERY_RATE
 
 
 @dataclass(frozen=True)
@@ -90,6 +83,8 @@ class Detection:
     found: list[Finding] = field(default_factory=list)
     display: Display | None = None
     doubt: Doubt | None = None
+    needed_rows: int | None = None  # with a doubt: about how many rows like the file's would have told
+    least_mixed: int | None = None  # with no mark found: about the fewest scattered rows that would have been
     recipient_tests: float = 0
     recipient_z: dict[tuple[int, str], float] = field(default_factory=dict)
 
@@ -117,17 +112,18 @@ def detect(
     profiles: Sequence[Profile],
     claimants: Sequence[Claimant],
     false_alarm: float = statistics.DEFAULT_FALSE_ALARM,
-    by_hand: Mapping[str, str | None] | None = None,
+    by_hand: ByHand | None = None,
     progress: Progress | None = None,
     pictures: bool = True,
 ) -> Detection:
     """A file made without any of the keys is found with probability at most `false_alarm`, whatever it holds."""
     statistics.check_false_alarm(false_alarm)
     progress = progress or Progress()
-    parts = _parts(tables, profiles, by_hand, progress)
-    detection = Detection(
-        false_alarm, pictures, tests=len(claimants) * sum(count_tests(part.end - part.start) for part in parts)
-    )
+    used = [profile for profile in profiles if any(claimant.has_used(profile) for claimant in claimants)]
+    parts, detection = _parts(tables, used, by_hand, progress), Detection(false_alarm, pictures)
+    for part, claimant in itertools.product(parts, claimants):
+        if claimant.has_used(part.profile):
+            detection.tests += part.profile.format.tests(part.end - part.start, bool(claimant.recipients))
     for number, part in enumerate(parts):
         step = progress.part(number / len(parts), (number + 1) / len(parts))
         cells = read_matched(part.profile, tables[part.table].iloc[part.start : part.end], part.match, step)
@@ -138,94 +134,86 @@ def detect(
         shown = detection.display.finding.part
         tested = {part.table for part in parts if part is shown or (part.profile is shown.profile and part.recognised)}
         detection.rows = sum(len(tables[number]) for number in tested)
-    detection.doubt = None if detection.found else _doubt(detection)
+    if not detection.found:
+        _weigh_absence(detection, claimants)
     return detection
 
 
 def _parts(
-    tables: Sequence[pd.DataFrame],
-    profiles: Sequence[Profile],
-    by_hand: Mapping[str, str | None] | None,
-    progress: Progress,
+    tables: Sequence[pd.DataFrame], profiles: Sequence[Profile], by_hand: ByHand | None, progress: Progress
 ) -> list[Part]:
     parts = []
     for number, frame in enumerate(tables):
-        matcher = Matcher(frame, progress)
-        for profile in profiles if len(frame) else ():
-            progress.update("Matching the columns", 0)
+        for profile, match in matching.match_all(frame, profiles, by_hand, progress) if len(frame) else ():
             count = -(-len(frame) // min(PART_ROWS, _PART_CELLS // len(profile.columns)))
             bounds = [len(frame) * each // count for each in range(count + 1)]
-            for match in matcher.matches(profile, by_hand):
-                if any(pairing.source is not None for pairing in match):
-                    parts += [Part(number, start, end, profile, match) for start, end in itertools.pairwise(bounds)]
+            parts += [Part(number, start, end, profile, match) for start, end in itertools.pairwise(bounds)]
     return parts
 
 
 def _examine(
     detection: Detection, part: Part, examination: Examination, claimants: Sequence[Claimant], progress: Progress
 ) -> None:
-    best: tuple[Finding, KeyScores] | None = None
+    best: tuple[Finding, Claim] | None = None
+    usable = Usable.of(examination, part.match)
     for number, claimant in enumerate(claimants):
+        if not claimant.has_used(part.profile):
+            continue
         progress.update("Trying the keys", number / len(claimants))
-        scores = examination.score(claimant.key)
-        z, variant, test = scores.best
-        passed = z >= detection.threshold
-        stretches = []
-        if passed and variant in examination.rare:
-            stretches = picture.marked_stretches(
-                examination.rare[variant], scores.row_sums[variant], detection.threshold
-            )
-        finding = Finding(
-            number, part, z, variant, test, scores.z_scores, examination.rare["rare"].effective_rows, stretches
-        )
-        detection.z = z if detection.z is None else max(detection.z, z)
-        if passed:
-            detection.found.append(finding)
-            z_scores, tests = examination.trace(claimant.key, variant, claimant.recipients, _rows_of(finding))
-            detection.recipient_tests += tests
-            for name, value in z_scores.items():
+        claim = Claim(examination, claimant, detection.threshold, detection.false_alarm)
+        finding = Finding(number, part, claim.z, claim.variant, claim.test, claim.z_scores, usable)
+        detection.z = claim.z if detection.z is None else max(detection.z, claim.z)
+        detection.recipient_tests += claim.recipient_tests
+        if claim.passed:
+            sums = claim.shown.rows.get(claim.shown.view)
+            stretches = picture.marked_stretches(sums, detection.threshold) if sums else []
+            detection.found.append(finding := replace(finding, stretches=stretches, marked_rows=claim.marked_rows()))
+            for name, value in claim.recipient_z.items():
                 detection.recipient_z[number, name] = max(value, detection.recipient_z.get((number, name), value))
-        if best is None or z > best[0].z:
-            best = (finding, scores)
+        if best is None or claim.z > best[0].z:
+            best = (finding, claim)
     shown = detection.display
     if best and (shown is None or _interest(best[0], detection) > _interest(shown.finding, detection)):
         key = claimants[best[0].claimant].key
-        detection.display = (
-            _display(*best, examination, key, detection.threshold) if detection.pictures else Display(best[0])
-        )
+        detection.display = _display(*best, examination, key, detection) if detection.pictures else Display(best[0])
 
 
 def _interest(finding: Finding, detection: Detection) -> tuple[float, bool, float]:
-    return finding.z if finding.z >= detection.threshold else 0, finding.part.recognised, finding.effective_rows
+    evidence = finding.usable.effective_rows * finding.part.profile.row_variance
+    return finding.z if finding.z >= detection.threshold else 0, finding.part.recognised, evidence
 
 
-def _rows_of(finding: Finding) -> np.ndarray:
-    ranges = finding.stretches or [(0, finding.part.end - finding.part.start)]
-    return np.concatenate([np.arange(start, end) for start, end in ranges])
-
-
-def _display(finding: Finding, scores: KeyScores, examination: Examination, key: bytes, threshold: float) -> Display:
-    rows, found = _rows_of(finding), finding.z >= threshold
-    variant = finding.variant if found else "rare"
-    histogram = picture.histogram(examination, key, variant, rows)
-    if variant not in examination.rare:
+def _display(finding: Finding, claim: Claim, examination: Examination, key: bytes, detection: Detection) -> Display:
+    """Of the test that found the mark. With none, of the owner's layer in the main test, which no search has picked."""
+    ranges = finding.stretches or [(0, examination.rows)]
+    rows = np.concatenate([np.arange(start, end) for start, end in ranges])
+    if not claim.passed:
+        view, owner = LINKS_AND_TOKENS if examination.seal else "rare", examination.layer(key, "rare")
+        histogram = picture.histogram(examination, key, owner, view, ALL_TOKENS, rows)
+        return Display(finding, histogram, picture.trace(claim.owner.rows[view]))
+    view, (_, variant, test) = claim.shown.view, claim.shown.best
+    histogram = picture.histogram(examination, key, claim.layer, view, test, rows)
+    # Where only the waves are left, the rows' own scores say nothing of where and how many the marked ones are.
+    silent = (ALL_TOKENS, NOISE_PROOF_TOKENS) if examination.profile.waves and view == "rare" else ()
+    passed = {name for name, z in claim.shown.z_scores[variant].items() if z >= detection.threshold}
+    if view not in claim.shown.rows or not passed.difference(silent):
         return Display(finding, histogram)
-    evidence, row_sums = examination.rare[variant], scores.row_sums[variant]
-    # Where only the waves are left, the rows' own scores say nothing of how many are marked.
-    silent = WAVE_TESTS if examination.profile.waves and variant == "rare" else ()
-    countable = found and any(z >= threshold for test, z in finding.z_scores[variant].items() if test not in silent)
-    share = picture.marked_share(evidence, row_sums, rows, 2 * len(finding.stretches)) if countable else None
-    return Display(finding, histogram, picture.trace(evidence, row_sums), share)
+    sums = claim.shown.rows[view]
+    return Display(
+        finding, histogram, picture.trace(sums), picture.marked_share(sums, rows, 2 * len(finding.stretches))
+    )
 
 
-def _doubt(detection: Detection) -> Doubt | None:
-    """Why the absence of a mark would mean nothing in this file, if so."""
+def _weigh_absence(detection: Detection, claimants: Sequence[Claimant]) -> None:
     if detection.display is None or not detection.display.finding.part.recognised:
-        return "no profile"
+        detection.doubt = "no profile"
+        return
     finding = detection.display.finding
-    needed = ((detection.threshold + _CLEAR_MARGIN) / _DEFAULT_STRENGTH) ** 2
-    if finding.effective_rows >= needed:
-        return None
-    if finding.part.end - finding.part.start < 1.25 * needed:
-        return "too few rows"
-    return "too few columns" if finding.part.columns_used < len(finding.part.match) else "too few different rows"
+    part, profile = finding.part, finding.part.profile
+    recorded = [claimant.row_z.get(profile.id) for claimant in claimants if claimant.has_used(profile)]
+    power = Power(profile, part.match, part.end - part.start, finding.usable, detection.threshold, recorded)
+    detection.doubt = power.doubt
+    if detection.doubt:
+        detection.needed_rows = power.needed_rows
+    else:
+        detection.least_mixed = power.least_mixed

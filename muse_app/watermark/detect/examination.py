@@ -1,8 +1,8 @@
-"""Every test that one table gets under one profile, and whose copy it is."""
+"""Every test that one table gets under one profile."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,97 +10,136 @@ import numpy as np
 
 from muse_app.progress import Progress
 from muse_app.watermark.detect.excess import ExcessEvidence
-from muse_app.watermark.detect.rare_evidence import RareEvidence, rare_test_count
+from muse_app.watermark.detect.rare_evidence import RareEvidence
+from muse_app.watermark.detect.rows import RowSums, RowTokens, ratio
+from muse_app.watermark.detect.seal_evidence import SealEvidence
+from muse_app.watermark.format import versions
 from muse_app.watermark.format.canonical import Table, row_count, spread, take_rows
-from muse_app.watermark.format.keying import Layer
+from muse_app.watermark.format.keying import Keyed, Layer
 from muse_app.watermark.format.paper_tokens import PaperCells, PaperScore
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.format.schemes import PAPER_VARIANTS, RARE_VARIANTS
+from muse_app.watermark.format.versions import LINKS, LINKS_AND_TOKENS, SEALED_WINDOW_TEST, WINDOW_TEST, windows
+from muse_app.watermark.statistics import paid_for
+
+Sums = Mapping[str, list[np.ndarray]]
+"""What a layer's values add up to in each kind of evidence. Those of two layers' blend are the blend of theirs."""
 
 _PAPER_CELLS = 300_000  # JV and PC have few distinct tokens, and more rows add little
-_SCREENING_ROUNDS = ((30_000_000, 1.5), (15_000_000, 3.5))  # tokens scored over all the names, and the z to go on
-_SCREENED_ROWS = (200, 20_000)
-_LEAST_TEST_COST = 50_000  # in tokens: what a full test takes however short the table
-_SHORTLIST = 5  # this many names always get the full test
-
-
-def count_tests(rows: int) -> float:
-    """What one key's examination of `rows` rows costs in the union bound."""
-    return sum(rare_test_count(rows, variant) for variant in RARE_VARIANTS) + len(PAPER_VARIANTS) * ExcessEvidence.tests
 
 
 @dataclass(frozen=True)
-class KeyScores:
-    """One key's z in every test, by variant and then by test."""
+class Scores:
+    """One layer's z in every test, by variant and then by test.
+
+    `rows` has the sums by row in each *view* of the table: a rare variant, LINKS, or LINKS_AND_TOKENS.
+    """
 
     z_scores: dict[str, dict[str, float]]
-    row_sums: dict[str, np.ndarray]  # for each of RARE_VARIANTS
+    rows: dict[str, RowSums]
 
     @property
     def best(self) -> tuple[float, str, str]:
         """The highest z, with its variant and test."""
         return max((z, variant, test) for variant, tests in self.z_scores.items() for test, z in tests.items())
 
+    @property
+    def view(self) -> str:
+        """The view that the best test reads, or a variant of the paper's."""
+        _, variant, test = self.best
+        if test in (LINKS_AND_TOKENS, SEALED_WINDOW_TEST):
+            return LINKS_AND_TOKENS
+        return LINKS if test in versions.SEAL_TESTS else variant
+
 
 class Examination:
     """Reads the evidence once, without a key, and then scores it under any number of keys."""
 
     def __init__(self, profile: Profile, table: Table, progress: Progress | None = None) -> None:
-        self.profile, self._table = profile, table
-        self._progress = progress or Progress()
-        steps = (self._progress.part(0, 0.9), self._progress.part(0.9, 1))
+        self.profile, self.table, self.rows = profile, table, row_count(table)
+        self.progress = progress or Progress()
+        steps = (self.progress.part(0, 0.9), self.progress.part(0.9, 1))
         self.rare = {
             variant: RareEvidence(profile, table, variant, step)
             for variant, step in zip(RARE_VARIANTS, steps, strict=True)
         }
+        self.seal = SealEvidence(profile, table) if any(link.is_in(table) for link in profile.links) else None
         self._excess: dict[PaperScore, ExcessEvidence] = {}
 
-    def score(self, key: bytes) -> KeyScores:
-        rare = {variant: evidence.score(self.layer(key, variant)) for variant, evidence in self.rare.items()}
-        paper = {variant: self.excess(variant, key).z_scores(self.layer(key, variant)) for variant in PAPER_VARIANTS}
-        return KeyScores(
-            {variant: scores.z_scores for variant, scores in rare.items()} | paper,
-            {variant: scores.row_sums for variant, scores in rare.items()},
-        )
+    @property
+    def variance(self) -> float:
+        """Of the sum over links and tokens. Weights are expected gains, so an intact mark's z is about its root."""
+        return self.profile.token_gain**2 * self.rare["rare"].effective_rows + (self.seal.variance if self.seal else 0)
+
+    @property
+    def effective_rows(self) -> float:
+        """How many intact rows, sharing no token, would hold as much evidence."""
+        return self.variance / self.profile.row_variance
 
     def layer(self, key: bytes, variant: str, recipient: str | None = None) -> Layer:
-        return Layer(key, self.profile.id, "rare" if variant in RARE_VARIANTS else variant, recipient)
+        return Layer(key, self.profile.id, variant if variant in PAPER_VARIANTS else "rare", recipient)
+
+    def score(self, key: bytes, sums: Sums | None = None) -> Scores:
+        """The owner's layers in every test. `sums` are those of the default score's, if they are at hand."""
+        default = self.judged(sums or self.sums(self.layer(key, "rare")))
+        paper = {variant: self.excess(variant, key).z_scores(self.layer(key, variant)) for variant in PAPER_VARIANTS}
+        return Scores(default.z_scores | paper, default.rows)
+
+    def sums(self, layer: Keyed) -> Sums:
+        sums = {variant: evidence.sums(layer) for variant, evidence in self.rare.items()}
+        return sums | ({LINKS: self.seal.sums(layer)} if self.seal else {})
+
+    def judged(self, sums: Sums) -> Scores:
+        """The default score's tests."""
+        z_scores, rows = {}, {}
+        for variant, evidence in self.rare.items():
+            by_row, *whole = sums[variant]
+            rows[variant] = RowSums(by_row, evidence.row_variances)
+            z_scores[variant] = evidence.z_scores(*whole) | self._windows(WINDOW_TEST, rows[variant])
+        if self.seal:
+            (by_row, by_link, by_first_row), gain, tokens = sums[LINKS], self.profile.token_gain, rows["rare"]
+            rows[LINKS] = links = RowSums(by_row, self.seal.row_variances)
+            both = RowSums(links.sums + gain * tokens.sums, links.variances + gain**2 * tokens.variances)
+            rows[LINKS_AND_TOKENS], tests = both, z_scores["rare"]
+            # Links and tokens lie in different lanes, so their sums are independent.
+            of_tokens = tests[versions.ALL_TOKENS] * gain * self.rare["rare"].effective_rows ** 0.5
+            tests |= self.seal.z_scores(by_link, by_first_row) | self._windows(SEALED_WINDOW_TEST, both)
+            tests[LINKS_AND_TOKENS] = ratio(by_link.sum() + of_tokens, self.variance)
+        return Scores(z_scores, rows)
+
+    def row_tokens(self, view: str, rows: np.ndarray) -> RowTokens:
+        """The distinct tokens of some rows in one view. Their `rows` count from 0 among those given."""
+        if view in self.rare:
+            return self.rare[view].row_tokens(rows)
+        assert self.seal
+        if view == LINKS:
+            return self.seal.row_tokens(rows)
+        tokens = self.rare["rare"].row_tokens(rows).times(self.profile.token_gain)
+        return RowTokens.joined([self.seal.row_tokens(rows), tokens])
 
     def excess(self, variant: str, key: bytes) -> ExcessEvidence:
-        recipe = PaperScore.of(variant, len(self._table), key, self.profile.id)
+        recipe = self.profile.paper_score(variant, key)
         if recipe not in self._excess:
             self._excess[recipe] = ExcessEvidence(self.profile, recipe, self._paper_cells.tokens(recipe))
         return self._excess[recipe]
 
-    def trace(self, key: bytes, variant: str, names: Sequence[str], rows: np.ndarray) -> tuple[dict[str, float], float]:
-        """The best z of each recipient worth a full test, and the number of tests to pay for.
-
-        Every name is paid for in full. Screening on a sample of `rows` only decides which of those fixed tests are
-        run, and a test that is not run accuses nobody.
-        """
-        rare = self.rare.get(variant)
-        evidence = rare or self.excess(variant, key)
-        z_scores = {}
-        for name in self._shortlist(rare, key, names, rows) if rare else names:
-            self._progress.stop_if_cancelled()
-            z_scores[name] = max(evidence.z_scores(self.layer(key, variant, name)).values())
-        return z_scores, len(names) * evidence.tests
-
-    def _shortlist(self, evidence: RareEvidence, key: bytes, names: Sequence[str], rows: np.ndarray) -> Sequence[str]:
-        """Until it can afford full tests, each round reads what rows it can and keeps the names that show promise."""
-        for budget, promising in _SCREENING_ROUNDS:
-            if len(names) <= max(_SHORTLIST, budget // max(evidence.orders * evidence.rows, _LEAST_TEST_COST)):
-                break
-            affordable = np.clip(budget // (len(names) * evidence.orders), *_SCREENED_ROWS)
-            sample, z_scores = evidence.row_tokens(rows[spread(len(rows), int(affordable))]), {}
-            for name in names:
-                self._progress.stop_if_cancelled()
-                z_scores[name] = sample.z(self.layer(key, "rare", name))
-            ranked = sorted(names, key=z_scores.__getitem__, reverse=True)
-            names = [name for place, name in enumerate(ranked) if place < _SHORTLIST or z_scores[name] > promising]
-        return names
+    def _windows(self, test: str, rows: RowSums) -> dict[str, float]:
+        starts, ends = windows(self.rows)
+        if not len(starts):
+            return {}
+        best = float(rows.stretch_z(starts, ends).max())
+        return {test: paid_for(best, len(starts)) if self.profile.format.sealed else best}
 
     @cached_property
     def _paper_cells(self) -> PaperCells:
-        rows = spread(row_count(self._table), _PAPER_CELLS // len(self._table))
-        return PaperCells.of(take_rows(self._table, rows))
+        rows = spread(self.rows, _PAPER_CELLS // max(self.profile.learnt, 1))
+        return PaperCells.of(take_rows(self.table[: self.profile.learnt], rows))
+
+
+def blended(owners: Sums, recipients: Sums, owner_share: float) -> Sums:
+    """What `keying.Blend` of the two layers would give."""
+    own, other = owner_share**0.5, (1 - owner_share) ** 0.5
+    return {
+        name: [own * one + other * two for one, two in zip(parts, recipients[name], strict=True)]
+        for name, parts in owners.items()
+    }

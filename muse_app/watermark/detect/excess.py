@@ -8,9 +8,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from muse_app.watermark.detect.rare_evidence import RowTokens
+from muse_app.watermark.detect.rows import RowTokens
 from muse_app.watermark.format.keying import Layer
-from muse_app.watermark.format.paper_tokens import PaperScore
+from muse_app.watermark.format.paper_tokens import PaperScore, Usual
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.format.tokens import NO_TOKEN
 from muse_app.watermark.statistics import SIGN_TEST_COST
@@ -41,10 +41,6 @@ class ExcessEvidence:
         return {self._variant: self.distinct.z(layer)}
 
 
-@lru_cache(maxsize=32)
-def _usual_tokens(profile: Profile, recipe: PaperScore) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The tokens that unmarked output repeats, each one's share of the rows, and its place among a row's tokens."""
-    reference = profile.reference.tokens(recipe)
-    tokens, first, counts = np.unique(reference.ravel(), return_index=True, return_counts=True)
-    common = (counts > 1) & (tokens != NO_TOKEN)
-    return tokens[common], counts[common] / len(reference), first[common] % reference.shape[1]
+@lru_cache(maxsize=64)
+def _usual_tokens(profile: Profile, recipe: PaperScore) -> Usual:
+    return profile.paper.usual(recipe)

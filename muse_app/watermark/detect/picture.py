@@ -6,20 +6,26 @@ Nothing here decides a verdict.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 from scipy import special
 
 from muse_app.watermark.detect.examination import Examination
-from muse_app.watermark.detect.rare_evidence import WINDOW_SIZES, RareEvidence, RowTokens, windows
-from muse_app.watermark.format.canonical import spread
-from muse_app.watermark.format.keying import Layer, decoy_key
+from muse_app.watermark.detect.rows import RowSums
+from muse_app.watermark.format.canonical import Table, spread, take_rows
+from muse_app.watermark.format.keying import Keyed, decoy_key
+from muse_app.watermark.format.schemes import PAPER_VARIANTS
+from muse_app.watermark.format.versions import FINE_TOKENS, NOISE_PROOF_TOKENS, WINDOW_SIZES, windows
+from muse_app.watermark.format.waves import Waves
 
 DECOY_KEYS = 39  # a key that marked nothing is the lowest or the highest of 40 in one bin in 20
 _HISTOGRAM_ROWS = 2_000
 _EDGES = np.linspace(-4.25, 5.25, 20)
 _MOST_TRACE_POINTS = 1_000
 _SHARE_ROWS = 5_000
+_WIDEST_INTERVAL = 0.6
+_GRID = np.linspace(-6, 7, 131)
 
 
 @dataclass(frozen=True)
@@ -51,52 +57,55 @@ class Share:
     high: float
 
 
-def histogram(examination: Examination, key: bytes, variant: str, rows: np.ndarray) -> Histogram:
-    """Each distinct token counts once, in the first row that holds it, so rows cannot move together."""
-    if variant in examination.rare:
-        total = min(len(rows), _HISTOGRAM_ROWS)
-        distinct = examination.rare[variant].row_tokens(rows[spread(len(rows), total)])
-    else:
-        evidence = examination.excess(variant, key)
+def histogram(examination: Examination, key: bytes, layer: Keyed, view: str, test: str, rows: np.ndarray) -> Histogram:
+    """The rows' scores in the tokens that the test reads. Each distinct token counts once, in the first row that holds
+    it, so rows cannot move together. The waves, which all rows share, are the exception."""
+    rows, profile = rows[spread(len(rows), _HISTOGRAM_ROWS)], examination.profile
+    total, score = len(rows), None
+    if view in PAPER_VARIANTS:
+        evidence, layer = examination.excess(view, key), examination.layer(key, view)
         total, distinct = evidence.rows, evidence.distinct
-    keys = [key, *map(decoy_key, range(DECOY_KEYS))]
-    scores = (_row_scores(distinct, examination.layer(each, variant)) for each in keys)
+    elif test == NOISE_PROOF_TOKENS and (waves := profile.waves):
+        score = partial(_wave_scores, waves, take_rows(examination.table, rows))
+    else:
+        distinct = examination.row_tokens(view, rows)
+        if test in (FINE_TOKENS, NOISE_PROOF_TOKENS):
+            distinct = distinct.only(examination.rare[view].fine[distinct.lanes] == (test == FINE_TOKENS))
+    layers = [layer, *(examination.layer(decoy_key(number), view) for number in range(DECOY_KEYS))]
+    scores = map(score or distinct.row_scores, layers)
     own, *decoys = (np.histogram(np.clip(each, _EDGES[0], _EDGES[-1]), _EDGES)[0] for each in scores)
     low, high = np.min(decoys, axis=0), np.max(decoys, axis=0)
     return Histogram(_EDGES.tolist(), own.tolist(), low.tolist(), high.tolist(), total - int(own.sum()))
 
 
-def _row_scores(distinct: RowTokens, layer: Layer) -> np.ndarray:
-    held = distinct.rows >= 0
-    sums = np.bincount(distinct.rows[held], distinct.terms(layer)[held])
-    variances = np.bincount(distinct.rows[held], np.square(distinct.weights[held]))
-    return sums[variances > 0] / np.sqrt(variances[variances > 0])
+def _wave_scores(waves: Waves, table: Table, layer: Keyed) -> np.ndarray:
+    return waves.row_scores(table, waves.values(layer))
 
 
-def trace(evidence: RareEvidence, row_sums: np.ndarray) -> Trace:
-    window = min(WINDOW_SIZES[0], max(evidence.rows // 5, 1))
-    starts = np.arange(0, evidence.rows - window + 1, max(window // 2, 1))
-    z_scores = evidence.stretch_z(row_sums, starts, starts + window)
+def trace(sums: RowSums) -> Trace:
+    window = min(WINDOW_SIZES[0], max(len(sums) // 5, 1))
+    starts = np.arange(0, len(sums) - window + 1, max(window // 2, 1))
+    z_scores = sums.stretch_z(starts, starts + window)
     groups = np.array_split(np.arange(len(starts)), min(len(starts), _MOST_TRACE_POINTS))
     best = np.array([group[z_scores[group].argmax()] for group in groups])
     return Trace((starts[best] + window // 2).tolist(), z_scores[best].round(2).tolist(), window)
 
 
-def marked_stretches(evidence: RareEvidence, row_sums: np.ndarray, threshold: float) -> list[tuple[int, int]]:
+def marked_stretches(sums: RowSums, threshold: float) -> list[tuple[int, int]]:
     """Row ranges, end excluded, that hold the mark. Empty if it is spread over the whole table."""
-    starts, ends = windows(evidence.rows)
-    passed = evidence.stretch_z(row_sums, starts, ends) >= threshold
-    covered = np.zeros(evidence.rows + 1, int)
+    starts, ends = windows(len(sums))
+    passed = sums.stretch_z(starts, ends) >= threshold
+    covered = np.zeros(len(sums) + 1, int)
     np.add.at(covered, starts[passed], 1)
     np.add.at(covered, ends[passed], -1)
     bounds = np.flatnonzero(np.diff(np.cumsum(covered) > 0, prepend=False)).reshape(-1, 2)
-    row_scores = evidence.row_scores(row_sums)
+    row_scores = sums.scores
     stretches = [each for start, end in bounds for each in _sharpen(row_scores, int(start), int(end))]
     outside = row_scores != 0  # a row with no token of its own, such as a repeated one, says nothing either way
     for start, end in stretches:
         outside[start:end] = False
     rest = np.flatnonzero(outside)
-    if len(rest) < max(WINDOW_SIZES[0] / 2, evidence.rows / 50):
+    if len(rest) < max(WINDOW_SIZES[0] / 2, len(sums) / 50):
         return []
     sample = row_scores[rest[spread(len(rest), _SHARE_ROWS)]]
     return [] if sample.sum() / np.sqrt(len(sample)) > 4 else stretches
@@ -122,32 +131,39 @@ def _sharpen(row_scores: np.ndarray, start: int, end: int) -> list[tuple[int, in
     return sorted(runs)
 
 
-def marked_share(evidence: RareEvidence, row_sums: np.ndarray, rows: np.ndarray, boundaries: int) -> Share:
-    """The share of the table that is marked, given that all the marked rows are among `rows`.
+def marked_share(sums: RowSums, rows: np.ndarray, boundaries: int) -> Share | None:
+    """The share of the table that is marked, given that all the marked rows are among `rows`. None if it could be
+    almost any.
 
     Row scores are fitted as a mixture of unmarked rows and rows that won among an unknown number of candidates and
     then lost an unknown part of their tokens. Weakly marked rows and few marked rows look alike: the interval shows it.
     """
     sample = rows[spread(len(rows), _SHARE_ROWS)]
-    sample = sample[evidence.row_variances[sample] > 0]
-    row_scores = evidence.row_scores(row_sums)[sample]
-    grid = np.linspace(-6, 7, 131)
-    counts = np.bincount(np.clip(np.rint((row_scores + 6) * 10).astype(int), 0, len(grid) - 1), minlength=len(grid))
-    unmarked = np.exp(-(grid**2) / 2) / np.exp(-(grid**2) / 2).sum()
+    sample = sample[sums.variances[sample] > 0]
+    row_scores = sums.scores[sample]
+    counts = np.bincount(np.clip(np.rint((row_scores + 6) * 10).astype(int), 0, len(_GRID) - 1), minlength=len(_GRID))
+    unmarked = np.exp(-(_GRID**2) / 2) / np.exp(-(_GRID**2) / 2).sum()
     shares = np.linspace(0, 1, 201)[:, None]
-    fits = [np.log((1 - shares) * unmarked + shares * marked + 1e-7) @ counts for marked in _marked_shapes(grid)]
+    fits = [np.log((1 - shares) * unmarked + shares * marked + 1e-7) @ counts for marked in _marked_shapes()]
     likelihood = np.max(fits, axis=0)
     # Wider than the textbook 1.92, since rows that share tokens are not quite independent.
     plausible = shares[likelihood >= likelihood.max() - 3, 0]
-    scale, slack = len(rows) / evidence.rows, 5 * boundaries / evidence.rows
+    scale, slack = len(rows) / len(sums), 5 * boundaries / len(sums)
     low, high = max(plausible[0] * scale - slack, 0), min(plausible[-1] * scale + slack, 1)
+    if high - low > _WIDEST_INTERVAL:
+        return None
     return Share(float(shares[likelihood.argmax(), 0] * scale), float(low), float(high))
 
 
-def _marked_shapes(grid: np.ndarray) -> list[np.ndarray]:
-    winners = np.exp(-(grid**2) / 2 + np.outer([3, 7, 11, 15, 23, 31], special.log_ndtr(grid)))
+@cache
+def _marked_shapes() -> list[np.ndarray]:
+    """Of rows that won among a few candidates, and of sealed ones, whose score is a sum over several links."""
+    winners = np.exp(-(_GRID**2) / 2 + np.outer([3, 7, 11, 15, 23, 31], special.log_ndtr(_GRID)))
     blurs = (
-        np.exp(-(np.subtract.outer(kept * grid, grid) ** 2) / (2 * (1 - kept**2)))
+        np.exp(-(np.subtract.outer(kept * _GRID, _GRID) ** 2) / (2 * (1 - kept**2)))
         for kept in np.linspace(0.05, 0.995, 32)
     )
-    return [shape / shape.sum() for blur in blurs for shape in winners @ blur]
+    sealed = [
+        np.exp(-(((_GRID - mean) / width) ** 2) / 2) for mean in np.arange(2, 7.1, 0.25) for width in (0.5, 0.7, 1)
+    ]
+    return [shape / shape.sum() for shape in (*(each for blur in blurs for each in winners @ blur), *sealed)]

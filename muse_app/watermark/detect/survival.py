@@ -12,6 +12,7 @@ from scipy import special
 from muse_app.watermark.format.hashing import mix
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.format.tokens import LENGTHS, LONGEST_TOKEN
+from muse_app.watermark.statistics import z_of
 
 _LOSSES = 1_000
 _LOST_SHARES = (0.25, 0.5)
@@ -24,7 +25,7 @@ def surviving_orders_z(z_scores: np.ndarray) -> float:
     sizes = np.arange(1, count + 1)
     subsets = special.gammaln(count + 1) - special.gammaln(sizes + 1) - special.gammaln(count - sizes + 1)
     tails = special.log_ndtr(-np.cumsum(np.sort(z_scores)[::-1]) / np.sqrt(sizes))
-    return _z_of(np.min(tails + subsets + np.log(sizes * (sizes + 1)), initial=0))
+    return z_of(np.min(tails + subsets + np.log(sizes * (sizes + 1)), initial=0))
 
 
 class SurvivingColumns:
@@ -40,7 +41,7 @@ class SurvivingColumns:
     def z(self, sums: np.ndarray) -> float:
         held = self._spreads > 0
         best = np.max(self._surviving(sums)[held] / self._spreads[held], initial=0)
-        return _z_of(special.log_ndtr(-best) + math.log(_LOSSES))
+        return z_of(special.log_ndtr(-best) + math.log(_LOSSES))
 
     def _surviving(self, by_length: np.ndarray) -> np.ndarray:
         return by_length.cumsum(axis=1).take(self._longest).sum(axis=1)
@@ -49,12 +50,8 @@ class SurvivingColumns:
 @lru_cache(maxsize=32)
 def _longest_survivors(profile: Profile) -> np.ndarray:
     """For each loss and order, the flat place of the longest token that holds no lost column."""
-    width = len(profile.columns)
+    width = profile.learnt
     ranks = mix(np.arange(_LOSSES * width)).reshape(_LOSSES, width).argsort(axis=1)
     kept = ranks >= np.rint(width * np.linspace(*_LOST_SHARES, _LOSSES))[:, None]
     lengths = [kept[:, list(order.columns[:LONGEST_TOKEN])].cumprod(axis=1).sum(axis=1) for order in profile.orders]
     return np.column_stack(lengths) + np.arange(len(lengths)) * LENGTHS
-
-
-def _z_of(log_p: float) -> float:
-    return float(-special.ndtri_exp(min(log_p, math.log(0.99))))

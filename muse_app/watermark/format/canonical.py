@@ -13,6 +13,7 @@ from muse_app.arrays import Array, beside, divide, filled, look_up, namespace, p
 from muse_app.tables.values.distinct import factorize
 from muse_app.tables.values.readings import fold, readings
 from muse_app.watermark.format.hashing import BLANK, digest_texts, mix
+from muse_app.watermark.format.spelled import SHAPE_BITS, spelled_digests
 
 CellKind = Literal["number", "date", "text"]
 
@@ -30,7 +31,7 @@ class Column:
 
     Values are sorted into *levels*, whose `shares` in unmarked output are the column's signature. For numbers and dates
     the levels are: below `edges[0]`, between each two edges, above the last. For text: each of `known`, then any other
-    text. The last level is always the blank.
+    text. The last level is always the blank. Of an `invented` text only the shape is known, never a value.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Column:
     known: tuple[int, ...] = ()  # digests of the commonest texts, sorted
     shares: tuple[float, ...] = ()
     coarse_edges: tuple[float, ...] = ()
+    invented: bool = False  # made up or settled after the network has drawn, as ids and names are
 
     def canonical(self, values: Array) -> Array:
         """Numbers or dates with all that a spreadsheet may change taken away."""
@@ -77,7 +79,7 @@ class Cells:
     def fine(self) -> Array:
         """Digests of the exact values. Each column's are its own, so that of several cells is just their sum."""
         if self.column.kind == "text":
-            return self._digests(self.values)
+            return self._digests(self.values >> SHAPE_BITS if self.column.invented else self.values)
         xp = namespace(self.values)
         return self._digests(xp.where(xp.isnan(self.values), BLANK, (self.values + 0.0).view(xp.int64)))
 
@@ -93,8 +95,10 @@ class Cells:
     def levels(self) -> Array:
         if self.column.kind != "text":
             return self._bins(self.column.edges)
-        count = len(self.column.known)
-        places = places_in(np.array([*self.column.known, BLANK], np.int64), self.values)
+        count, values = len(self.column.known), self.values
+        if self.column.invented:
+            values = np.where(values == BLANK, BLANK, values % (1 << SHAPE_BITS))
+        places = places_in(np.array([*self.column.known, BLANK], np.int64), values)
         return look_up(np.array([*range(count), count + 1, count], np.int16), places)
 
     @property
@@ -192,6 +196,10 @@ class ParsedColumn:
         return np.append(digest_texts(fold(texts)), BLANK).take(codes)
 
     @cached_property
+    def spelled(self) -> np.ndarray:
+        return spelled_digests(self._series)
+
+    @cached_property
     def _readings(self) -> list[tuple[CellKind, float, np.ndarray]]:
         found = readings(self._series)
         return [("date" if each.style.kind == "date" else "number", each.share, each.values) for each in found]
@@ -208,7 +216,7 @@ class ParsedColumn:
     def read_as(self, column: Column) -> Cells | None:
         """The cells under the reading that fits the column's signature best, or None if they are not of its kind."""
         if column.kind == "text":
-            return Cells(column, self.digests)
+            return Cells(column, self.spelled if column.invented else self.digests)
         if column.kind == "number" and self._series.dtype == np.float64:
             return Cells(column, column.canonical(self._series.to_numpy()))
         options = [values for kind, _, values in self._readings if kind == column.kind]

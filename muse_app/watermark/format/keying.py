@@ -1,8 +1,12 @@
 """From a secret key to the pseudorandom value of each token. Part of the mark's format: no bit may change."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
@@ -57,11 +61,39 @@ class Layer:
         return (self.words(tokens, lane)[:, 0] & 1).astype(np.float32) * 2 - 1
 
     def normals(self, tokens: Array, lane: int | np.ndarray) -> Array:
-        """A standard normal value for each token, by the Box-Muller transform."""
-        xp, values = namespace(tokens), filled(0, "float32", tokens)
+        """A standard normal value for each token."""
+        values = filled(0, "float32", tokens)
         for span in spans(tokens, _CHUNK):
-            words = self.words(tokens[span], lane[span] if isinstance(lane, np.ndarray) else lane)
-            uniform = (cast(words[:, 0], "float32") + 0.5) * 2.0**-32
-            angle = cast(cast(words[:, 1], "int32"), "float32") * (np.pi * 2.0**-31)
-            values[span] = xp.sqrt(-2 * xp.log(uniform)) * xp.cos(angle)
+            values[span] = _box_muller(self.words(tokens[span], lane[span] if isinstance(lane, np.ndarray) else lane))
         return values
+
+    @staticmethod
+    def normals_of_each(layers: Sequence[Layer], tokens: np.ndarray, lanes: np.ndarray) -> np.ndarray:
+        """A row of `normals` for each of many layers, with the work that they share done once."""
+        blocks, output = np.column_stack([tokens, lanes]).tobytes(), np.empty((len(layers), len(tokens) + 1, 4), "<u4")
+        for layer, words in zip(layers, output, strict=True):
+            layer._cipher.encryptor().update_into(blocks, words.data.cast("B"))
+        return _box_muller(output[:, :-1])
+
+
+@dataclass(frozen=True)
+class Blend:
+    """The values that a recipient's copy is chosen by: standard normal, of which `owner_share` is the owner's."""
+
+    owner: Layer
+    recipient: Layer
+    owner_share: float
+
+    def normals(self, tokens: Array, lane: int | np.ndarray) -> Array:
+        owners, recipients = self.owner.normals(tokens, lane), self.recipient.normals(tokens, lane)
+        return self.owner_share**0.5 * owners + (1 - self.owner_share) ** 0.5 * recipients
+
+
+Keyed = Layer | Blend
+
+
+def _box_muller(words: Array) -> Array:
+    xp = namespace(words)
+    uniform = (cast(words[..., 0], "float32") + 0.5) * 2.0**-32
+    angle = cast(cast(words[..., 1], "int32"), "float32") * (np.pi * 2.0**-31)
+    return xp.sqrt(-2 * xp.log(uniform)) * xp.cos(angle)

@@ -5,7 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 import zlib
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +17,14 @@ from safetensors import SafetensorError
 
 from muse_app.errors import UserError
 from muse_app.watermark.format.canonical import Column, ParsedColumn, Table
-from muse_app.watermark.format.paper_tokens import PaperCells
+from muse_app.watermark.format.keying import Layer
+from muse_app.watermark.format.landmarks import Landmarks, landmarks_from_arrays, landmarks_to_arrays
+from muse_app.watermark.format.links import MASKED_TOKEN_GAIN, TOKEN_GAIN, Link
+from muse_app.watermark.format.paper_tokens import CountedTokens, PaperCells, PaperScore
 from muse_app.watermark.format.tokens import Order
+from muse_app.watermark.format.versions import FORMATS, NEWEST, MarkFormat
 from muse_app.watermark.format.waves import Waves
 
-FORMAT_VERSION = 1
 _MAGIC = b"MUSEPROF"
 _MOST_UNPACKED_BYTES = 256 << 20
 
@@ -29,14 +35,18 @@ class BadProfile(UserError):
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Build one with `profiling.build_profile`, or read one with `from_bytes`."""
+    """Build one with `profiling.build_profile`, or read one with `from_bytes`. Invented columns come last."""
 
     columns: tuple[Column, ...]
     orders: tuple[Order, ...]
     waves: Waves | None
-    repeat_limit: int | None  # how often a token may count in one block's selection; None for no limit
+    repeat_limit: int | None  # how often a token may count in a release's selection; None for no limit
     correlations: np.ndarray  # between the number and date columns, to tell apart columns that are spread alike
-    reference: PaperCells  # unmarked rows without their rare values, for the frequencies of JV and PC tokens
+    paper: PaperCells | CountedTokens  # how often unmarked rows hold the common JV and PC tokens
+    links: tuple[Link, ...] = ()
+    owner_share: float = 0.5  # of the variance of a token's value, in a recipient's copy
+    landmarks: tuple[Landmarks, ...] = ()
+    format: MarkFormat = NEWEST
     data: bytes = field(default=b"", repr=False)
     id: str = ""
 
@@ -44,16 +54,46 @@ class Profile:
     def column_names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @cached_property
+    def learnt(self) -> int:
+        """How many columns a candidate has, before its invented ones are added."""
+        return sum(not column.invented for column in self.columns)
+
+    @property
+    def token_gain(self) -> float:
+        return 0.0 if not self.orders else MASKED_TOKEN_GAIN if self.repeat_limit else TOKEN_GAIN
+
+    @cached_property
+    def row_variance(self) -> float:
+        """The sum of the squared weights in the average row: the square of the z that it is expected to add."""
+        links = sum(float(np.square(link.gains) @ self.columns[link.columns[0]].shares) for link in self.links)
+        return self.token_gain**2 + links
+
+    @property
+    def lone_columns(self) -> list[int]:
+        """Those that carry the mark with no other column beside them."""
+        return [link.columns[0] for link in self.links if len(link.columns) == 1 and not link.context]
+
+    def paper_score(self, variant: str, key: bytes) -> PaperScore:
+        """Only `jv-keyed` uses the key, under a subkey that is independent of the one behind the tokens' values."""
+        if variant == "jv-keyed":
+            return self.paper.keyed(Layer(key, self.id, "jv positions"))
+        return PaperScore.of(variant, self.learnt)
+
     def read(self, frame: pd.DataFrame) -> Table:
-        """The canonical cells of a generator's rows, which must have every column of the profile."""
+        """The canonical cells of a generator's rows, which must have every learnt column of the profile."""
         series = {str(name): values for name, values in frame.items()}
-        if missing := [name for name in self.column_names if name not in series]:
+        if missing := [name for name in self.column_names[: self.learnt] if name not in series]:
             raise BadProfile(f"The generator's rows lack the column “{missing[0]}”, which its profile has.")
-        return [ParsedColumn(series[column.name]).read_or_blank(column) for column in self.columns]
+        return [
+            ParsedColumn(series[column.name]).read_or_blank(column) if column.name in series else None
+            for column in self.columns
+        ]
 
     def to_bytes(self) -> bytes:
         if self.data:
             return self.data
+        assert isinstance(self.paper, CountedTokens)
         header = {
             "columns": [asdict(column) for column in self.columns],
             "orders": [
@@ -62,37 +102,39 @@ class Profile:
             ],
             "waves": self.waves and {"columns": self.waves.columns, "scales": self.waves.scales},
             "repeat_limit": self.repeat_limit,
+            "links": [asdict(link) for link in self.links],
+            "owner_share": self.owner_share,
         }
-        arrays = {
+        arrays: dict[str, np.ndarray] = {
             "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
             "correlations": self.correlations.astype(np.float32),
-            **{f"reference.{name}": array.T.copy() for name, array in asdict(self.reference).items()},
             **{f"common.{index}": np.packbits(order.common) for index, order in enumerate(self.orders)},
+            **self.paper.to_arrays(),
+            **landmarks_to_arrays(self.landmarks),
         }
         if self.waves:
             arrays |= {"waves.frequencies": self.waves.frequencies, "waves.phases": self.waves.phases}
-        return _MAGIC + bytes([FORMAT_VERSION]) + zlib.compress(safetensors.numpy.save(arrays))
+        return _MAGIC + bytes([self.format.version]) + zlib.compress(safetensors.numpy.save(arrays))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Profile:
         version, body = data[len(_MAGIC) : len(_MAGIC) + 1], data[len(_MAGIC) + 1 :]
-        if data.startswith(_MAGIC) and version > bytes([FORMAT_VERSION]):
+        if data.startswith(_MAGIC) and version > bytes([NEWEST.version]):
             raise BadProfile("This profile was made by a newer version of MUSE. Update the app to use it.")
         try:
             unpacker = zlib.decompressobj()
             arrays = safetensors.numpy.load(unpacker.decompress(body, _MOST_UNPACKED_BYTES))
             if not (data.startswith(_MAGIC) and unpacker.eof):
                 raise ValueError("not a whole profile")
-            return cls._from_arrays(arrays, data)
+            return cls._from_arrays(arrays, FORMATS[version[0]], data)
         except (zlib.error, SafetensorError, ValueError, KeyError, TypeError) as error:
             raise BadProfile(
                 "The profile is damaged. Use a fresh copy of its generator or its checking kit."
             ) from error
 
     @classmethod
-    def _from_arrays(cls, arrays: dict[str, np.ndarray], data: bytes) -> Profile:
+    def _from_arrays(cls, arrays: dict[str, np.ndarray], its_format: MarkFormat, data: bytes) -> Profile:
         header = json.loads(arrays["header"].tobytes())
-        columns = tuple(_column(entry) for entry in header["columns"])
         orders = tuple(
             Order(
                 entry["family"],
@@ -102,17 +144,27 @@ class Profile:
             )
             for index, entry in enumerate(header["orders"])
         )
-        reference = PaperCells(*(arrays[f"reference.{name}"].T for name in ("exact", "log_bins", "by_rank")))
         waves = header["waves"] and Waves(
             tuple(header["waves"]["columns"]),
             tuple(header["waves"]["scales"]),
             arrays["waves.frequencies"],
             arrays["waves.phases"],
         )
-        identity = hashlib.sha256(data).hexdigest()[:32]
-        return cls(columns, orders, waves, header["repeat_limit"], arrays["correlations"], reference, data, identity)
+        return cls(
+            tuple(Column(**_with_tuples(entry)) for entry in header["columns"]),
+            orders,
+            waves,
+            header["repeat_limit"],
+            arrays["correlations"],
+            (CountedTokens if its_format.sealed else PaperCells).from_arrays(arrays),
+            tuple(Link(**_with_tuples(entry)) for entry in header.get("links", ())),
+            header.get("owner_share", cls.owner_share),
+            landmarks_from_arrays(arrays),
+            its_format,
+            data,
+            hashlib.sha256(data).hexdigest()[:32],
+        )
 
 
-def _column(entry: dict) -> Column:
-    sequences: dict = {name: tuple(value) for name, value in entry.items() if isinstance(value, list)}
-    return Column(**(entry | sequences))
+def _with_tuples(entry: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in entry.items()}

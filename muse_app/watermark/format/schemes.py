@@ -27,6 +27,10 @@ class Scheme:
             raise UserError("Log-domain bins belong to the pc scheme only.")
 
     @property
+    def is_papers(self) -> bool:
+        return self.variant in PAPER_VARIANTS
+
+    @property
     def variant(self) -> str:
         """Which score the key's layers are derived for."""
         return self.name + ("-keyed" if self.keyed_positions else "-log" if self.log_bins else "")

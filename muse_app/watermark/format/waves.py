@@ -14,10 +14,10 @@ import numpy as np
 
 from muse_app.arrays import Array, beside, cast, namespace, row_numbers, spans
 from muse_app.watermark.format.canonical import Table, any_values
-from muse_app.watermark.format.keying import Layer
+from muse_app.watermark.format.keying import Keyed
 
 WAVE_SHARE = 0.2  # of the variance of a row's score
-_LANE = -1
+WAVE_LANE = -1
 TEXT_LEVELS = 32
 _BLANK_POSITION = -20.0
 _CHUNK = 512
@@ -35,8 +35,8 @@ class Waves:
     frequencies: np.ndarray
     phases: np.ndarray
 
-    def values(self, layer: Layer) -> np.ndarray:
-        return layer.normals(np.arange(len(self.phases)), _LANE)
+    def values(self, layer: Keyed) -> np.ndarray:
+        return layer.normals(np.arange(len(self.phases)), WAVE_LANE)
 
     def weights(self, table: Table) -> np.ndarray:
         """Each wave's sum over the rows; zero for a wave that needs a column that the table lacks."""

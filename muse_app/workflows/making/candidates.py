@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Collection
 
 import pandas as pd
 
@@ -24,14 +25,14 @@ class Candidates:
     """A queue that can be looked into. It reports progress as rows drawn of `expected`."""
 
     def __init__(self, generator: Generator, progress: Progress, expected: int) -> None:
-        self._sampler = generator if isinstance(generator, Sampler) else ObjectSampler(generator)
+        self.sampler = generator if isinstance(generator, Sampler) else ObjectSampler(generator)
         self._progress, self.expected = progress, expected
         self._waiting: list[Batch] = []
         self._drawn, self._in_memory = 0, False
         self.sampling_seconds = 0.0
 
     def peek(self, count: int) -> Batch:
-        largest = 2 * self._sampler.batch_rows
+        largest = 2 * self.sampler.batch_rows
         while (missing := count - sum(map(len, self._waiting))) > 0:
             self._progress.update(_STAGE, self._drawn / self.expected)
             # Requests start small, so that progress shows at once. Their sizes follow from counts and never from
@@ -47,13 +48,19 @@ class Candidates:
         self._waiting = [rest] if len(rest) else []
         return rows
 
+    def given(self, given: pd.DataFrame) -> Batch:
+        """One row for each row of context. These never wait in the queue."""
+        self._progress.stop_if_cancelled()
+        rows = self.sampler.draw_given(given)
+        return rows.in_memory() if self._in_memory else rows
+
     def leave_the_gpu(self) -> None:
         """Keep the waiting rows, and all later ones, in memory."""
         self._waiting, self._in_memory = [rows.in_memory() for rows in self._waiting], True
 
     def _draw(self, count: int) -> None:
         started = time.perf_counter()
-        rows = self._sampler.draw(count)
+        rows = self.sampler.draw(count)
         self._waiting.append(rows.in_memory() if self._in_memory else rows)
         self.sampling_seconds += time.perf_counter() - started
         self._drawn += len(rows)
@@ -61,17 +68,27 @@ class Candidates:
 
 def cells_of(rows: Batch, profile: Profile) -> Table:
     """What `profile.read` gives for the rows' frame, but lying where the rows do."""
-    coded = rows.cells
-    if not isinstance(coded, Coded) or not set(profile.column_names) <= set(coded.table):
+    coded, learnt = rows.cells, profile.columns[: profile.learnt]
+    if not isinstance(coded, Coded) or any(column.name not in coded.table for column in learnt):
         return profile.read(rows.frame())
 
     def cells(column: Column) -> Cells:
-        return Cells(column, _canonical(coded, column))
+        return Cells(column, canonical(coded, column))
 
-    return list(each(cells, profile.columns, coded.table[profile.columns[0].name]))
+    return [*each(cells, learnt, coded.slots[0]), *[None] * (len(profile.columns) - len(learnt))]
 
 
-def _canonical(rows: Coded, column: Column) -> Array:
+def cells_in(frame: pd.DataFrame, profile: Profile, wanted: Collection[int] | None = None) -> Table:
+    """The cells of those of the profile's columns that the frame has, or of the `wanted` among them."""
+    return [
+        ParsedColumn(frame[column.name]).read_or_blank(column)
+        if column.name in frame and (wanted is None or index in wanted)
+        else None
+        for index, column in enumerate(profile.columns)
+    ]
+
+
+def canonical(rows: Coded, column: Column) -> Array:
     values, codec = rows.table[column.name], rows.codec.codecs[column.name]
     if isinstance(codec, CategoryCodec):
         if column.kind == "text":

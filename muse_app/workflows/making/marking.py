@@ -1,83 +1,134 @@
-"""From a generator's candidates to blocks of marked rows."""
+"""From a generator's candidates to finished, marked rows."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, pairwise
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from muse_app.arrays import Array, beside
+from muse_app.arrays import beside
 from muse_app.generators.devices import is_out_of_memory
 from muse_app.generators.protocol import Generator
-from muse_app.generators.sampling.sampler import Sampler
+from muse_app.generators.sampling.batch import Batch
 from muse_app.progress import Progress
-from muse_app.watermark.embed.calibration import Demand, Strength, calibrate
+from muse_app.watermark.embed.calibration import FEWEST_CANDIDATES, Demand, Strength, calibrate
 from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.embed.usage import Usage
 from muse_app.watermark.format.canonical import Table
-from muse_app.workflows.making.candidates import Candidates, cells_of
+from muse_app.workflows.making.candidates import Candidates, cells_in, cells_of
+from muse_app.workflows.making.sealing import Sealer
 
 BLOCK_ROWS = 32_768
-"""Rows selected together. Masking starts afresh in each block, so the last rows of a huge table are marked as
-strongly as the first, and memory does not grow."""
+"""Rows selected together. Memory does not grow past one block."""
 _BLOCK_CELLS = 800_000  # of marked rows: a wide table has shorter blocks
+_MEASURED_ROWS, _MEASURED_GROWTH = 1_000, 8  # fewer rows say little; and how much longer a release grows unmeasured
 
 Result = TypeVar("Result")
 
 
-def unmarked_blocks(generator: Generator, rows: int, progress: Progress) -> Iterator[pd.DataFrame]:
-    queue = Candidates(generator, progress, rows)
-    for start in range(0, rows, BLOCK_ROWS):
-        yield queue.take(min(BLOCK_ROWS, rows - start)).frame()
+class Marker:
+    """One learnt table's mark in one release. With no `mark` the rows are plain.
 
-
-class MarkedRows:
-    """A marked table in the making. Creating it works out the `strength` on the first rows; iterating gives blocks."""
+    `expected` is about how many rows the release will have of this table. `strength` is worked out on the first rows.
+    It falls where later ones turn out weaker, as they do when a table of little variety uses up its tokens.
+    """
 
     def __init__(
         self,
         generator: Generator,
-        mark: Mark,
-        rows: int,
+        mark: Mark | None,
         demand: Demand,
         rng: np.random.Generator,
         progress: Progress,
         candidates: int | None = None,
         most_candidates: int | None = None,
+        expected: int = 0,
     ) -> None:
-        self._mark, self._rows, self._rng, self._progress = mark, rows, rng, progress
-        self.queue = Candidates(generator, progress, rows * (candidates or 8))
-        self._block = max(min(BLOCK_ROWS, _BLOCK_CELLS // len(mark.profile.columns)), 1)
+        self._mark, self._demand, self._rng, self._progress = mark, demand, rng, progress
+        self._candidates, self._most_candidates = candidates, most_candidates
+        self.queue = Candidates(
+            generator, progress, max(expected, 1) * (candidates or FEWEST_CANDIDATES if mark else 1)
+        )
+        self._usage, self._made, self._measured = Usage(expected), 0, 0
+        self._block_rows = max(min(BLOCK_ROWS, _BLOCK_CELLS // len(mark.profile.columns)), 1) if mark else BLOCK_ROWS
+        self.strength: Strength | None = None
 
-        def first_block() -> tuple[Strength, pd.DataFrame]:
-            # Masking and balancing weaken a longer block more, so only a whole block shows the strength.
-            size = min(rows, self._block)
-            strength, winners = calibrate(mark, self._peek, size, demand, rng, progress, candidates, most_candidates)
-            return strength, self._take(winners, strength.candidates)
+    def blocks(self, n: int) -> Iterator[pd.DataFrame]:
+        """The first block is made at once, so that `strength` is known before any is written."""
+        self._usage.rows = max(self._usage.rows, n)
+        blocks = (self._block(end - start, None, None) for start, end in self._bounds(n))
+        return chain([next(blocks)], blocks)
 
-        self.strength, self._first = self._where_it_fits(first_block)
-        self.queue.expected = rows * self.strength.candidates
+    def rows(self, n: int, given: pd.DataFrame | None = None, fixed: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Finished rows, one for each row of `given` and in its order. `fixed` holds cells that the caller has settled,
+        such as the parent's id, which the mark may read. They follow the generator's own."""
+        self._usage.rows = max(self._usage.rows, n)
+        blocks = [
+            self._block(end - start, *(None if each is None else each.iloc[start:end] for each in (given, fixed)))
+            for start, end in self._bounds(n)
+        ]
+        return pd.concat(blocks, ignore_index=True) if len(blocks) > 1 else blocks[0]
 
-    def __iter__(self) -> Iterator[pd.DataFrame]:
-        yield self._first
-        for start in range(len(self._first), self._rows, self._block):
-            yield self._where_it_fits(partial(self._next_block, min(self._block, self._rows - start)))
+    def _bounds(self, n: int) -> Iterator[tuple[int, int]]:
+        count = max(-(-n // self._block_rows), 1)
+        return pairwise(n * each // count for each in range(count + 1))
 
-    def frame(self) -> pd.DataFrame:
-        return pd.concat(list(self), ignore_index=True)
+    def _block(self, n: int, given: pd.DataFrame | None, fixed: pd.DataFrame | None) -> pd.DataFrame:
+        settled = pd.DataFrame(index=range(n)) if fixed is None else fixed.reset_index(drop=True)
+        mark, free = self._mark, given is None and fixed is None
+        if mark is None or not n:
+            batch = self.queue.take(n) if given is None else self.queue.given(given)
+            return self.queue.sampler.finish(batch.frame(), settled)
+        made: list[pd.DataFrame] = []
 
-    def _next_block(self, rows: int) -> pd.DataFrame:
-        count = self.strength.candidates
-        return self._take(self._mark.select(self._peek(rows * count), count, self._rng, self._progress), count)
+        def make(count: int) -> Table:
+            if self.strength is None:
+                self._usage = Usage(self._usage.rows)
+            chosen = self._where_it_fits(lambda: self._chosen(mark, n, count, given, settled, free))
+            made[:] = [
+                Sealer(self.queue.sampler, mark, self._usage, self._rng, self._progress).finished(chosen, settled)
+            ]
+            return cells_in(made[0], mark.profile) if measuring else []
 
-    def _peek(self, count: int) -> Table:
-        return cells_of(self.queue.peek(count), self._mark.profile)
+        self._made += n
+        is_due = self._made >= min(self._usage.rows, _MEASURED_GROWTH * self._measured) > self._measured
+        measuring = self.strength is None or (is_due and n >= _MEASURED_ROWS)
+        if measuring:
+            self._measure(mark, make, n)
+        assert self.strength
+        if not measuring:
+            make(self.strength.candidates)
+        if given is None:
+            self.queue.take(n * self.strength.candidates)
+        return made[0]
 
-    def _take(self, winners: Array, candidates: int) -> pd.DataFrame:
-        return self.queue.take(len(winners) * candidates)[winners].frame()
+    def _measure(self, mark: Mark, make: Callable[[int], Table], n: int) -> None:
+        before, self._measured = self.strength, self._made
+        count = before.candidates if before else self._candidates
+        found = calibrate(mark, make, n, self._demand, self._rng, self._progress, count, self._most_candidates)
+        self.queue.expected = max(self._usage.rows, n) * found.candidates
+        if before:
+            # Where a late block is too weak by itself, the whole table still holds the early ones.
+            excerpt = before.excerpt_rows and max(before.excerpt_rows, found.excerpt_rows or max(self._usage.rows, n))
+            found = replace(found, excerpt_rows=excerpt, row_z=min(before.row_z or 0, found.row_z or 0))
+        self.strength = found
+
+    def _chosen(
+        self, mark: Mark, n: int, count: int, given: pd.DataFrame | None, settled: pd.DataFrame, free: bool
+    ) -> Batch:
+        batch = (
+            self.queue.peek(n * count) if given is None else self.queue.given(given.iloc[np.arange(n).repeat(count)])
+        )
+        if count == 1:
+            return batch
+        shared = None if settled.empty else cells_in(settled, mark.profile)
+        kept = mark.select(cells_of(batch, mark.profile), count, self._rng, self._progress, self._usage, shared)
+        # Masking leaves the rows that were counted first with the most evidence. Any stretch must get its share.
+        return batch[kept[beside(self._rng.permutation(n), kept)] if free and mark.scoring.repeat_limit else kept]
 
     def _where_it_fits(self, work: Callable[[], Result]) -> Result:
         """A block cannot shrink, since the strength was measured at its size. One too large for the GPU leaves it."""
@@ -88,57 +139,3 @@ class MarkedRows:
                 raise
         self.queue.leave_the_gpu()
         return work()
-
-
-class Marker:
-    """One learnt table's mark in one release. With no `mark` the rows are plain. `expected` is about how many rows
-    the release will have of this table. `strength` is worked out on the first rows."""
-
-    def __init__(
-        self,
-        sampler: Sampler,
-        mark: Mark | None,
-        demand: Demand,
-        rng: np.random.Generator,
-        progress: Progress,
-        candidates: int | None = None,
-        most_candidates: int | None = None,
-        expected: int = 0,
-    ) -> None:
-        self._sampler, self._mark, self._demand, self._rng, self._progress = sampler, mark, demand, rng, progress
-        self._candidates, self._most = candidates, most_candidates
-        self._queue = Candidates(sampler, progress, max(expected, 1) * (8 if mark else 1))
-        self.strength: Strength | None = None
-
-    def blocks(self, n: int) -> Iterator[pd.DataFrame]:
-        """The first block is made at once, so that `strength` is known before any is written."""
-        blocks = (self.rows(min(BLOCK_ROWS, n - start)) for start in range(0, n, BLOCK_ROWS))
-        return chain([next(blocks)], blocks)
-
-    def rows(self, n: int, given: pd.DataFrame | None = None, fixed: pd.DataFrame | None = None) -> pd.DataFrame:
-        """Finished rows, one for each row of `given`, in its order, and then the columns of `fixed`."""
-        drawn = {}
-
-        def peek(count: int) -> Table:
-            assert self._mark
-            repeats = np.repeat(np.arange(n), count // n)
-            drawn[0] = self._queue.peek(count) if given is None else self._sampler.draw_given(given.iloc[repeats])
-            return cells_of(drawn[0], self._mark.profile)
-
-        if self._mark is None:
-            chosen = self._queue.take(n) if given is None else self._sampler.draw_given(given)
-        else:
-            if self.strength is None:
-                self.strength, winners = calibrate(
-                    self._mark, peek, n, self._demand, self._rng, self._progress, self._candidates, self._most
-                )
-            else:
-                count = self.strength.candidates
-                winners = self._mark.select(peek(n * count), count, self._rng, self._progress)
-            chosen = drawn[0][winners]
-            if given is None:
-                self._queue.take(len(drawn[0]))
-            else:
-                chosen = chosen[beside(np.argsort(chosen.groups), winners)]
-        rows = self._sampler.finish(chosen.frame())
-        return rows if fixed is None else rows.assign(**fixed.reset_index(drop=True))

@@ -13,7 +13,7 @@ from muse_app.library import library as library_module
 from muse_app.progress import Progress
 from muse_app.watermark.embed.calibration import Demand
 from muse_app.watermark.embed.selection import Mark
-from muse_app.workflows.making.marking import MarkedRows
+from muse_app.workflows.making.marking import Marker
 
 SECRET = bytes(range(32))
 WAIT = 30_000
@@ -37,7 +37,7 @@ class Suspects:
 
     def rows(self, count=200, recipient="Acme Ltd"):
         mark = Mark(self._profile, SECRET, recipient=recipient)
-        return MarkedRows(self._toy, mark, count, Demand(), np.random.default_rng(0), Progress(), 16).frame()
+        return Marker(self._toy, mark, Demand(), np.random.default_rng(0), Progress(), 16).rows(count)
 
     def save(self, name, *frames):
         pd.concat(frames).to_csv(self.folder / name, index=False)

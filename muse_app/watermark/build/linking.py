@@ -1,0 +1,205 @@
+"""Choosing the seal's links: which cells are chosen by themselves, and the context that each is read with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from muse_app.progress import Progress
+from muse_app.watermark.build.ordering import entropy
+from muse_app.watermark.format.canonical import Cells, ParsedColumn
+from muse_app.watermark.format.hashing import mix
+from muse_app.watermark.format.links import Draws, Link
+from muse_app.watermark.options import Options
+
+TRIAL_DRAWS = 256
+_PLACE_DRAWS, _MOST_PLACES = 256, 4  # draws are shared among the links of a kind
+_INVENTED_DRAWS, _MOST_INVENTED = 384, 6
+_DRAWS_RANGE = (64, 128)
+_CODE_DRAWS, _ROW_DRAWS = 64, 8
+_TRIED_PLACES = 16
+_SEALED_SHARE = 1 / 3  # of the learnt columns at most: the rare tokens, which outlast edits, need the others
+_WORTHWHILE, _ENOUGH = 0.7, 5.0  # squared gains: of one link, and of a seal that needs no codes
+_PLANNED_ROWS, _FRESH = 100_000, 0.9  # in a release of this size, this share of the rows should find a context unused
+_LONGEST_CONTEXT, _WEIGHED_COLUMNS, _WEIGHED_ROWS = 12, 24, 8_000
+_REUSE_PENALTY = 0.7
+
+
+@dataclass(frozen=True)
+class Trial:
+    """TRIAL_DRAWS `cells` for each of some rows. `moved` are the other columns that rules change with this one, and
+    `kept` is the share of draws that the generator lets stand."""
+
+    cells: pd.Series
+    moved: Collection[str] = ()
+    kept: float = 1.0
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A column whose cells the generator can draw again, one by one. Offers of codes come in the network's order, and
+    those of invented cells in the inventor's. `bins` is the number of codes that a place stays inside."""
+
+    source: Draws
+    column: str
+    trial: Callable[[], Trial]
+    bins: int = 1
+    is_rare: bool = False  # so many values, each given once, that no context is needed
+
+
+@dataclass
+class Seal:
+    """`moved` are the columns that change after the rows are chosen, and `replaced` those that keep nothing."""
+
+    links: list[Link] = field(default_factory=list)
+    strength: float = 0.0  # the sum of the links' squared gains in the average row
+    moved: set[int] = field(default_factory=set)
+    replaced: set[int] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class _Tried:
+    offer: Offer
+    index: int
+    moved: frozenset[int]
+    kept: float
+    drawn: Cells
+
+    def options(self, draws: int) -> Options:
+        return Options.of(self.drawn.fine.reshape(-1, TRIAL_DRAWS)[:, :draws])
+
+    @property
+    def strength(self) -> float:
+        return float(np.square(self.options(_DRAWS_RANGE[0]).gains).mean()) * self.kept**2
+
+
+class Linker:
+    """`table` holds unmarked rows with their invented cells, and `fixed` the columns that are settled before a row is
+    drawn. `has_variety` says whether the learnt columns would still give rare tokens without some of them."""
+
+    def __init__(
+        self, table: list[Cells], fixed: Collection[int], has_variety: Callable[[set[int]], bool], progress: Progress
+    ) -> None:
+        self._table, self._fixed, self._has_variety, self._progress = table, set(fixed), has_variety, progress
+        self._places = {cells.column.name: index for index, cells in enumerate(table)}
+        self._learnt = {index for index, cells in enumerate(table) if not cells.column.invented}
+        self._entropies = [entropy(cells.fine[:_WEIGHED_ROWS]) for cells in table]
+        self._most_moved = max(round(_SEALED_SHARE * len(self._learnt)), 1)
+
+    def seal(self, offers: Sequence[Offer], on_rows: bool) -> Seal:
+        """With `on_rows`, a link on the fixed columns chooses among the candidates, in place of rare tokens."""
+        offers = [offer for offer in offers if offer.column in self._places]
+        placed, invented = self._placed(offers), self._invented(offers)
+        best = self._sealed([], placed, invented, on_rows)
+        tail: list[_Tried] = []
+        for offer in reversed([] if on_rows else [offer for offer in offers if offer.source == "code"]):
+            if best.strength >= _ENOUGH:
+                break
+            tail.insert(0, self._try(offer))
+            replaced = set().union(*(each.moved for each in tail))
+            if len(replaced) > self._most_moved or not self._has_variety(replaced):
+                break
+            others = [each for each in placed if not each.moved & replaced]
+            seal = self._sealed(tail, others, invented, on_rows)
+            best = seal if seal.strength > best.strength + _WORTHWHILE else best
+        return best
+
+    def _placed(self, offers: Sequence[Offer]) -> list[_Tried]:
+        wanted = [offer for offer in offers if offer.source == "place"]
+        spare = {offer: self._entropies[self._places[offer.column]] - np.log2(offer.bins) for offer in wanted}
+        tried = [self._try(offer) for offer in sorted(wanted, key=spare.__getitem__, reverse=True)[:_TRIED_PLACES]]
+        chosen: list[_Tried] = []
+        moved: set[int] = set()
+        for each in sorted(tried, key=lambda each: -each.strength / len(each.moved) ** 0.5):
+            more = moved | each.moved
+            fits = not chosen or (len(more) <= self._most_moved and self._has_variety(more))
+            if each.strength >= _WORTHWHILE and fits and not moved & each.moved and len(chosen) < _MOST_PLACES:
+                chosen.append(each)
+                moved = more
+        return chosen
+
+    def _invented(self, offers: Sequence[Offer]) -> list[_Tried]:
+        tried = [self._try(offer) for offer in offers if offer.source == "invented"]
+        ranked = sorted(tried, key=lambda each: (each.offer.is_rare, each.strength), reverse=True)
+        best = {each.index for each in ranked[:_MOST_INVENTED] if each.strength >= _WORTHWHILE}
+        return [each for each in tried if each.index in best]
+
+    def _try(self, offer: Offer) -> _Tried:
+        self._progress.stop_if_cancelled()
+        trial, index = offer.trial(), self._places[offer.column]
+        moved = frozenset({index, *(self._places[name] for name in trial.moved if name in self._places)})
+        drawn = ParsedColumn(trial.cells).read_or_blank(self._table[index].column)
+        return _Tried(offer, index, moved, trial.kept, drawn)
+
+    def _sealed(self, tail: list[_Tried], placed: list[_Tried], invented: list[_Tried], on_rows: bool) -> Seal:
+        """The links in the order in which they are chosen. A context holds only cells that are final by then."""
+        seal = Seal(replaced=set().union(*(each.moved for each in tail)))
+        seal.moved = seal.replaced.union(*(each.moved for each in placed))
+        settled = self._fixed | self._learnt - seal.moved
+        if on_rows and (columns := sorted(self._learnt - seal.moved)):
+            self._add_row_link(seal, columns)
+        for each, draws in _with_draws(tail, placed, invented):
+            self._progress.stop_if_cancelled()
+            options = each.options(draws)
+            usable = settled | self._learnt if each.offer.source == "invented" else settled
+            context, fresh = ((), 1.0) if each.offer.is_rare else self._context(each, options, usable, seal)
+            levels = each.drawn.levels.reshape(-1, TRIAL_DRAWS)[:, :draws]
+            gains = self._by_level(each.index, levels, options.gains * fresh * each.kept)
+            self._add(seal, Link(each.offer.source, (each.index,), context, draws, gains))
+            settled = settled | {each.index}
+        return seal
+
+    def _add_row_link(self, seal: Seal, columns: list[int]) -> None:
+        digests = np.sum([self._table[index].fine for index in columns], axis=0)
+        options = Options.of(np.random.default_rng(0).choice(digests, (_WEIGHED_ROWS // _ROW_DRAWS, _ROW_DRAWS)))
+        context, fresh = self._fresh_context(np.zeros(len(digests), np.int64), 1, self._fixed, seal)
+        gains = (round(float(options.gains.mean()) * fresh, 3),) * len(self._table[columns[0]].column.shares)
+        self._add(seal, Link("row", tuple(columns), context, _ROW_DRAWS, gains))
+
+    def _add(self, seal: Seal, link: Link) -> None:
+        seal.links.append(link)
+        seal.strength += float(np.square(link.gains) @ self._table[link.columns[0]].column.shares)
+
+    def _context(self, each: _Tried, options: Options, usable: set[int], seal: Seal) -> tuple[tuple[int, ...], float]:
+        values = self._table[each.index].values
+        bins = pd.Series(values).rank(method="min").fillna(0).to_numpy(np.int64) * each.offer.bins // (len(values) + 1)
+        allowance = np.square(options.gains).sum() / max((np.square(options.gains) / options.allowances).sum(), 1e-9)
+        return self._fresh_context(mix(bins), max(allowance, 1), usable, seal)
+
+    def _fresh_context(
+        self, digests: np.ndarray, allowance: float, usable: set[int], seal: Seal
+    ) -> tuple[tuple[int, ...], float]:
+        """The fewest columns that keep most rows within their allowance, and the share that they keep."""
+        used = {index for link in seal.links for index in (*link.columns, *link.context)}
+        appeal = {index: _REUSE_PENALTY if index in used else 1 for index in usable}
+        left = sorted(sorted(usable), key=lambda index: -self._entropies[index] * appeal[index])[:_WEIGHED_COLUMNS]
+        context: list[int] = []
+        while True:
+            codes, _ = pd.factorize(digests)
+            others = np.bincount(codes)[codes] - 1
+            fresh = float(np.minimum(allowance / (1 + others * _PLANNED_ROWS / len(codes)), 1).mean())
+            if (fresh >= _FRESH and context) or not left or len(context) == _LONGEST_CONTEXT:
+                # Most releases are far smaller than the one planned for, and find more of their contexts unused.
+                return tuple(context), fresh**0.5
+            rows = np.argsort(np.where(others > 0, codes, len(codes)), kind="stable")[:_WEIGHED_ROWS]
+            known = entropy(digests[rows])
+            gains = {index: entropy(digests[rows] + self._table[index].fine[rows]) - known for index in left}
+            context.append(max(left, key=lambda index: gains[index] * appeal[index]))
+            left.remove(context[-1])
+            digests = digests + self._table[context[-1]].fine
+
+    def _by_level(self, index: int, levels: np.ndarray, gains: np.ndarray) -> tuple[float, ...]:
+        """The mean gain of the rows whose draws fall on each level. A level seldom seen gets the mean of all."""
+        count, draws = len(self._table[index].column.shares), levels.shape[1]
+        sums = np.bincount(levels.ravel(), gains.repeat(draws), count) + gains.mean() * draws / 4
+        means = sums / (np.bincount(levels.ravel(), minlength=count) + draws / 4)
+        return (*means[:-1].round(3).tolist(), 0.0)
+
+
+def _with_draws(tail: list[_Tried], placed: list[_Tried], invented: list[_Tried]) -> Iterator[tuple[_Tried, int]]:
+    yield from ((each, _CODE_DRAWS) for each in tail)
+    yield from ((each, max(_PLACE_DRAWS // len(placed), _DRAWS_RANGE[0])) for each in placed)
+    yield from ((each, int(np.clip(_INVENTED_DRAWS // len(invented), *_DRAWS_RANGE))) for each in invented)

@@ -1,0 +1,59 @@
+"""The seal: of several draws of one cell, keep the one whose link the key scores best."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from muse_app.watermark.embed.usage import Usage
+from muse_app.watermark.format.canonical import Table
+from muse_app.watermark.format.hashing import mix
+from muse_app.watermark.format.keying import Keyed
+from muse_app.watermark.format.links import FIRST_LANE, Link, summed
+from muse_app.watermark.options import Options
+
+_USAGE_BITS = 22
+_BEST_DRAWS_UP_TO, _FEWEST_DRAWS = 100_000, 64
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """Chooses for one link in some rows: `contexts` are the digests of theirs, and `uses` how often each was used."""
+
+    lane: int
+    values: Keyed
+    contexts: np.ndarray
+    uses: np.ndarray
+
+    @classmethod
+    def of(
+        cls, links: tuple[Link, ...], number: int, values: Keyed, table: Table, usage: Usage, bins: np.ndarray | int = 0
+    ) -> Chooser:
+        """`table` has the rows' cells so far. A context is used afresh in each of the `bins` that draws stay inside."""
+        contexts, lane = summed(table, links[number].context), FIRST_LANE + number
+        counted = usage.earlier(lane, mix(contexts + bins), _USAGE_BITS) if links[number].context else contexts * 0
+        return cls(lane, values, contexts, counted)
+
+    def ranked(self, digests: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+        """From a row of the draws' digests for each of `rows`: the places of the best draw and of the next best value.
+
+        A value drawn c times competes as the best of c normals would, so over keys the winner is distributed exactly
+        as a single draw. A row whose context has had its allowance takes its first draws, which no key has seen.
+        """
+        options = Options.of(digests)
+        values = self.values.normals((digests + self.contexts[rows, None]).take(options.places), self.lane)
+        often = np.flatnonzero(options.counts > 1)
+        values[often] = special.ndtri_exp(special.log_ndtr(values[often].astype(float)) / options.counts[often])
+        scores = np.full(digests.shape, -np.inf, np.float32)
+        scores.put(options.places, values)
+        best = scores.argmax(axis=1)
+        scores[np.arange(len(best)), best] = -np.inf
+        fresh = self.uses[rows] < options.allowances
+        return np.where(fresh[:, None], np.column_stack([best, scores.argmax(axis=1)]), [0, 1])
+
+
+def draws_for(link: Link, usage: Usage) -> int:
+    """A very long release takes fewer draws, for speed. They gain about a sixth less."""
+    return link.draws if usage.rows <= _BEST_DRAWS_UP_TO else min(link.draws, _FEWEST_DRAWS)

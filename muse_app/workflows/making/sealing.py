@@ -1,0 +1,107 @@
+"""Sealing chosen rows: the generator draws single cells again, and the mark picks among the draws."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from muse_app.arrays import spans
+from muse_app.generators.sampling.batch import Batch, Coded
+from muse_app.generators.sampling.redrawing import Redrawer
+from muse_app.generators.sampling.sampler import Sampler
+from muse_app.progress import Progress
+from muse_app.watermark.embed.sealing import draws_for
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.embed.usage import Usage
+from muse_app.watermark.format.canonical import Cells, ParsedColumn, Table
+from muse_app.watermark.parallel import each
+from muse_app.workflows.making.candidates import canonical, cells_in
+
+_CHUNK_DRAWS = 32_768  # these stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Sealer:
+    """Works in memory, on the winners alone, so it gives the same bits wherever they were drawn."""
+
+    sampler: Sampler
+    mark: Mark
+    usage: Usage
+    rng: np.random.Generator
+    progress: Progress
+
+    def finished(self, chosen: Batch, fixed: pd.DataFrame) -> pd.DataFrame:
+        """The rows with their learnt cells sealed, and their invented ones made and sealed."""
+        profile, redrawer = self.mark.profile, self.sampler.redrawer
+        if redrawer and self.mark.links("code", "place"):
+            chosen = chosen.in_memory()
+            assert isinstance(chosen.cells, Coded)
+            settled = cells_in(fixed, profile)
+            rows = self._places(redrawer, self._codes(redrawer, chosen.cells, settled), settled)
+            chosen = replace(chosen, cells=rows)
+        links = self.mark.links("invented")
+        numbers = {profile.columns[link.columns[0]].name: number for number, link in links.items()}
+
+        def choose(name: str, options: pd.Series, settled: pd.DataFrame) -> np.ndarray:
+            self.progress.stop_if_cancelled()
+            link = links[numbers[name]]
+            table = cells_in(settled, profile, link.context)
+            digests = ParsedColumn(options).read_or_blank(profile.columns[link.columns[0]]).fine
+            table[link.columns[0]] = Cells(profile.columns[link.columns[0]], digests[: len(settled)])
+            return self.mark.chooser(numbers[name], table, self.usage).ranked(digests.reshape(len(settled), -1))[:, 0]
+
+        draws = {name: draws_for(links[number], self.usage) for name, number in numbers.items()}
+        return self.sampler.finish(chosen.frame(), fixed, choose, draws)
+
+    def _codes(self, redrawer: Redrawer, before: Coded, settled: Table) -> Coded:
+        """Each code is drawn given those before it, so only the last one makes a row that rules can judge."""
+        rows = before
+        for number in self.mark.links("code"):
+            name, values, codes = self._ranked(redrawer, rows, number, settled)
+            slots = rows.slots.copy()
+            slots[redrawer.slot(name)] = codes[:, 0]
+            rows = replace(rows, table=rows.table | {name: values[:, 0]}, slots=slots)
+        return before if rows is before else redrawer.settled(rows, before)[0]
+
+    def _places(self, redrawer: Redrawer, rows: Coded, settled: Table) -> Coded:
+        """Where the best draw breaks a rule or copies a real row, the next best is tried."""
+        for number in self.mark.links("place"):
+            name, values, _ = self._ranked(redrawer, rows, number, settled)
+            after, passed = redrawer.settled(replace(rows, table=rows.table | {name: values[:, 0]}), rows)
+            if not passed.all():
+                second = np.where(passed, values[:, 0], values[:, 1])
+                after, _ = redrawer.settled(replace(rows, table=rows.table | {name: second}), rows)
+            rows = after
+        return rows
+
+    def _ranked(
+        self, redrawer: Redrawer, rows: Coded, number: int, settled: Table
+    ) -> tuple[str, np.ndarray, np.ndarray]:
+        """The link's column, and each row's two best values for it with their codes."""
+        profile, link = self.mark.profile, self.mark.profile.links[number]
+        column, draws = profile.columns[link.columns[0]], draws_for(link, self.usage)
+        name, own_codes, table = column.name, rows.slots[redrawer.slot(column.name)], list(settled)
+        for index in (*link.columns, *link.context):
+            table[index] = table[index] or Cells(profile.columns[index], canonical(rows, profile.columns[index]))
+        chooser = self.mark.chooser(number, table, self.usage, own_codes if link.source == "place" else 0)
+        chances = redrawer.chances_of(rows, name) if link.source == "code" else None
+
+        def ranked(work: tuple[slice, np.random.Generator]) -> tuple[np.ndarray, np.ndarray]:
+            span, rng = work
+            self.progress.stop_if_cancelled()
+            if chances is None:
+                codes, drawn = own_codes[span, None], redrawer.places(rows[span], name, draws, rng)
+            else:
+                codes, drawn = redrawer.codes(rows, name, chances[span], draws, rng)
+            best = chooser.ranked(Cells(column, canonical(drawn, column)).fine.reshape(-1, draws), span)
+            options = drawn.table[name].reshape(-1, draws)
+            return np.take_along_axis(options, best, 1), np.take_along_axis(
+                np.broadcast_to(codes, options.shape), best, 1
+            )
+
+        chunks = list(spans(own_codes, _CHUNK_DRAWS // draws))
+        work = list(zip(chunks, self.rng.spawn(len(chunks)), strict=True))
+        values, codes = zip(*each(ranked, work, np.empty((len(own_codes) * draws // 8, 0))), strict=True)
+        return name, np.concatenate(values), np.concatenate(codes)
