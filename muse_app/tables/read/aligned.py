@@ -52,7 +52,8 @@ def aligned_tables(lines: Sequence[Line], progress: Progress) -> Iterator[dict[i
         top = max(taken, start - LEAST_LINES)
         first = next((at + 1 for at in reversed(range(top, start + edge)) if not _fits(lines[at], columns)), top)
         last = next((at for at in range(end - edge, end) if not _fits(lines[at], columns)), end)
-        body = lines[first:last]
+        beyond = [at for at in range(first, last) if lines[at].words[-1].end > columns[1][0]]
+        body = lines[beyond[0] : beyond[-1] + 1]
         header = next((line for line in body if 2 * len(line.words) > len(columns)), body[0])
         is_header = all(sort_of(word.text) in ("text", "blank") for word in header.words)
         starts = [start for start, _ in _columns(body, header if is_header else None)]

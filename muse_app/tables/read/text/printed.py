@@ -73,7 +73,8 @@ def _separated(lines: dict[int, str], separator: str, progress: Progress) -> Ite
         progress.stop_if_cancelled()
         table = dict(row for _, row in run)
         least = LEAST_LINES if separator in ",;" else 2 + (width == 2)
-        if width > 1 and len(table) >= least and (separator in "|\t" or not all(map(_is_prose, table.values()))):
+        is_prose = separator in ",;" and 2 * sum(map(_is_prose, table.values())) >= len(table)
+        if width > 1 and len(table) >= least and not is_prose:
             yield {number: [cell.strip() for cell in row] for number, row in table.items()}
 
 
