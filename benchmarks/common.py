@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from benchmarks.data import Case
 from muse_app.generators.protocol import Generator
 from muse_app.progress import Progress
 from muse_app.watermark.detect.detection import Claimant, Detection, detect
@@ -15,6 +16,7 @@ from muse_app.watermark.format.profile import Profile
 from muse_app.workflows.making.marking import Marker
 
 PAPER_RATE = 1e-3
+NAMES = [f"Recipient {number}" for number in range(1_000)]
 
 
 def key(number: int) -> bytes:
@@ -39,6 +41,23 @@ def marked(
 def check(frame: pd.DataFrame, profile: Profile, secret: bytes, rate: float, names: Sequence[str] = ()) -> Detection:
     """The app's own verdict: columns are matched, and every scheme and window is tried and paid for."""
     return detect([frame], [profile], [Claimant(secret, names)], rate, pictures=False)
+
+
+class Copy:
+    """A recipient's copy as the app makes it by default, of the training size, and checks of it among 1,000 names."""
+
+    def __init__(self, case: Case, number: int, rows: int | None = None, recipient: int | None = None) -> None:
+        place = number if recipient is None else recipient
+        self.case, self.name, self.claimant = case, NAMES[place], Claimant(key(number), NAMES)
+        mark = Mark(case.profile, key(number), recipient=self.name)
+        self.table, self.strength = marked(case.model.sampler(100 + place), mark, rows or len(case.training))
+
+    def check(self, frame: pd.DataFrame, claimant: Claimant | None = None, pictures: bool = False) -> Detection:
+        return detect([frame], [self.case.profile], [claimant or self.claimant], pictures=pictures)
+
+    def is_named(self, found: Detection) -> bool:
+        """Whether its recipient is named, and nobody else."""
+        return [name for _, name in found.recipients] == [self.name]
 
 
 def excerpt(frame: pd.DataFrame, rows: int, rng: np.random.Generator) -> pd.DataFrame:

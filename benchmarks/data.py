@@ -121,6 +121,11 @@ class Case:
     def rows(self, seed: int) -> PoolRows:
         return PoolRows(self.pool, seed)
 
+    def unmarked(self, rows: int, rng: np.random.Generator) -> pd.DataFrame:
+        """Fresh unmarked output, with its invented cells."""
+        sampler = self.model.sampler(int(rng.integers(2**32)))
+        return sampler.finish(sampler.sample(rows))
+
     def typed(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Real or generated rows in the one form that the metrics compare."""
         return Comparable.of_model(self.model).typed(frame, self.name, Progress())
