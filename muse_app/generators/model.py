@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
 from muse_app.arrays import Arrays
-from muse_app.generators.invented.inventor import Recipe
+from muse_app.errors import UserError
+from muse_app.generators.invented.recipe import Recipe
 from muse_app.generators.network import LossCurve
 from muse_app.generators.rules.keeping import Rule
 from muse_app.generators.sampling.conditions import Conditions
@@ -34,7 +35,12 @@ class Source(Protocol):
 
 @dataclass
 class Model:
-    """`columns` are all of the input's, those left out too. `styles` has one for each column of the output."""
+    """`columns` are all of the input's, those left out too. `styles` has one for each column of the output.
+
+    Where rows belong together, each of the `parts` learns one table, and has the profile. If they come out as several
+    tables, `tables` has the styles of each, and `styles` those of the people's. `person` is as `DataPlan` has it.
+    A model with a `refusal` opens, but gives no rows.
+    """
 
     name: str
     kind: str
@@ -46,6 +52,20 @@ class Model:
     losses: LossCurve = field(default_factory=LossCurve)
     notes: list[str] = field(default_factory=list)
     profile: bytes = b""
+    person: str | None = None
+    parts: dict[str, Model] = field(default_factory=dict)
+    tables: dict[str, dict[str, Style]] = field(default_factory=dict)
+    refusal: str | None = None
+
+    @property
+    def profiles(self) -> list[bytes]:
+        """None if the rows cannot carry a mark."""
+        return [model.profile for model in (self, *self.parts.values()) if model.profile]
+
+    @property
+    def outputs(self) -> dict[str, dict[str, Style]]:
+        """The styles of each table that is written."""
+        return self.tables or {self.name: self.styles}
 
     def sampler(
         self,
@@ -55,4 +75,6 @@ class Model:
         progress: Progress | None = None,
     ) -> Sampler:
         """Raises `Infeasible` if the conditions cannot be met. Cancelling `progress` stops the sampler's work."""
+        if self.refusal:
+            raise UserError(self.refusal)
         return self.source.sampler(self, seed, device, conditions or {}, progress or Progress())

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,42 +15,38 @@ import safetensors.numpy
 from muse_app.arrays import Arrays
 from muse_app.atomic import draft
 from muse_app.errors import UserError
-from muse_app.generators.invented.inventor import Recipe
+from muse_app.generators.invented.recipe import Recipe
+from muse_app.generators.linked.source import LinkedSource
 from muse_app.generators.model import Model, Source
 from muse_app.generators.network import LossCurve
 from muse_app.generators.rules.keeping import Rule
 from muse_app.generators.sampling.pool import Pool
 from muse_app.generators.sampling.trained import TrainedSource
 from muse_app.generators.schema.column_types import ColumnEntry, ColumnType
+from muse_app.tables.read.file_kinds import is_pickle
 from muse_app.tables.values.style import Style
 
 FORMAT = "muse-model"
-VERSION = 1
+VERSION = 2
 #: The only classes that a file can name. Files store these names, so they outlast any renaming of the classes.
-SOURCES: dict[str, type[Source]] = {"TrainedSource": TrainedSource, "Pool": Pool}
+SOURCES: dict[str, type[Source]] = {"TrainedSource": TrainedSource, "Pool": Pool, "Linked": LinkedSource}
+_PART = "parts/{}/"
 # safetensors refuses a header of 100 MB, and quoting can double the description's length.
 LONGEST_DESCRIPTION = 45_000_000
 PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".ckpt", ".dill")
-# A pickle's protocol and first opcode, or the folder in which torch.save zips one.
-_PICKLE_START = re.compile(
-    rb"\x80[\x02\x03][c(\]})\x8a]|\x80[\x04\x05]\x95|PK\x03\x04.{26}[^\0]{0,200}data\.pkl", re.DOTALL
-)
 
 
 class BadModelFile(UserError):
     """A file that cannot be used as a generator."""
 
 
-def save_model(model: Model, path: Path) -> None:
-    source, parts = model.source.to_parts()
-    source_class = next(name for name, each in SOURCES.items() if isinstance(model.source, each))
-    description = json.dumps(_describe(model) | {"source_class": source_class, "source": source})
+def save_model(model: Model, path: Path, replace: bool = True) -> None:
+    data, arrays = _describe(model)
+    description = json.dumps(data)
     if len(description) > LONGEST_DESCRIPTION:
         raise BadModelFile("The generator has too many categories to be saved. Leave out the columns with the most.")
-    arrays = {name: np.asarray(part, order="C") for name, part in parts.items()}
-    arrays["profile"] = np.frombuffer(model.profile, dtype=np.uint8)
     metadata = {"format": FORMAT, "version": str(VERSION), "model": description}
-    with draft(Path(path)) as file:
+    with draft(Path(path), replace) as file:
         file.write_bytes(safetensors.numpy.save(arrays, metadata | {"sha256": _checksum(description, arrays)}))
 
 
@@ -75,6 +70,8 @@ def load_model(path: Path) -> Model:
 
 def refuse_pickle(path: Path) -> None:
     """Judge by the name and the first bytes alone. Also refuses a file that cannot be opened."""
+    if path.exists() and not path.is_file() and not path.is_dir():
+        raise BadModelFile(f"Could not open {path.name}: it is not an ordinary file.")
     try:
         with path.open("rb") as file:
             start = file.read(256)
@@ -82,7 +79,7 @@ def refuse_pickle(path: Path) -> None:
         cause = "it is a folder" if path.is_dir() else (error.strerror or "it cannot be read").lower()
         raise BadModelFile(f"Could not open {path.name}: {cause}.") from error
     is_safetensors = start[4:9] == b"\0\0\0\0{"
-    if not is_safetensors and (path.suffix.lower() in PICKLE_SUFFIXES or _PICKLE_START.match(start)):
+    if not is_safetensors and (path.suffix.lower() in PICKLE_SUFFIXES or is_pickle(start)):
         raise BadModelFile(
             f"{path.name} is a Python pickle. Opening one can run any program hidden in it, so MUSE never does. "
             "Export rows from the tool that made it (in SDV: synthesizer.sample(500_000).to_csv('rows.csv', "
@@ -105,31 +102,62 @@ def _checksum(description: str, arrays: Arrays) -> str:
     return digest.hexdigest()
 
 
-def _describe(model: Model) -> dict[str, Any]:
+def _describe(model: Model) -> tuple[dict[str, Any], Arrays]:
+    source, own = model.source.to_parts()
+    arrays = {name: np.asarray(array, order="C") for name, array in own.items()}
+    arrays["profile"] = np.frombuffer(model.profile, dtype=np.uint8)
+    parts = {}
+    for number, (table, part) in enumerate(model.parts.items()):
+        parts[table], theirs = _describe(part)
+        arrays |= {_PART.format(number) + name: array for name, array in theirs.items()}
     return {
         "name": model.name,
         "kind": model.kind,
         "columns": model.columns,
-        "styles": {name: style.to_json() for name, style in model.styles.items()},
+        "styles": _styles_to_json(model.styles),
         "recipes": {name: recipe.to_json() for name, recipe in model.recipes.items()},
         "rules": [asdict(rule) for rule in model.rules],
         "losses": asdict(model.losses),
         "notes": model.notes,
-    }
+        "person": model.person,
+        "parts": parts,
+        "tables": {table: _styles_to_json(styles) for table, styles in model.tables.items()},
+        "refusal": model.refusal,
+        "source_class": next(name for name, each in SOURCES.items() if isinstance(model.source, each)),
+        "source": source,
+    }, arrays
 
 
 def _rebuild(data: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
-    profile = arrays.pop("profile").tobytes()
-    source_class = SOURCES[data["source_class"]]
+    """Version 1 has no person, parts, tables or refusal."""
+    profile, parts = arrays.pop("profile").tobytes(), {}
+    for number, (table, part) in enumerate(data.get("parts", {}).items()):
+        names = [name for name in arrays if name.startswith(_PART.format(number))]
+        parts[table] = _rebuild(part, {name.removeprefix(_PART.format(number)): arrays.pop(name) for name in names})
+    source = SOURCES[data["source_class"]].from_parts(data["source"], arrays)
+    if isinstance(source, LinkedSource):
+        source.models.update({name: parts[name] for name, part in source.layout.parts.items() if not part.listed})
     return Model(
         data["name"],
         data["kind"],
         [ColumnEntry(name, ColumnType(column_type)) for name, column_type in data["columns"]],
-        {name: Style.from_json(style) for name, style in data["styles"].items()},
-        source_class.from_parts(data["source"], arrays),
+        _styles_from_json(data["styles"]),
+        source,
         {name: Recipe.from_json(recipe) for name, recipe in data["recipes"].items()},
         [Rule(**rule) for rule in data["rules"]],
         LossCurve(**data["losses"]),
         data["notes"],
         profile,
+        data.get("person"),
+        parts,
+        {table: _styles_from_json(styles) for table, styles in data.get("tables", {}).items()},
+        data.get("refusal"),
     )
+
+
+def _styles_to_json(styles: dict[str, Style]) -> dict[str, Any]:
+    return {name: style.to_json() for name, style in styles.items()}
+
+
+def _styles_from_json(data: dict[str, Any]) -> dict[str, Style]:
+    return {name: Style.from_json(style) for name, style in data.items()}

@@ -15,7 +15,8 @@ from muse_app.generators.schema.column_types import MODELLED
 from muse_app.library.library import Library
 from muse_app.progress import Progress
 from muse_app.workflows.checking.screening import refuse_marked
-from muse_app.workflows.train import check_output, profile_and_save, read_largest_sheet
+from muse_app.workflows.outputs import check_output
+from muse_app.workflows.train import profile_and_save, read_largest_sheet
 
 # What the official code writes in place of a category that is missing.
 MISSING = "nan"
@@ -29,6 +30,7 @@ def import_tabsyn(
     seed: int = 0,
     device: str = "auto",
     library: Library | None = None,
+    replace: bool = False,
 ) -> Model:
     """The columns of its train.csv get the same types, rules and privacy defaults as in training.
 
@@ -36,8 +38,7 @@ def import_tabsyn(
     """
     progress, output = progress or Progress(), Path(output)
     found = find_model(Path(folder))
-    for file in found.files.values():
-        check_output(output, file)
+    check_output(output, found.files.values(), library, replace)
     table = found.table()
     refuse_marked(library, [read_largest_sheet(found.files["train.csv"], None, progress.part(0, 0.01))[0].frame])
     plan = TablePlan(table.replace(MISSING, ""), progress.part(0.01, 0.02))
@@ -52,4 +53,4 @@ def import_tabsyn(
 
     network = convert(found, table, dict(zip(values, codes.T, strict=True)), progress.part(0.03, 0.04))
     model = assemble_model(plan, found.name, "tabsyn", codec, codes, codec.digests(values), network, progress)
-    return profile_and_save(model, output, seed, device, progress.part(0.04, 1))
+    return profile_and_save(model, output, seed, device, progress.part(0.04, 1), replace)

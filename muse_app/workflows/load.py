@@ -12,7 +12,8 @@ from muse_app.library.library import Library
 from muse_app.progress import Progress
 from muse_app.tables.read.sheets import ReadOptions
 from muse_app.workflows.checking.screening import refuse_marked
-from muse_app.workflows.train import check_output, profile_and_save, read_largest_sheet, sheet_choice
+from muse_app.workflows.outputs import check_output
+from muse_app.workflows.train import profile_and_save, read_largest_sheet
 
 FEWEST_ROWS = 1_000
 
@@ -29,6 +30,7 @@ def load_pool(
     options: ReadOptions | None = None,
     progress: Progress | None = None,
     library: Library | None = None,
+    replace: bool = False,
 ) -> Model:
     """Save the rows of `path` as a generator. `model.sampler().capacity` tells how many candidates it holds."""
     path, output, progress = Path(path), Path(output), progress or Progress()
@@ -43,9 +45,12 @@ def load_pool(
             f"{path.name} has only {len(sheet.frame):,} rows, and each marked row is chosen from several. "
             f"Export at least {FEWEST_ROWS:,} rows, and best 20 times as many as you will hand out."
         )
-    check_output(output, path)
+    check_output(output, [path], library, replace)
     refuse_marked(library, [sheet.frame], progress.part(0.3, 0.3), sure=True)
     plan = ColumnPlan(sheet.frame, progress.part(0.3, 0.5))
-    model = pool_model(plan, path.stem, progress.part(0.5, 0.6))
-    model.notes[:0] = [*sheet_choice(sheet, sheet_names), *plan.questions.values()]
-    return profile_and_save(model, output, 0, "cpu", progress.part(0.6, 1))
+    is_one_of_several = len(sheet_names) > 1 or bool(options and options.sheet and sheet.name)
+    model = pool_model(plan, f"{path.stem} - {sheet.name}" if is_one_of_several else path.stem, progress.part(0.5, 0.6))
+    model.notes[:0] = [*sheet.notes, *plan.questions.values()]
+    if len(sheet_names) > 1:
+        model.notes.insert(0, f"The file has {len(sheet_names)} sheets. The largest, “{sheet.name}”, is used.")
+    return profile_and_save(model, output, 0, "cpu", progress.part(0.6, 1), replace)

@@ -1,40 +1,104 @@
-"""Train a generator from a file: first a plan for the user to correct, then the training itself."""
+"""Train a generator from a file or a folder: first a plan for the user to correct, then the training itself."""
 
 from __future__ import annotations
 
-import tempfile
-from collections.abc import Mapping
+import contextlib
+import dataclasses
+from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from muse_app.atomic import WriteError
 from muse_app.errors import UserError
 from muse_app.generators.fitting import fit_model
+from muse_app.generators.kinds import DEFAULT_KIND
+from muse_app.generators.linked.finding.keys import composite_link
+from muse_app.generators.linked.fitting import fit_data
+from muse_app.generators.linked.layout import Link
+from muse_app.generators.linked.planning.plan import DataPlan
 from muse_app.generators.model import Model
 from muse_app.generators.model_file import refuse_pickle, save_model
-from muse_app.generators.preparing.plan import TablePlan
 from muse_app.library.library import Library
 from muse_app.progress import Progress
-from muse_app.tables.read.sheets import ReadOptions, Sheet, read_sheets
+from muse_app.tables.read.sheets import TABLE_SUFFIXES, ReadOptions, Sheet, read_sheets
+from muse_app.tables.sheet import HARMLESS, UnreadableFile
 from muse_app.watermark.build import profiling
 from muse_app.workflows.checking.screening import refuse_marked
+from muse_app.workflows.making.linked_rows import profile_parts
+from muse_app.workflows.making.profiles import profile_for
+from muse_app.workflows.outputs import check_output
+
+MOST_TABLES = 100
+UNMARKABLE = "has too little variety to carry a mark, so it can be generated only without one."
 
 
-class TrainingPlan(TablePlan):
-    """The plan for one sheet of a file. `sheet_names` lists the sheets that were read."""
+class TrainingPlan(DataPlan):
+    """The plan for a file or a folder. `sheets` are all of its tables that were read, by name."""
 
-    def __init__(self, path: Path, sheet: Sheet, sheet_names: list[str], progress: Progress) -> None:
-        super().__init__(sheet.frame, progress)
-        self.path, self.sheet, self.sheet_names = path, sheet, sheet_names
+    def __init__(
+        self,
+        path: Path,
+        sheets: list[Sheet],
+        progress: Progress,
+        person: str | None = None,
+        locale: str | None = None,
+        was_picked: bool = False,
+    ) -> None:
+        self.path, self._was_picked = path, was_picked
+        self.sheets = {sheet.name or path.stem: sheet for sheet in sheets}
+        frames = {name: sheet.frame for name, sheet in self.sheets.items()}
+        declared = [
+            Link(name, key.columns[0], key.table, key.references[0])
+            for name, sheet in self.sheets.items()
+            for key in sheet.foreign_keys
+            if len(key.columns) == 1 and key.table in frames and key.references[0] in frames[key.table]
+        ]
+        super().__init__(frames, progress, person, locale, declared)
 
     @property
-    def notes(self) -> list[str]:
-        return [*sheet_choice(self.sheet, self.sheet_names), *super().notes]
+    def sheet(self) -> Sheet:
+        """The one that is learnt or, of several, the people's."""
+        return self.sheets[self.person if self.links and self.person else next(iter(self.frames))]
 
-    def correct(self, types: Mapping[str, str], read_as: Mapping[str, str]) -> None:
-        """Apply a script's corrections, by column. One that reads in two ways, such as 01/02/2024, must be settled."""
+    @property
+    def name(self) -> str:
+        """The generator's. It names the sheet where the file holds others."""
+        is_one_of_several = self.sheet.name and not self.links and (self._was_picked or len(self.sheets) > 1)
+        return f"{self.path.stem} - {self.sheet.name}" if is_one_of_several else self.path.stem
+
+    @property
+    def reading_notes(self) -> list[str]:
+        """What the reader left out, or found odd."""
+        return [f"{name}: " * bool(self.links) + note for name in self.frames for note in self.sheets[name].notes]
+
+    def check(self) -> None:
+        for name in self.frames:
+            for key in self.sheets[name].foreign_keys:
+                if len(key.columns) > 1 and key.table in self.frames:
+                    raise composite_link(name, key.columns, key.table)
+        super().check()
+
+    def correct(
+        self,
+        types: Mapping[str, str],
+        read_as: Mapping[str, str],
+        links: Mapping[str, str] | None = None,
+        leave_out: Iterable[str] = (),
+    ) -> None:
+        """Apply a script's corrections, by column. One that reads in two ways, such as 01/02/2024, must be settled.
+
+        `links` gives the key that a column refers to, or "none".
+        """
+        for table in leave_out:
+            self.leave_out(table)
+        for name, key in (links or {}).items():
+            if key.lower() == "none":
+                self.remove_link(name)
+            else:
+                self.add_link(name, key)
         for name, column_type in types.items():
             self.set_type(name, column_type.lower())
+        read_as = {self.column(name).name: way for name, way in read_as.items()}
         for name in [*read_as, *(name for name in self.questions if name not in read_as)]:
             ways = self.column(name).choices
             if read_as.get(name) not in ways:
@@ -43,70 +107,102 @@ class TrainingPlan(TablePlan):
             self.set_reading(name, ways.index(read_as[name]))
 
 
-def plan_training(path: Path, options: ReadOptions | None = None, progress: Progress | None = None) -> TrainingPlan:
-    """Read the table and propose types and rules. Loads no torch."""
-    progress = progress or Progress()
-    sheet, names = read_largest_sheet(Path(path), options, progress.part(0, 0.5))
-    return TrainingPlan(Path(path), sheet, names, progress.part(0.5, 1))
+def plan_training(
+    path: Path,
+    options: ReadOptions | None = None,
+    progress: Progress | None = None,
+    *,
+    person: str | None = None,
+    locale: str | None = None,
+) -> TrainingPlan:
+    """Read the tables and propose their people, links, types and rules. Loads no torch.
+
+    `person` is the column that tells people apart, the people's table among several, or "none". None is a guess.
+    """
+    path, options, progress = Path(path), options or ReadOptions(), progress or Progress()
+    sheets = (_read_folder if path.is_dir() else _read_file)(path, options, progress.part(0, 0.5))
+    if len(sheets) > MOST_TABLES:
+        raise UserError(f"{path.name} holds more than {MOST_TABLES} tables. Keep those that you need, or pick one.")
+    return TrainingPlan(path, sheets, progress.part(0.5, 1), person, locale, options.sheet is not None)
 
 
 def train(
     plan: TrainingPlan,
     output: Path,
     *,
-    kind: str = "fast",
+    kind: str = DEFAULT_KIND,
     seed: int | None = None,
     device: str = "auto",
     progress: Progress | None = None,
     library: Library | None = None,
     settings: Mapping[str, Any] | None = None,
+    replace: bool = False,
 ) -> Model:
-    """Train, build the profile and save. `output` changes only if all of that succeeds."""
-    progress = progress or Progress()
+    """Train, build the profiles and save. `output` changes only if all of that succeeds."""
+    output, progress = Path(output), progress or Progress()
     plan.check()
-    check_output(Path(output), plan.path)
-    refuse_marked(library, [plan.sheet.frame], progress.part(0, 0))
-    model = fit_model(
-        plan,
-        name=plan.path.stem,
-        kind=kind,
-        seed=seed,
-        device=device,
-        settings=settings,
-        progress=progress.part(0, 0.8),
-    )
-    return profile_and_save(model, Path(output), seed, device, progress.part(0.8, 1))
+    check_output(output, _table_files(plan.path) if plan.path.is_dir() else [plan.path], library, replace)
+    refuse_marked(library, list(plan.frames.values()), progress.part(0, 0))
+    fit_table = partial(fit_model, kind=kind, device=device)
+    model = fit_data(plan, fit_table, plan.name, kind, seed, settings or {}, progress.part(0, 0.8))
+    return profile_and_save(model, output, seed, device, progress.part(0.8, 1), replace)
 
 
 def read_largest_sheet(path: Path, options: ReadOptions | None, progress: Progress) -> tuple[Sheet, list[str]]:
-    refuse_pickle(path)
-    sheets = read_sheets(path, options, progress)
+    sheets = _read_file(path, options or ReadOptions(), progress)
     return max(sheets, key=lambda sheet: sheet.frame.size), [sheet.name for sheet in sheets]
 
 
-def sheet_choice(sheet: Sheet, names: list[str]) -> list[str]:
-    return [f"The file has {len(names)} sheets. The largest, “{sheet.name}”, is used."] if len(names) > 1 else []
-
-
-def check_output(output: Path, table: Path) -> None:
-    """Find out before the long work, not after it, that the result cannot be saved."""
-    if output.exists() and table.exists() and output.samefile(table):
-        raise WriteError(f"Saving the generator as {output.name} would replace the table. Choose another name.")
-    if output.is_dir():
-        raise WriteError(f"Could not save {output.name}: that is a folder. Give the name of a file.")
-    try:
-        tempfile.TemporaryFile(dir=output.parent).close()
-    except OSError as error:
-        raise WriteError(
-            f"Could not save {output.name}: the folder {output.parent} is missing or read-only."
-        ) from error
-
-
-def profile_and_save(model: Model, output: Path, seed: int | None, device: str, progress: Progress) -> Model:
-    """Give a new model its profile, and save it. Raises `TooLittleVariety` if its rows cannot carry a mark."""
-    sampler = model.sampler(seed, device, progress=progress)
-    reference = sampler.trial_rows(profiling.REFERENCE_ROWS, progress.part(0, 0.3))
-    model.profile = profiling.build_profile(reference, progress.part(0.3, 0.98)).to_bytes()
+def profile_and_save(
+    model: Model, output: Path, seed: int | None, device: str, progress: Progress, replace: bool = True
+) -> Model:
+    """Give a new model its profiles, and save it. A table that cannot carry a mark gets none, and a note."""
+    if model.parts:
+        profile_parts(model, seed, device, progress.part(0, 0.98))
+    else:
+        sampler = model.sampler(seed, device, progress=progress)
+        reference = sampler.trial_rows(profiling.REFERENCE_ROWS, progress.part(0, 0.3))
+        with contextlib.suppress(profiling.TooLittleVariety):
+            model.profile = profile_for(model, reference, (), progress.part(0.3, 0.98)).to_bytes()
+    if not model.profiles:
+        model.notes.insert(0, f"This table {UNMARKABLE}")
+    elif model.tables:
+        model.notes[:0] = [f"“{name}” {UNMARKABLE}" for name, part in model.parts.items() if not part.profile]
     progress.update("Saving the generator", 0.98)
-    save_model(model, output)
+    save_model(model, output, replace)
     return model
+
+
+def _read_file(path: Path, options: ReadOptions, progress: Progress) -> list[Sheet]:
+    refuse_pickle(path)
+    return read_sheets(path, options, progress)
+
+
+def _table_files(folder: Path) -> list[Path]:
+    try:
+        files = [path for path in folder.iterdir() if path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir()]
+    except OSError as error:
+        raise UserError(f"Could not open the folder {folder.name}: {(error.strerror or '').lower()}.") from error
+    return sorted(path for path in files if not path.name.startswith((".", "~$")))
+
+
+def _read_folder(folder: Path, options: ReadOptions, progress: Progress) -> list[Sheet]:
+    """Each table is named after its file. A licence or a read-me beside them is passed over."""
+    files = [path for path in _table_files(folder) if options.sheet in (None, path.stem)][: MOST_TABLES + 1]
+    sheets: dict[str, Sheet] = {}
+    for done, path in enumerate(files):
+        step = progress.part(done / len(files), (done + 1) / len(files))
+        try:
+            found = _read_file(path, dataclasses.replace(options, sheet=None), step)
+        except UnreadableFile as error:
+            if error.kind in HARMLESS or path.suffix.lower() == ".txt":
+                continue
+            raise UnreadableFile(f"{path.name}: {error}", error.kind) from error
+        for sheet in found:
+            name = path.stem if len(found) == 1 else sheet.name
+            name = f"{path.name} {sheet.name}".strip() if name in sheets else name
+            sheets[name] = dataclasses.replace(sheet, name=name, where=path.name)
+    if not sheets:
+        wanted = f"table called “{options.sheet}”" if options.sheet else "tables"
+        raise UserError(f"The folder {folder.name} holds no {wanted}. Choose a folder of files such as CSV or Excel.")
+    return list(sheets.values())

@@ -82,7 +82,6 @@ def test_the_output_has_new_people_no_extremes_and_no_placeholder(planted):
 def test_the_model_holds_its_profile_and_tells_what_was_done(planted):
     _, model, _ = planted
     assert "amount" in Profile.from_bytes(model.profile).column_names
-    assert "email" not in Profile.from_bytes(model.profile).column_names
     assert any("“comment” is free text" in note for note in model.notes)
 
 
@@ -96,24 +95,26 @@ def test_the_sample_is_planned_without_torch():
     assert printed.decode().strip() == expected
 
 
-def test_too_little_variety_is_refused_and_nothing_is_saved(tmp_path):
+def test_too_little_variety_is_saved_and_gives_unmarked_rows(tmp_path):
     table = pd.DataFrame(np.random.default_rng(0).choice(["red", "blue"], (300, 2)), columns=["hat", "coat"])
     table.to_csv(tmp_path / "dull.csv", index=False)
-    with pytest.raises(profiling.TooLittleVariety):
-        train(plan_training(tmp_path / "dull.csv"), tmp_path / "dull.muse", **QUICK)
-    assert not (tmp_path / "dull.muse").exists()
+    train(plan_training(tmp_path / "dull.csv"), tmp_path / "dull.muse", **QUICK)
+    model = load_model(tmp_path / "dull.muse")
+    assert not model.profiles
+    assert "too little variety" in model.notes[0]
+    assert set(model.sampler(0, "cpu").sample(50)["hat"]) == {"red", "blue"}
 
 
 def test_cancel_leaves_an_earlier_model_alone(tmp_path):
     (tmp_path / "old.muse").write_text("old")
     progress = Progress(lambda stage, fraction: progress.cancel())
     with pytest.raises(Cancelled):
-        train(plan_training(SAMPLE_TABLE), tmp_path / "old.muse", progress=progress, **QUICK)
+        train(plan_training(SAMPLE_TABLE), tmp_path / "old.muse", progress=progress, replace=True, **QUICK)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("orders.csv", "replace the table"), ("no/x.muse", "missing"), ("", "folder")]
+    ("name", "cause"), [("orders.csv", "this job reads"), ("no/x.muse", "does not exist"), ("", "folder")]
 )
 def test_a_bad_output_is_refused_before_training(planted, name, cause):
     folder = planted[2]

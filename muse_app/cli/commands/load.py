@@ -24,7 +24,7 @@ def run(options: argparse.Namespace) -> None:
     library = Library()
     with showing_progress() as progress:
         if options.path.is_dir():
-            model = import_tabsyn(options.path, options.output, progress, library=library)
+            model = import_tabsyn(options.path, options.output, progress, library=library, replace=options.replace)
         else:
             load = partial(
                 load_pool,
@@ -34,6 +34,7 @@ def run(options: argparse.Namespace) -> None:
                 options=read_options(options),
                 progress=progress,
                 library=library,
+                replace=options.replace,
             )
             model = unlocked(library, load)
             model.notes.append(generating.pool_yield(model))

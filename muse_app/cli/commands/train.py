@@ -6,15 +6,17 @@ from pathlib import Path
 from muse_app.cli.arguments import add_computing, add_output, add_reading
 from muse_app.cli.console import read_options, say, showing_progress
 from muse_app.errors import UserError
-from muse_app.generators.kinds import KINDS
+from muse_app.generators.kinds import DEFAULT_KIND, KINDS
 from muse_app.generators.model import Model
 from muse_app.workflows import train as training
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", type=Path, metavar="TABLE")
+    parser.add_argument(
+        "table", type=Path, metavar="TABLE", help="a table, or linked ones in a workbook, database or folder"
+    )
     add_output(parser, "MODEL.muse", "the generator to write")
-    parser.add_argument("--kind", choices=KINDS, default="fast")
+    parser.add_argument("--kind", choices=KINDS, default=DEFAULT_KIND)
     parser.add_argument("--epsilon", type=float, metavar="E", help="the privacy budget of --kind private (default 8)")
     parser.add_argument(
         "--type", action="append", default=[], metavar="COLUMN=TYPE", help="correct a column's type; may be repeated"
@@ -22,16 +24,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--read-as", action="append", default=[], metavar="COLUMN=WAY", help="settle a column that reads in two ways"
     )
+    parser.add_argument(
+        "--person", metavar="COLUMN|none", help="what tells the people apart; among linked tables, the people's table"
+    )
+    parser.add_argument("--locale", metavar="NAME", help="the language and country of invented people, such as de_DE")
+    parser.add_argument(
+        "--link",
+        action="append",
+        default=[],
+        metavar="TABLE.COLUMN=TABLE.KEY|none",
+        help="correct a link between tables; may be repeated",
+    )
+    parser.add_argument("--leave-out", action="append", default=[], metavar="TABLE", help="one of several tables")
     add_computing(parser)
     add_reading(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    if options.epsilon is not None and options.kind != "private":
+    if options.epsilon is not None and not KINDS[options.kind].private:
         raise UserError("--epsilon belongs to --kind private.")
     with showing_progress() as progress:
-        plan = training.plan_training(options.table, read_options(options), progress.part(0, 0.05))
-        plan.correct(_by_column(options.type), _by_column(options.read_as))
+        plan = training.plan_training(
+            options.table, read_options(options), progress.part(0, 0.05), person=options.person, locale=options.locale
+        )
+        plan.correct(_by_column(options.type), _by_column(options.read_as), _by_column(options.link), options.leave_out)
         model = training.train(
             plan,
             options.output,
@@ -40,8 +56,10 @@ def run(options: argparse.Namespace) -> None:
             device=options.device,
             settings=None if options.epsilon is None else {"epsilon": options.epsilon},
             progress=progress.part(0.05, 1),
+            replace=options.replace,
         )
     describe_model(model, options.output)
+    say(*(f"Link kept: {link}." for link in plan.links), *plan.reading_notes)
 
 
 def _by_column(assignments: list[str]) -> dict[str, str]:

@@ -56,7 +56,7 @@ class _Shown:
     def of(cls, plan: TrainingPlan) -> _Shown:
         size = len(plan.sheet.frame), sum(each.type in MODELLED for each in plan.columns)
         seconds = {name: kind.seconds(*size) for name, kind in KINDS.items()}
-        return cls(plan, describe_columns(plan), [*plan.sheet.notes, *plan.notes], seconds)
+        return cls(plan, describe_columns(plan), [*plan.reading_notes, *plan.notes], seconds)
 
 
 class SetupPage(QWidget):
@@ -65,7 +65,7 @@ class SetupPage(QWidget):
 
     def __init__(self, context: Context, tasks: TaskBar, message: Banner) -> None:
         super().__init__()
-        self._tasks, self._message = tasks, message
+        self._context, self._tasks, self._message = context, tasks, message
         self._path = Path()
         self._shown: _Shown | None = None
         # An edit changes the plan in place, so it cannot be cancelled: the page waits for it.
@@ -98,7 +98,7 @@ class SetupPage(QWidget):
         self.epsilon.setToolTip(tooltip("The limit on what the output can tell about any one row."))
         advice = label(f"Smaller is more private and less faithful. {DEFAULT_EPSILON:g} is usual.", "muted")
         self._privacy = panel(column(form(("Privacy budget (epsilon)", self.epsilon)), advice))
-        self.seed, self.device = seed_field(), device_field()
+        self.seed, self.device = seed_field(), self._context.share_device(device_field())
         advanced = Folded(panel(form(("Seed", self.seed), ("Device", self.device))))
         self.train_button = button("Train…", self.train_requested.emit, "Choose where to save it, and start.", True)
         back = button("Back", self.dismissed.emit, "Leave this table without training.")

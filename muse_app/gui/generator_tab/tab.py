@@ -112,22 +112,24 @@ class GeneratorTab(QWidget):
         choices, real = self.setup.choices(), RealTable(plan.path, self.setup.preview.options())
 
         def work(output: Path, progress: Progress) -> Model:
-            return train(plan, output, progress=progress, library=self._context.library, **choices)
+            return train(plan, output, progress=progress, library=self._context.library, replace=True, **choices)
 
-        self._make(plan.path.stem, work, real)
+        self._make(plan.name, work, real)
 
     def _import_pool(self) -> None:
         path, options, synthetic = self.pool.path, self.pool.preview.options(), self.pool.synthetic.isChecked()
 
         def work(output: Path, progress: Progress) -> Model:
             library = self._context.library
-            return load_pool(path, output, synthetic=synthetic, options=options, progress=progress, library=library)
+            return load_pool(
+                path, output, synthetic=synthetic, options=options, progress=progress, library=library, replace=True
+            )
 
         self._make(path.stem, work)
 
     def _import_tabsyn(self, folder: Path) -> None:
         def work(output: Path, progress: Progress) -> Model:
-            return import_tabsyn(folder, output, progress, library=self._context.library)
+            return import_tabsyn(folder, output, progress, library=self._context.library, replace=True)
 
         self._make(folder.name, work)
 

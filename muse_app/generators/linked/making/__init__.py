@@ -1,0 +1,1 @@
+"""From a linked generator to blocks of people, each with all their rows."""

@@ -1,0 +1,235 @@
+"""Making a block of people with all that belongs to them: table by table, and within a table place by place."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from muse_app.generators.linked.context import History
+from muse_app.generators.linked.finding.habits import places_in
+from muse_app.generators.linked.layout import Layout, Link, Part
+from muse_app.generators.linked.lists import ListRounds
+from muse_app.generators.linked.making.dealing import Stock, pick
+from muse_app.generators.model import Model
+from muse_app.generators.rules.frames import recompute
+from muse_app.generators.schema.column_types import numbers_of
+from muse_app.progress import Progress
+
+#: A row that repeats a sibling's key, or comes before it in time, is drawn again this often.
+ATTEMPTS = 12
+
+
+class Maker(Protocol):
+    def __call__(self, n: int, given: pd.DataFrame | None, fixed: pd.DataFrame | None) -> pd.DataFrame:
+        """Finished rows of one table, one for each row of `given`, with the columns of `fixed`."""
+        ...
+
+
+@dataclass
+class Grown:
+    """A table's rows in a block, with each one's row in its parent's and in the block's first table."""
+
+    frame: pd.DataFrame
+    parents: np.ndarray
+    people: np.ndarray
+
+
+Block = dict[str, Grown]
+
+
+@dataclass(frozen=True)
+class Sources:
+    """`usual` is the mean number of rows that refer to a parent's, and `rows` the size of each real table. `admits`
+    tells, for a table with conditions, which of its rows meet them."""
+
+    models: Mapping[str, Model]
+    makers: Mapping[str, Maker]
+    lists: Mapping[str, pd.DataFrame]
+    rows: Mapping[str, int]
+    admits: Mapping[str, Callable[[pd.DataFrame], np.ndarray]]
+
+    def usual(self, link: Link) -> float:
+        return self.rows[link.child] / max(self.rows[link.parent], 1)
+
+
+class Grower:
+    """Second parents are made on the way, when rows need them. Their blocks gather in `seconds`."""
+
+    def __init__(self, layout: Layout, sources: Sources, rng: np.random.Generator, progress: Progress) -> None:
+        self._layout, self._sources, self._rng, self._progress = layout, sources, rng, progress
+        self._stocks: dict[str, Stock] = {}
+        self._rounds = {
+            name: ListRounds(rows, rng, layout.parts[name].key if name == layout.root else None)
+            for name, rows in sources.lists.items()
+        }
+        self.seconds: list[Block] = []
+
+    def grow(self, name: str, n: int) -> Block:
+        """`n` rows of a table that hangs on no other, and its family. Their totals are left to `add_up`."""
+        block: Block = {}
+        for part in self._layout.family(name):
+            block[part.name] = self._children(part, block) if block else self._tops(part, n)
+            grown = block[part.name]
+            for column, (ancestor, theirs) in part.inherited.items():
+                grown.frame[column] = _at(block[ancestor].frame[theirs], self.rows_in(block, part.name, ancestor))
+            for tie in part.tied("picked", "own"):
+                other, is_own = block[tie.link.parent], tie.way == "own"
+                places = pick(
+                    self._sizes(other.frame, tie.link), other.people * is_own, grown.people * is_own, self._rng
+                )
+                places[self._rng.random(len(places)) < tie.blank] = -1
+                grown.frame[tie.link.column] = _at(other.frame[tie.link.key], places)
+        return block
+
+    def add_up(self, block: Block) -> None:
+        for name, grown in reversed(block.items()):
+            totals = self._layout.parts[name].totals
+            for total in totals:
+                child = block[total.child]
+                amounts = np.nan_to_num(numbers_of(child.frame[total.of])) if total.of else None
+                sums = np.bincount(child.parents, amounts, len(grown.frame)).astype(float)
+                grown.frame[total.column] = sums.round(total.decimals)
+            if totals:
+                model, changed = self._sources.models[name], [total.column for total in totals]
+                grown.frame = recompute(grown.frame, model.rules, changed, model.styles)
+        for name, grown in block.items():
+            for column, (ancestor, theirs) in self._layout.parts[name].inherited.items():
+                grown.frame[column] = _at(block[ancestor].frame[theirs], self.rows_in(block, name, ancestor))
+
+    def rows_in(self, block: Block, name: str, ancestor: str) -> np.ndarray:
+        rows = np.arange(len(block[name].frame))
+        for own, above in zip([name, *self._layout.ancestors(name)], self._layout.ancestors(name), strict=False):
+            rows = block[own].parents[rows]
+            if above == ancestor:
+                break
+        return rows
+
+    def _tops(self, part: Part, n: int) -> Grown:
+        if part.listed:
+            return Grown(self._rounds[part.name].take(n), np.arange(n), np.arange(n))
+        given, settled = self._deal(part, n, None)
+        rows = self._sources.makers[part.name](n, given if part.context else None, None)
+        return Grown(rows.assign(**settled), np.arange(n), np.arange(n))
+
+    def _children(self, part: Part, block: Block) -> Grown:
+        link = part.parent
+        assert link
+        above = block[link.parent]
+        sizes = self._sizes(above.frame, link)
+        order = np.argsort(-sizes, kind="stable")
+        sizes, anchor = sizes[order], part.clock and part.clock.anchor
+        # The rows are made place by place, and those of each place are of the first so many parents in `order`.
+        counts = np.searchsorted(-sizes, -np.arange(max(sizes.max(initial=0), 1)))
+        parents = np.concatenate([order[:count] for count in counts])
+        related, settled = self._deal(part, len(parents), parents)
+        block[part.name] = Grown(related, parents, above.people[parents])
+        for given in part.context:
+            if given.how == "above":
+                rows = self.rows_in(block, part.name, given.source)
+                related[given.name] = _at(block[given.source].frame[given.column], rows)
+        keyed = pd.DataFrame(index=related.index)
+        if key := self._layout.parts[link.parent].key:
+            keyed[link.column] = _at(above.frame[key], parents)
+        history = History(part, sizes, above.frame[anchor].iloc[order] if anchor else None)
+        siblings = _Siblings(part, self._sources, history, len(sizes))
+        steps = []
+        for end, count in zip(counts.cumsum(), counts, strict=True):
+            self._progress.stop_if_cancelled()
+            steps.append(siblings.next(*(each[end - count : end] for each in (related, keyed, settled))))
+        kept = np.flatnonzero(np.concatenate([kept for _, kept in steps]))
+        frame = pd.concat([rows for rows, _ in steps], ignore_index=True)
+        times = pd.Series(numbers_of(frame[part.clock.column])).ffill().to_numpy()[kept] if part.clock else kept
+        kept = kept[np.lexsort((times, parents[kept]))]
+        frame, parents = frame.iloc[kept].reset_index(drop=True), parents[kept]
+        if counter := part.counter:
+            frame[counter.column] = counter.first + counter.step * places_in(parents).astype(float)
+        return Grown(frame, parents, above.people[parents])
+
+    def _deal(self, part: Part, n: int, parents: np.ndarray | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The context that second parents give to `n` rows, and the cells that they settle."""
+        given, settled = pd.DataFrame(index=range(n)), pd.DataFrame(index=range(n))
+        for tie in part.tied("dealt"):
+            link = tie.link
+            rows = self._stock(link.parent).deal(link, n, tie.blank, parents if [link.column] in part.unique else None)
+            settled = settled.assign(**(rows if self._layout.flat else {link.column: rows[link.key]}))
+            for each in part.context:
+                if each.how == "beside" and each.source == link.column:
+                    given[each.name] = rows[each.column]
+        return given, settled
+
+    def _stock(self, name: str) -> Stock:
+        if name not in self._stocks:
+            links = [tie.link for part in self._layout.parts.values() for tie in part.tied("dealt")]
+            usual = {link: self._sources.usual(link) for link in links if link.parent == name}
+            self._stocks[name] = Stock(
+                partial(self._second, name), self._sizes, usual, self._sources.rows[name], self._rng
+            )
+        return self._stocks[name]
+
+    def _second(self, name: str, n: int) -> pd.DataFrame:
+        block = self.grow(name, n)
+        self.add_up(block)
+        if not self._layout.parts[name].listed and not self._layout.flat:
+            self.seconds.append(block)
+        return block[name].frame
+
+    def _sizes(self, rows: pd.DataFrame, link: Link) -> np.ndarray:
+        """Too few parents give no sizes to learn from, and each then gets about the usual number."""
+        sizes = numbers_of(rows[link.size]) if link.size in rows else np.full(len(rows), np.nan)
+        usual = np.floor(self._sources.usual(link) + self._rng.random(len(rows)))
+        return np.where(np.isnan(sizes), usual, sizes).clip(0).astype(np.int64)
+
+
+class _Siblings:
+    """Draws the next row of each parent, and keeps it from repeating or preceding the earlier ones."""
+
+    def __init__(self, part: Part, sources: Sources, history: History, parents: int) -> None:
+        self._part, self._history, self._make = part, history, sources.makers[part.name]
+        self._admits, self._kept = sources.admits.get(part.name), np.zeros(parents)
+        self._dates = {name: style.kind == "date" for name, style in sources.models[part.name].styles.items()}
+        self._seen: list[set[int]] = [set() for _ in part.unique]
+
+    def next(
+        self, related: pd.DataFrame, keyed: pd.DataFrame, settled: pd.DataFrame
+    ) -> tuple[pd.DataFrame, np.ndarray]:
+        """The rows, and which of them belong in the output."""
+        given, fixed, settled = (each.reset_index(drop=True) for each in (related, keyed, settled))
+        n, part = len(given), self._part
+        given = given.assign(**dict(self._history.given(n, self._dates)))
+        if part.counter:
+            fixed[part.counter.column] = part.counter.first + part.counter.step * self._kept[:n]
+
+        def draw(rows: np.ndarray) -> pd.DataFrame:
+            told, cells = (each.iloc[rows].reset_index(drop=True) if each.shape[1] else None for each in (given, fixed))
+            return self._make(len(rows), told, cells).set_axis(rows).assign(**settled.iloc[rows])
+
+        rows = draw(np.arange(n))
+        for attempt in range(ATTEMPTS + 1):
+            keys = [_digests(rows, names) for names in part.unique]
+            repeats = np.zeros(n, bool)
+            for digests, seen in zip(keys, self._seen, strict=True):
+                repeats |= np.fromiter(map(seen.__contains__, digests.tolist()), bool, n)
+            early = numbers_of(rows[part.clock.column]) < self._history.since(n) if part.clock else repeats
+            if attempt == ATTEMPTS or not len(again := np.flatnonzero(repeats | early)):
+                break
+            rows = pd.concat([rows.drop(index=again), draw(again)]).sort_index()
+        for digests, seen in zip(keys, self._seen, strict=True):
+            seen.update(digests.tolist())
+        self._history.record(rows)
+        kept = ~repeats & (self._admits(rows) if self._admits else True)
+        self._kept[:n] += kept
+        return rows, kept
+
+
+def _digests(rows: pd.DataFrame, names: list[str]) -> np.ndarray:
+    """Of the cells, together with the parent, whose number is the index."""
+    return pd.util.hash_pandas_object(rows[[name for name in names if name in rows]], index=True).to_numpy()
+
+
+def _at(cells: pd.Series, rows: np.ndarray) -> pd.Series:
+    return cells.reindex(rows).reset_index(drop=True)

@@ -1,0 +1,253 @@
+"""From real tables and their roles to a plan for each learnt table, with its sizes, order, totals and context."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from muse_app.errors import UserError
+from muse_app.generators.linked.context import RealContext, Related
+from muse_app.generators.linked.finding import habits
+from muse_app.generators.linked.finding.real import (
+    COMMON_KINDS,
+    RealTable,
+    cells_at,
+    codes_of,
+    follow,
+    invented,
+    made_column,
+)
+from muse_app.generators.linked.finding.roles import Roles, ancestor_rows
+from muse_app.generators.linked.layout import LISTED_AS, Clock, Given, Part
+from muse_app.generators.preparing.plan import TablePlan
+from muse_app.generators.rules.keeping import Rule
+from muse_app.generators.schema.column_types import MODELLED, ColumnType, RawColumn, TypedColumn
+from muse_app.progress import Progress
+
+STAGE = "Working out how the rows hang together"
+
+
+class PartPlan(TablePlan):
+    """A plan of columns that have their types already. Questions about them are asked of the whole."""
+
+    def __init__(self, own: Sequence[TypedColumn], people: np.ndarray | None) -> None:
+        """Its rules are found when `add_given` is called, if only with no column."""
+        super().__init__(pd.DataFrame(), None, people, fewest_rows=0)
+        self.columns = list(own)
+
+    def add_rules(self, rules: Iterable[Rule]) -> None:
+        """Those of them that apply: they may be another table's, or have lost their ground with a changed type."""
+        for rule in rules:
+            with contextlib.suppress(UserError):
+                self.add_rule(rule)
+
+    @property
+    def questions(self) -> dict[str, str]:
+        return {}
+
+
+class LinkedPartPlan(PartPlan):
+    def check(self) -> None:
+        """One of several tables may have nothing that varies: orders that are only an id and their lines."""
+
+
+class Arrangement:
+    """`tables` are the real ones less the rows that belong to nobody, each parent's rows together and in order.
+
+    When `private`, no figure from the real rows is kept outside the plans, and none decides what a network is told.
+    """
+
+    def __init__(
+        self,
+        tables: Mapping[str, RealTable],
+        roles: Roles,
+        added: Collection[Rule],
+        private: bool,
+        progress: Progress,
+    ) -> None:
+        self.layout, self._private, self._added = roles.layout, private, added
+        self.tables: dict[str, RealTable] = {}
+        self.plans: dict[str, TablePlan] = {}
+        self.referring, self.notes = roles.referring, list[str]()
+        self._people: dict[str, np.ndarray | None] = {}
+        self._moved: dict[str, np.ndarray] = {}
+        parts = list(self.layout.parts.values())
+        for part in parts:
+            progress.update(STAGE, 0)
+            self._sort(part, tables[part.name], roles.people.get(part.name))
+        for part in parts:
+            self._count(part)
+        for done, part in enumerate(parts):
+            progress.update(STAGE, done / len(parts))
+            if not part.listed:
+                self.plans[part.name] = self._plan(part)
+
+    def _sort(self, part: Part, table: RealTable, people: np.ndarray | None) -> None:
+        refers = {link: follow(rows, self._moved[link.parent]) for link, rows in table.refers.items()}
+        table = dataclasses.replace(table, refers=refers)
+        kept = np.ones(table.rows, bool) if part.parent is None else refers[part.parent] >= 0
+        if part.parent and not kept.all():
+            self.notes.append(
+                f"{np.count_nonzero(~kept):,} rows of “{part.name}” belong to no row of “{part.parent.parent}”, and "
+                "are not learnt."
+            )
+        if table.key and not self.layout.flat and not part.listed:
+            codes = codes_of(table.columns[table.key])
+            kept &= (codes >= 0) & ~pd.Series(codes).duplicated().to_numpy()
+        rows = np.flatnonzero(kept)
+        if part.parent:
+            parents = refers[part.parent][rows]
+            own = table.take(rows, None) if not kept.all() else table
+            own = dataclasses.replace(own, columns=self._untied(part, own))
+            part.counter = habits.find_counter(own, parents)
+            clock = habits.find_clock(own, parents, part.counter)
+            part.clock = Clock(clock) if clock else None
+            leader = part.counter.column if part.counter else clock
+            rows = rows[np.lexsort((own.columns[leader].values if leader else rows, parents))]
+        top = self.layout.parts[[part.name, *self.layout.ancestors(part.name)][-1]]
+        by_rows = people is None or (top.listed and not self._private)
+        self._people[part.name] = None if people is None or by_rows else pd.factorize(people[rows])[0]
+        self.tables[part.name] = table.take(rows, self._people[part.name])
+        self._moved[part.name] = np.full(table.rows, -1)
+        self._moved[part.name][rows] = np.arange(len(rows))
+
+    def _untied(self, part: Part, table: RealTable) -> dict[str, TypedColumn]:
+        tied = {tie.link.column for tie in part.ties}
+        return {name: column for name, column in table.columns.items() if name not in tied and name != table.key}
+
+    def _count(self, part: Part) -> None:
+        """Settle the columns that come from other tables, and tell the parents how many rows refer to them."""
+        table = self.tables[part.name]
+        if part.key and part.listed:
+            table.columns[part.key] = _as_category(table.columns[part.key], "It names the entries of a list.")
+            table.columns[LISTED_AS] = cells_at(table.columns[part.key], np.arange(table.rows), None, LISTED_AS)
+        elif part.key and not self.layout.flat:
+            key = invented(table.columns[part.key], "It tells the rows apart.")
+            is_unique = key.personal not in COMMON_KINDS
+            table.columns[part.key] = key if is_unique else TypedColumn(key.cells, ColumnType.IDENTIFIER, key.reason)
+        for tie in part.ties:
+            link, rows, parent = tie.link, table.refers[tie.link], self.tables[tie.link.parent]
+            if tie.way == "learnt":
+                keys = cells_at(parent.columns[link.key], rows, self._people[part.name], link.column)
+                table.columns[link.column] = _as_category(keys, f"It refers to the list “{link.parent}”.")
+            elif tie.way == "inherited":
+                part.inherited[link.column] = link.parent, link.key
+            elif tie.way == "hangs" or not self._private:
+                sizes = np.bincount(rows[rows >= 0], minlength=parent.rows).astype(float)
+                parent.columns[link.size] = made_column(link.size, sizes, self._people[link.parent])
+        if self._private:
+            part.ties = [dataclasses.replace(tie, blank=0.0) for tie in part.ties]
+        for ancestor in () if self.layout.flat else self.layout.ancestors(part.name):
+            rows, above = ancestor_rows(self.layout, self.tables, part.name, ancestor), self.tables[ancestor].columns
+            for name, column in self._untied(part, table).items():
+                if name in above and name not in part.inherited and habits.repeats_column(column, above[name], rows):
+                    part.inherited[name] = ancestor, name
+        if part.parent and not self.layout.parts[part.parent.parent].listed:
+            owner, theirs = self.layout.parts[part.parent.parent], self.tables[part.parent.parent]
+            free = {name: each for name, each in self._untied(owner, theirs).items() if name not in self._set(owner)}
+            sized = {link.size for link in self.layout.links}
+            theirs = dataclasses.replace(theirs, columns={n: each for n, each in free.items() if n not in sized})
+            ours = dataclasses.replace(table, columns=self._untied(part, table))
+            owner.totals += habits.find_totals(theirs, ours, table.refers[part.parent])
+
+    def _set(self, part: Part) -> set[str]:
+        """The columns that no network draws and no recipe invents."""
+        tied = {tie.link.column for tie in part.ties if tie.way != "learnt"}
+        return tied | set(part.inherited) | ({part.counter.column} if part.counter else set())
+
+    def _plan(self, part: Part) -> TablePlan:
+        table, people = self.tables[part.name], self._people[part.name]
+        totals = [total.column for total in part.totals]
+        # Of two columns that follow from each other the earlier leads, so the totals go first.
+        names = sorted((name for name in table.columns if name not in self._set(part)), key=lambda n: n not in totals)
+        own = [table.columns[name] for name in names]
+        if not any(column.type in MODELLED for column in own):
+            own.append(made_column("nothing to learn", np.ones(table.rows), people))
+        plan = LinkedPartPlan(own, people)
+        part.late = _late(plan, totals, self._added) if totals else []
+        learnt = [column for column in own if column.type in MODELLED]
+        context = self._context(part, [each for each in learnt if each.name not in part.late] or learnt)
+        part.context = list(context)
+        plan.add_given(*context.values())
+        since = next((given.name for given in context if given.how == "clock"), None)
+        plan.add_rules([Rule("not_below", part.clock.column, since)] if part.clock and since else [])
+        plan.add_rules(self._added)
+        besides = {given.name for given in context if given.how == "beside"}
+        for rule in list(plan.rules):
+            # A lookup from a second parent's cells would be a list of those parents.
+            is_listing = rule.kind == "determines" and rule.first in besides
+            # What is drawn of a late column is thrown away, so nothing may rest on it but what is worked out again.
+            is_stale = rule.kind in ("determines", "formula") and rule.target not in part.late
+            is_stale = is_stale and not set(rule.inputs).isdisjoint(part.late)
+            # "A week after the row before" would not hold for a first row. The gap is learnt instead.
+            is_step = rule.kind == "formula" and since in rule.inputs
+            if rule.target in totals or is_listing or is_stale or is_step:
+                del plan.rules[rule]
+        return plan
+
+    def _context(self, part: Part, learnt: list[TypedColumn]) -> dict[Given, TypedColumn]:
+        table = self.tables[part.name]
+        if not part.tied("hangs", "dealt"):
+            return {}
+        parents = table.refers[part.parent] if part.parent else None
+        context = RealContext(learnt, parents, self._people[part.name], self._private)
+        context.add_related(list(self._related(part)))
+        if part.parent and parents is not None:
+            above = self._drawn(part.parent.parent)
+            if part.clock and part.clock.column not in {column.name for column in learnt}:
+                part.clock = None
+            if part.clock:
+                clock = habits.clock_of(table.columns[part.clock.column], parents, above)
+                part.clock = dataclasses.replace(clock, start=None, end=None) if self._private else clock
+            context.add_history(part.clock, above[part.clock.anchor] if part.clock and part.clock.anchor else None)
+            codes = {tie.link.column: table.refers[tie.link] for tie in part.tied("dealt", "picked")}
+            for column in learnt:
+                is_time = part.clock and column.name == part.clock.column
+                if is_time or column.type in (ColumnType.CATEGORY, ColumnType.INTEGER):
+                    codes[column.name] = codes_of(column)
+            part.unique = habits.find_unique(codes, parents)
+        return context.given
+
+    def _related(self, part: Part) -> Iterator[Related]:
+        for ancestor in self.layout.ancestors(part.name):
+            rows = ancestor_rows(self.layout, self.tables, part.name, ancestor)
+            for name, column in self._drawn(ancestor).items():
+                if not (part.parent and name == part.parent.size):
+                    yield Given(f"{name} ({ancestor})", "above", name, ancestor), column, rows
+        for tie in () if self._private else part.tied("dealt"):
+            rows = self.tables[part.name].refers[tie.link]
+            for name, column in self._drawn(tie.link.parent).items():
+                yield Given(f"{name} (by {tie.link.column})", "beside", name, tie.link.column), column, rows
+
+    def _drawn(self, name: str) -> dict[str, TypedColumn]:
+        """The columns of a table that are known when its children are made."""
+        part, columns = self.layout.parts[name], self.tables[name].columns
+        if part.listed:
+            names = [LISTED_AS] if name == self.layout.root else []
+            names += [own for own, column in columns.items() if column.reading and column.reading.share == 1]
+            return {own: columns[own] for own in names}
+        unknown = self._set(part) | set(part.late)
+        return {own: column for own, column in columns.items() if column.type in MODELLED and own not in unknown}
+
+
+def _late(plan: PartPlan, totals: list[str], added: Iterable[Rule]) -> list[str]:
+    """The totals, and the columns that follow from them. A formula that leads to a total is turned round."""
+    plan.add_given()
+    plan.add_rules(added)
+    for rule in [rule for rule in plan.rules if rule.kind == "formula" and rule.target in totals]:
+        del plan.rules[rule]
+        plan.add_rules([Rule("formula", rule.inputs[0], rule.first)])
+    late = list(totals)
+    formulas = [rule for rule in plan.rules if rule.kind == "formula"]
+    while later := [rule.first for rule in formulas if rule.first not in late and set(rule.inputs) & set(late)]:
+        late += later
+    return late
+
+
+def _as_category(column: TypedColumn, reason: str) -> TypedColumn:
+    cells = RawColumn(column.cells.texts.rename(column.name), column.cells.people)
+    return TypedColumn(cells, ColumnType.CATEGORY, reason)

@@ -1,0 +1,130 @@
+"""Marking a generator of several learnt tables: each has its own profile, and its own marker in a release."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from muse_app.generators.linked.making.growing import Maker
+from muse_app.generators.linked.making.production import LinkedTables, Production, plain_rows
+from muse_app.generators.model import Model
+from muse_app.generators.sampling.conditions import Conditions
+from muse_app.generators.sampling.sampler import Sampler, seed_sequence
+from muse_app.progress import Progress
+from muse_app.tables.sheet import ForeignKey
+from muse_app.tables.write.several import OutputTable
+from muse_app.watermark.build import profiling
+from muse_app.watermark.embed.calibration import Demand, Strength
+from muse_app.watermark.embed.selection import Mark
+from muse_app.watermark.format.profile import Profile
+from muse_app.workflows.making.marking import Marker
+from muse_app.workflows.making.profiles import profile_for
+
+
+class LinkedRows:
+    """Iterating gives blocks of the output's tables: `rows` people or, for a flat table, exactly `rows` rows.
+
+    `marks` has the mark of each learnt table that can carry one. `counts` are the rows made for each.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        rows: int,
+        mark_for: Callable[[Profile], Mark] | None,
+        demand: Demand,
+        progress: Progress,
+        *,
+        seed: int | None = None,
+        device: str = "auto",
+        conditions: Conditions | None = None,
+        candidates: int | None = None,
+    ) -> None:
+        tables, self._rows, self._markers = _tables(model), rows, dict[str, Marker]()
+        self.marks = {
+            name: mark_for(Profile.from_bytes(part.profile))
+            for name, part in model.parts.items()
+            if mark_for and part.profile
+        }
+        self.counts = dict.fromkeys(model.parts, 0)
+        rng = np.random.default_rng(seed_sequence(seed).spawn(1)[0])
+        # One table's own idea of how far it has come would mislead.
+        steady = Progress(lambda stage, fraction: self._production.report())
+
+        def maker_for(name: str, sampler: Sampler) -> Maker:
+            expected = tables.expected(name, rows)
+            self._markers[name] = Marker(sampler, self.marks.get(name), demand, rng, steady, candidates, None, expected)
+            return partial(self._marked, name)
+
+        self._production = Production(tables, seed, device, conditions or {}, progress, maker_for)
+        first = next(iter(self._production.samplers.values()))
+        self.device_name, self.notes = first.device_name, first.notes
+
+    def __iter__(self) -> Iterator[dict[str, pd.DataFrame]]:
+        return self._production.blocks(self._rows)
+
+    @property
+    def strengths(self) -> dict[str, Strength]:
+        return {name: marker.strength for name, marker in self._markers.items() if marker.strength}
+
+    def _marked(self, name: str, n: int, given: pd.DataFrame | None, fixed: pd.DataFrame | None) -> pd.DataFrame:
+        self.counts[name] += n
+        return self._markers[name].rows(n, given, fixed)
+
+
+def output_tables(model: Model) -> dict[str, OutputTable]:
+    """The styles and keys of each table that is written."""
+    if not model.tables:
+        return {name: OutputTable(styles) for name, styles in model.outputs.items()}
+    parts = _tables(model).layout.parts
+    return {
+        name: OutputTable(
+            styles,
+            (key,) if (key := parts[name].key) else (),
+            tuple(ForeignKey((tie.link.column,), tie.link.parent, (tie.link.key,)) for tie in parts[name].ties),
+        )
+        for name, styles in model.tables.items()
+    }
+
+
+def profile_parts(model: Model, seed: int | None, device: str, progress: Progress) -> None:
+    """Give a profile to each learnt table that can carry a mark. Totals are set after it is chosen, and carry none."""
+    tables, enough = _tables(model), profiling.REFERENCE_ROWS
+    made: dict[str, list[tuple[pd.DataFrame, pd.DataFrame | None]]] = {name: [] for name in model.parts}
+    fixed_names: dict[str, list[str]] = {name: [] for name in model.parts}
+
+    def noted(
+        name: str, sampler: Sampler, n: int, given: pd.DataFrame | None, fixed: pd.DataFrame | None
+    ) -> pd.DataFrame:
+        made[name].append((rows := plain_rows(sampler, n, given, fixed), given))
+        fixed_names[name] = [] if fixed is None else list(fixed.columns)
+        return rows.copy(deep=False)
+
+    production = Production(tables, seed, device, {}, progress.part(0, 0.3), lambda *own: partial(noted, *own))
+    largest = max(tables.expected(name, enough) for name in model.parts)
+    for _ in production.blocks(math.ceil(enough * enough / largest)):
+        pass
+    for done, (name, part) in enumerate(model.parts.items()):
+        step = progress.part(0.3 + 0.7 * done / len(made), 0.3 + 0.7 * (done + 1) / len(made))
+        if not made[name]:
+            continue
+        rows = pd.concat([rows for rows, _ in made[name]], ignore_index=True)
+        told = [given for _, given in made[name] if given is not None]
+        given = pd.concat(told, ignore_index=True) if told else None
+        if len(rows) < enough // 2 and not fixed_names[name]:
+            more = None if given is None else given.sample(enough // 2, replace=True, random_state=0, ignore_index=True)
+            rows = plain_rows(production.samplers[name], enough // 2, more, None)
+        late = tables.layout.parts[name].late
+        shown = [own for own in tables.shown(name) if own in rows and own not in late]
+        with contextlib.suppress(profiling.TooLittleVariety):
+            part.profile = profile_for(part, rows[shown], fixed_names[name], step, given).to_bytes() if shown else b""
+
+
+def _tables(model: Model) -> LinkedTables:
+    assert isinstance(model.source, LinkedTables)
+    return model.source
