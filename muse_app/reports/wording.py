@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from muse_app.library.backups import count
 from muse_app.watermark.detect.picture import DECOY_KEYS
-from muse_app.workflows.checking.result import CheckResult, odds_words, share_words
+from muse_app.workflows.checking.phrases import odds_words, share_words
+from muse_app.workflows.checking.result import CheckResult
 
 HISTOGRAM_TITLE = "How the rows score"
 TRACE_TITLE = "The score along the file"

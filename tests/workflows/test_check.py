@@ -6,7 +6,7 @@ import pytest
 from muse_app.errors import Cancelled, UserError
 from muse_app.progress import Progress
 from muse_app.reports import evidence
-from muse_app.tables.read.sheets import read_sheets
+from muse_app.tables.read.sheets import read_contents
 from muse_app.workflows.checking import checker as check
 from muse_app.workflows.checking.checker import Checker, CheckSettings
 from muse_app.workflows.generate import Request, generate
@@ -70,24 +70,26 @@ def test_a_folder_is_checked_to_its_end(library, copy, innocent, tmp_path, monke
     (tmp_path / "deep").mkdir()
     (tmp_path / "deep" / "BAD.XLSX").write_bytes(b"PK\3\4 broken")
     (tmp_path / "~$lock.xlsx").write_bytes(b"lock")
-    (tmp_path / "photo.png").write_bytes(b"\x89PNG")
+    (tmp_path / "photo.png").write_bytes(b"\x89PNG\r\n\x1a\n")
 
     def fragile(path, *arguments):
         if path.name == "other.csv":
             raise KeyError("a secret cell")
-        return read_sheets(path, *arguments)
+        return read_contents(path, *arguments)
 
-    monkeypatch.setattr(check, "read_sheets", fragile)
+    monkeypatch.setattr(check, "read_contents", fragile)
     results = list(Checker(library).check_all([tmp_path, copy]))
-    verdicts = {result.name: result.verdict for result in results}
+    verdicts = {result.name: result.outcome for result in results}
     assert verdicts == {
         "copy.csv": "found",
         "BAD.XLSX": "unreadable",
         "innocent.csv": "not_found",
         "other.csv": "unreadable",
+        "photo.png": "picture",
+        "~$lock.xlsx": "no_table",
     }
-    assert len(results) == len(library.checks()) == 4
-    assert "secret" not in results[-1].reason
+    assert (len(results), len(library.checks())) == (6, 4)
+    assert "secret" not in results[3].reason
     evidence.export_results(results, tmp_path / "deep" / "results.csv")
     assert pd.read_csv(tmp_path / "deep" / "results.csv").Result.tolist()[:2] == ["Mark found", "Unreadable"]
 

@@ -11,74 +11,158 @@ from muse_app.errors import UserError
 from muse_app.library.library import Library
 from muse_app.reports import evidence
 from muse_app.system_libraries import require_window_support
+from muse_app.tables.sheet import HARMLESS
 from muse_app.tables.write.saving import output_format
 from muse_app.workflows.checking.checker import Checker, CheckSettings
-from muse_app.workflows.checking.files import files_to_check, refuse_to_replace
-from muse_app.workflows.checking.result import CheckResult
+from muse_app.workflows.checking.files import expand_wildcards, files_to_check, printable
+from muse_app.workflows.checking.folder import false_alarm_words, findings_first, tally_words
+from muse_app.workflows.checking.marked_rows import export_marked_rows, marked_rows_words
+from muse_app.workflows.checking.result import OUTCOME_WORDS, CheckResult
+from muse_app.workflows.outputs import check_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="files, folders or patterns such as *.csv")
     parser.add_argument("--key", metavar="NAME", help="try only this key")
     parser.add_argument("--false-alarm", type=rate, default=1e-6, metavar="P", help="per file (default 1e-6)")
-    parser.add_argument("--recipient", action="append", default=[], metavar="NAME", help="try this name as well")
+    _add_list(parser, "--recipient", "NAME", "try this name as well")
+    _add_list(parser, "--against", "DELIVERED", "count the rows shared with this delivered file; needs no key")
+    _add_list(parser, "--recoded", "COLUMN:CHANGE", 'such as amount:100, or "region:Nord=North;Ost=East"')
     parser.add_argument("--json", action="store_true", help="print one line of JSON per file")
     parser.add_argument(
-        "--report", action="append", default=[], type=Path, metavar="FILE", help="save the evidence as .pdf or .json"
+        "--only",
+        action="append",
+        choices=list(OUTCOME_WORDS),
+        metavar="OUTCOME",
+        help=f"print only files with this outcome: {', '.join(OUTCOME_WORDS)}",
     )
     add_output(parser, "FILE", "save the table of results as CSV or XLSX", required=False)
+    parser.add_argument(
+        "--marked-rows", type=Path, metavar="FILE", help="save the numbers of the rows taken for marked"
+    )
+    report = parser.add_argument_group("the signed report")
+    report.add_argument(
+        "--report", action="append", default=[], type=Path, metavar="FILE", help="save the evidence as .pdf or .json"
+    )
+    report.add_argument("--examiner", default="", metavar="NAME", help="who made the check")
+    report.add_argument("--organisation", default="", metavar="NAME")
+    report.add_argument("--case", default="", metavar="REFERENCE")
+    report.add_argument("--source", default="", metavar="TEXT", help="where the file came from")
     add_reading(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    library, files = Library(), files_to_check(options.files)
-    _check_destinations(options, files)
-    settings = CheckSettings(options.key, options.false_alarm, options.recipient, reading=read_options(options))
+    library, named = Library(), expand_wildcards(options.files)
+    files, against = files_to_check(named), expand_wildcards(map(Path, options.against))
+    case = evidence.Case(options.examiner, options.organisation, options.case, options.source)
+    _check_destinations(options, files, against, library)
+    settings = CheckSettings(
+        options.key,
+        options.false_alarm,
+        options.recipient,
+        reading=read_options(options),
+        recoded=dict(map(_recoding, options.recoded)),
+        against=list(map(str, against)),
+    )
     checker, results = unlocked(library, lambda: Checker(library, settings)), []
     with showing_progress() as progress:
         for result in checker.check_all(files, progress):
             results.append(result)
-            if options.json:
+            if options.json and _is_wanted(result, options):
                 say(json.dumps(result.summary()))
-            elif result.verdict != "unreadable":
-                say(*describe(result))
-            if result.verdict == "unreadable":
-                say()
-                print(f"muse-app: {result.name}: {result.reason}", file=sys.stderr)
+    asked = set(options.files)
+    failed = [
+        each
+        for each in results
+        if each.verdict == "unreadable" and (each.refusal not in HARMLESS or each.path in asked)
+    ]
+    if not options.json:
+        _print(results, options)
+    for result in failed if options.json or len(results) == 1 else ():
+        _warn(f"{result.name}: {result.reason}")
+    if checker.unrecorded and (options.json or len(results) > 1):
+        _warn(checker.unrecorded)
     if options.output:
-        evidence.export_results(results, options.output)
+        evidence.export_results(findings_first(results), options.output, library=library, replace=options.replace)
+    if options.marked_rows:
+        export_marked_rows(results, options.marked_rows, library=library, replace=options.replace)
     for path in options.report if results[0].verdict != "unreadable" else ():
-        _save_report(results[0], path)
-    return 2 if any(result.verdict == "unreadable" for result in results) else 0
+        _save_report(results[0], path, library, case, options.replace)
+    return 2 if failed else 0
 
 
 def describe(result: CheckResult) -> list[str]:
-    lines = [*result.sentences, *result.notes]
+    lines = [*result.sentences, marked_rows_words(result), *result.notes]
     if result.z is not None:
         lines.append(
             f"z-score {result.z:.1f}, threshold {result.threshold:.1f}, p-value {result.p_text}; "
             f"{result.rows:,} rows and {len(result.columns_used)} of {len(result.columns)} columns used."
         )
-    return [f"{result.path}: {result.headline}", *(f"  {line}" for line in lines)]
+    return [f"{printable(str(result.path))}: {result.headline}", *(f"  {line}" for line in lines if line)]
 
 
-def _check_destinations(options: argparse.Namespace, files: list[Path]) -> None:
+def _add_list(parser: argparse.ArgumentParser, option: str, name: str, summary: str) -> None:
+    parser.add_argument(option, action="append", default=[], metavar=name, help=summary)
+
+
+def _recoding(text: str) -> tuple[str, str]:
+    """A column's name may hold a colon, and so may a label."""
+    column, colon, _ = text.partition("=")[0].rpartition(":")
+    if not colon:
+        raise UserError(f"--recoded takes a column and its change, such as amount:100, and not {text}.")
+    return column, text[len(column) + 1 :]
+
+
+def _is_wanted(result: CheckResult, options: argparse.Namespace) -> bool:
+    return not options.only or result.outcome in options.only
+
+
+def _print(results: list[CheckResult], options: argparse.Namespace) -> None:
+    """Among many files, those that need no second look get one line each."""
+    many = len(results) > 1
+    for result in findings_first(each for each in results if _is_wanted(each, options)):
+        if result.verdict == "unreadable":
+            say(*[f"{printable(str(result.path))}: {result.outcome_words}. {result.reason}"] * many)
+        elif many and result.outcome in ("not_found", "unrelated") and not (result.overlaps or result.skipped):
+            say(f"{printable(str(result.path))}: {result.outcome_words}.")
+        else:
+            say(*describe(result))
+    if many:
+        say(
+            "",
+            f"{len(results):,} files. {'. '.join(tally_words(results))}.",
+            *filter(None, [false_alarm_words(results)]),
+        )
+
+
+def _warn(text: str) -> None:
+    say()
+    print(f"muse-app: {text}", file=sys.stderr)
+
+
+def _check_destinations(options: argparse.Namespace, files: list[Path], against: list[Path], library: Library) -> None:
     if options.report and len(files) > 1:
         raise UserError("A report is about one file. Check them one at a time, or save the table of results with -o.")
+    if not options.report and any((options.examiner, options.organisation, options.case, options.source)):
+        raise UserError("The examiner, organisation, case and source go into a report. Add --report FILE.")
     for path in options.report:
         if path.suffix.lower() not in (".pdf", ".json"):
             raise UserError(f"A report's name must end in .pdf or .json, and {path.name} does not.")
-        refuse_to_replace(path, files)
-    if options.output:
-        output_format(options.output)
-        refuse_to_replace(options.output, files)
+    tables = [path for path in (options.output, options.marked_rows) if path]
+    for path in tables:
+        output_format(path)
+    destinations = [*options.report, *tables]
+    if len({path.resolve() for path in destinations}) < len(destinations):
+        raise UserError("Each file to be saved needs a name of its own.")
+    for path in destinations:
+        check_output(path, [*files, *against], library, options.replace)
 
 
-def _save_report(result: CheckResult, path: Path) -> None:
+def _save_report(result: CheckResult, path: Path, library: Library, case: evidence.Case, replace: bool) -> None:
     if path.suffix.lower() == ".json":
-        evidence.save_json(result, path)
+        unlocked(library, lambda: evidence.save_json(result, path, library, case, replace))
         return
     require_window_support(offscreen=True)
     from muse_app.gui.pdf.evidence_pages import write_pdf
 
-    write_pdf(result, path)
+    unlocked(library, lambda: write_pdf(result, path, library, case, replace))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QComboBox
@@ -10,9 +10,6 @@ from PySide6.QtWidgets import QComboBox
 from muse_app.gui.widgets.basic import Folded, label, panel, row
 from muse_app.gui.widgets.fields import choice
 from muse_app.library.records import KeyInfo
-
-if TYPE_CHECKING:
-    from muse_app.workflows.checking.checker import CheckSettings
 
 _RATES = {
     1e-9: "Once in a billion checks",
@@ -56,12 +53,3 @@ class Options(QObject):
     def chosen(self) -> dict[str, Any]:
         """In the form of `CheckResult.settings`."""
         return {"key": self.key.currentData(), "false_alarm": self.rate.currentData()}
-
-
-def settings_from(values: dict[str, Any]) -> CheckSettings:
-    """The reverse of `CheckSettings.changed`. It loads pandas, so call it off the GUI thread."""
-    from muse_app.tables.sheet import ReadOptions
-    from muse_app.workflows.checking.checker import CheckSettings
-
-    others = {name: value for name, value in values.items() if name != "reading"}
-    return CheckSettings(**others, reading=ReadOptions(**values.get("reading", {})))

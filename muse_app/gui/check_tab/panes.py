@@ -73,6 +73,7 @@ class RecordPane(FactsView):
         report = evidence(result)
         self.show_sections(
             ("Notes", [("", note) for note in result.notes]),
+            ("Parts that gave no table", [(part.where, part.reason) for part in result.skipped[: _ROOM.items]]),
             ("The file", [*facts.file_facts(report), ("Folder", printable(str(result.path.parent)))]),
             ("How the check was made", facts.method_facts(report, _ROOM)),
         )
@@ -125,4 +126,4 @@ class ReadingPane(QWidget):
 
     def _apply(self) -> None:
         """Columns matched by hand are dropped, since the file's columns may now be different ones."""
-        self._check_again({"reading": asdict(self.preview.options()), "columns": {}})
+        self._check_again({"reading": asdict(self.preview.options()), "columns": {}, "recoded": {}})

@@ -115,6 +115,7 @@ class _PlotCard(QFrame):
         self.plot.clear()
         self.plot.setBackground(theme.colours().surface)
         self._legend.show_entries()
+        self.caption.clear()
         if self._result and self._result.histogram:
             self._draw(self._result)
         self.plot.setAccessibleDescription(self.caption.text())

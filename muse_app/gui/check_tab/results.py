@@ -1,37 +1,53 @@
-"""The table of many files' results, which fills as they come."""
+"""The table of many files' results, which fills as they come, with the findings on top."""
 
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
-from PySide6.QtCore import QModelIndex, QSortFilterProxyModel, Qt
+from PySide6.QtCore import QModelIndex, QSortFilterProxyModel, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut, QStandardItem, QStandardItemModel
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from muse_app.gui import dialogs
 from muse_app.gui.check_tab.details import Save
 from muse_app.gui.check_tab.verdict import SIGNS
 from muse_app.gui.context import Context
 from muse_app.gui.history_view import SPREADSHEET_FILTER, list_view
-from muse_app.gui.widgets.basic import ElidedLabel, button, column, label, row, tooltip
-from muse_app.reports.evidence import export_results, result_row
-from muse_app.workflows.checking.result import VERDICT_WORDS, CheckResult
+from muse_app.gui.widgets.basic import button, column, label, named, row, tooltip
+from muse_app.gui.widgets.fields import choice
+from muse_app.gui.widgets.frame_view import Index
+from muse_app.progress import Progress
+from muse_app.reports.evidence import export_results
+from muse_app.workflows.checking.files import printable
+from muse_app.workflows.checking.folder import false_alarm_words, tally_words
+from muse_app.workflows.checking.result import OUTCOME_WORDS, CheckResult
+from muse_app.workflows.outputs import check_output
 
 #: For each column: its width in letters, and what it holds.
 _COLUMNS = {
-    "File": (25, "Click a file to see its details and to save its report."),
-    "Result": (16, "“No mark found” does not mean that the data is real."),
+    "File": (24, "Click a file to see its details and to save its report."),
+    "Result": (21, "“No mark found” does not mean that the data is real."),
     "Recipients": (18, "Whose copy the file comes from."),
-    "Key": (15, "The key whose mark was found."),
-    "z-score": (10, "The strength of the mark."),
-    "Threshold": (12, "The z-score needed for a finding."),
-    "p-value": (11, "The chance, at most, that a file made without the key would score this high."),
-    "Rows": (10, "The rows that were tested."),
-    "Reason": (30, "Why there is no answer."),
+    "Folder": (24, "Where the file lies."),
+    "z-score": (9, "How well the rows fit the key. Open a file to see what it had to reach."),
+    "Rows": (9, "The rows that were tested."),
+    "Details": (30, "The key and the place of a finding, or why there is no answer."),
 }
+_RESULT = list(_COLUMNS).index("Result")
 _SORT_ROLE = Qt.ItemDataRole.UserRole
+_HINT = "Click a file for its details and its report."
+
+
+class _Filter(QSortFilterProxyModel):
+    """Keeps the rows of one outcome, by its rank, that hold some text."""
+
+    rank: int | None = None
+
+    def filterAcceptsRow(self, place: int, parent: Index) -> bool:
+        wanted = self.rank is None or self.sourceModel().index(place, _RESULT).data(_SORT_ROLE) == self.rank
+        return wanted and super().filterAcceptsRow(place, parent)
 
 
 class Results(QWidget):
@@ -40,56 +56,76 @@ class Results(QWidget):
         self._context, self._open, self._save = context, open_result, save
         self.results: list[CheckResult] = []
         self.expected = 0
-        self._verdicts: Counter[str] = Counter()
-        self._model, self.sorted = QStandardItemModel(0, len(_COLUMNS), self), QSortFilterProxyModel(self)
+        self._roots: list[Path] = []
+        self._model, self.sorted = QStandardItemModel(0, len(_COLUMNS), self), _Filter(self)
         self.sorted.setSourceModel(self._model)
         self.sorted.setSortRole(_SORT_ROLE)
-        self.summary, self.view = ElidedLabel("heading"), list_view("Results, one file to a row")
+        self.sorted.setFilterKeyColumn(-1)
+        self.sorted.setFilterCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        self.summary, self.odds = label(role="heading"), label(role="muted")
+        self._later = QTimer(self, singleShot=True, interval=100)
+        self._later.timeout.connect(self._summarise)
+        self.view = list_view("Results, one file to a row")
         self.view.setModel(self.sorted)
         for place, (name, (letters, meaning)) in enumerate(_COLUMNS.items()):
             header = QStandardItem(name)
             header.setToolTip(tooltip(meaning))
             self._model.setHorizontalHeaderItem(place, header)
             self.view.setColumnWidth(place, letters * self.fontMetrics().horizontalAdvance("n"))
-        self.view.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.view.setSortingEnabled(True)
         self.view.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.view.clicked.connect(self._open_row)
         for key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             shortcut = QShortcut(QKeySequence(key), self.view, context=Qt.ShortcutContext.WidgetShortcut)
             shortcut.activated.connect(lambda: self._open_row(self.view.currentIndex()))
-        self.export_button = button("Export the table…", self._export, "Save these results as an Excel or CSV file.")
-        heading = row(self.summary, self.export_button)
-        heading.setStretchFactor(self.summary, 1)
-        hint = label("Click a file for its details and its report. Click a heading to sort.", "muted")
-        self.setLayout(column(heading, self.view, hint))
+        outcomes = {None: "All files", **dict(enumerate(OUTCOME_WORDS.values()))}
+        self.outcome = choice("Which files to show", outcomes, "Show only the files with one result.")
+        self.outcome.currentIndexChanged.connect(self._filter)
+        self.search = named(QLineEdit(placeholderText="Find a file, folder or name"), "Text to look for")
+        self.search.setFixedWidth(240)
+        self.search.textChanged.connect(self.sorted.setFilterFixedString)
+        self.export_button = button(
+            "Export the table…", self._export, "Save the results shown as an Excel or CSV file."
+        )
+        tools = row(
+            label("Show", wrap=False), self.outcome, self.search, label(_HINT, "muted", False), None, self.export_button
+        )
+        self.setLayout(column(self.summary, tools, self.view, self.odds))
 
-    def start(self, expected: int) -> None:
-        self.results, self.expected, self._verdicts = [], expected, Counter()
+    def start(self, expected: int, roots: Sequence[Path] = ()) -> None:
+        """Folders are shown from the `roots` on, which are what the user chose."""
+        self.results, self.expected, self._roots = [], expected, list(roots)
         self._model.setRowCount(0)
+        self.outcome.setCurrentIndex(0)
+        self.search.clear()
+        self.view.sortByColumn(_RESULT, Qt.SortOrder.AscendingOrder)
         self._summarise()
 
     def add(self, result: CheckResult) -> None:
         self.results.append(result)
-        self._model.appendRow(_items(result))
-        self._verdicts[result.verdict] += 1
-        self._summarise()
+        self._model.appendRow(self._items(result))
+        if len(self.results) < 100 or len(self.results) == self.expected:
+            self._summarise()
+        elif not self._later.isActive():
+            self._later.start()
 
     def replace(self, old: CheckResult, new: CheckResult) -> None:
         place = next(place for place, result in enumerate(self.results) if result is old)
         self.results[place] = new
-        for number, item in enumerate(_items(new)):
+        for number, item in enumerate(self._items(new)):
             self._model.setItem(place, number, item)
-        self._verdicts[old.verdict] -= 1
-        self._verdicts[new.verdict] += 1
         self._summarise()
 
     def _summarise(self) -> None:
         done = len(self.results)
         files = f"{done:,} files" if done == self.expected else f"{done:,} of {self.expected:,} files"
-        counts = (f"{words}: {self._verdicts[each]:,}" for each, words in VERDICT_WORDS.items() if self._verdicts[each])
-        self.summary.setText("   ·   ".join([f"{files} checked", *counts]))
+        self.summary.setText("   ·   ".join([f"{files} checked", *tally_words(self.results)]))
+        self.odds.setText(false_alarm_words(self.results))
         self.export_button.setEnabled(done > 0)
+
+    def _filter(self) -> None:
+        self.sorted.rank = self.outcome.currentData()
+        self.sorted.invalidate()
 
     def _result_at(self, shown_row: int) -> CheckResult:
         return self.results[self.sorted.mapToSource(self.sorted.index(shown_row, 0)).row()]
@@ -100,34 +136,44 @@ class Results(QWidget):
 
     def _export(self) -> None:
         if path := dialogs.save_file(self, self._context, "Export the results", SPREADSHEET_FILTER, "results.xlsx"):
-            in_order = list(map(self._result_at, range(len(self.results))))
-            self._save(path, lambda progress: export_results(in_order, path, progress))
+            library, shown = self._context.library, list(map(self._result_at, range(self.sorted.rowCount())))
+            checked = [result.path for result in self.results]
+
+            def work(progress: Progress) -> None:
+                check_output(path, checked, library, replace=True)
+                export_results(shown, path, progress, library, replace=True)
+
+            self._save(path, work)
+
+    def _items(self, result: CheckResult) -> list[QStandardItem]:
+        folder = result.path.parent
+        root = next((root for root in self._roots[:20] if folder.is_relative_to(root)), None)
+        texts = {
+            "File": result.name,
+            "Result": f"{SIGNS[result.outcome]}  {result.outcome_words}",
+            "Recipients": "; ".join(recipient.name for recipient in result.recipients),
+            "Folder": printable(str(folder.relative_to(root.parent) if root else folder)),
+            "z-score": "" if result.z is None else f"{result.z:.1f}",
+            "Rows": f"{result.rows:,}" if result.rows else "",
+            "Details": _details(result),
+        }
+        ranks = {"Result": result.rank, "z-score": -math.inf if result.z is None else result.z, "Rows": result.rows}
+        items = []
+        for name, text in texts.items():
+            item = QStandardItem(text)
+            item.setData(ranks.get(name, text.casefold()), _SORT_ROLE)
+            item.setToolTip(tooltip(printable(str(folder)) if name == "Folder" else text))
+            if result.outcome in ("found", "identical") and name in ("File", "Result"):
+                font = item.font()
+                font.setBold(True)
+                item.setFont(font)
+            items.append(item)
+        return items
 
 
-def _items(result: CheckResult) -> list[QStandardItem]:
-    cells = result_row(result)
-    tested = result.z is not None
-    texts = cells | {
-        "Result": f"{SIGNS[result.verdict]}  {cells['Result']}",
-        "z-score": f"{result.z:.2f}" if tested else "",
-        "Threshold": f"{result.threshold:.2f}" if tested else "",
-        "Rows": f"{result.rows:,}" if result.rows else "",
-    }
-    ranks = {
-        "Result": list(VERDICT_WORDS).index(result.verdict),
-        "z-score": result.z if tested else -math.inf,
-        "Threshold": result.threshold if tested else -math.inf,
-        "p-value": result.log_p if tested else math.inf,
-        "Rows": result.rows,
-    }
-    items = []
-    for name in _COLUMNS:
-        item = QStandardItem(texts[name])
-        item.setData(ranks.get(name, texts[name].casefold()), _SORT_ROLE)
-        item.setToolTip(tooltip(f"{result.name}\nin {cells['Folder']}" if name == "File" else texts[name]))
-        if result.verdict == "found" and name in ("File", "Result"):
-            font = item.font()
-            font.setBold(True)
-            item.setFont(font)
-        items.append(item)
-    return items
+def _details(result: CheckResult) -> str:
+    if result.key:
+        return f"Key “{result.key.name}”" + (f", in {result.where}" if result.where else "")
+    if result.outcome == "not_found":
+        return result.unread_words
+    return "" if result.unrelated else next(iter(result.sentences), "")

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
+from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
+from PySide6.QtWidgets import QApplication, QPushButton, QStackedWidget, QWidget
 
 from muse_app.errors import UserError
 from muse_app.gui import dialogs
-from muse_app.gui.check_tab.options import Options, settings_from
+from muse_app.gui.check_tab.options import Options
 from muse_app.gui.context import Context
 from muse_app.gui.history_view import history_button
 from muse_app.gui.jobs import Work
@@ -22,6 +22,7 @@ from muse_app.gui.keys_tab import actions
 from muse_app.gui.tasks import Runner, TaskBar
 from muse_app.gui.widgets.basic import Banner, DropTarget, EmptyState, button, column, label, panel, row, scrolling
 from muse_app.library.kit import KIT_SUFFIX
+from muse_app.library.library import Library
 from muse_app.library.records import KeyInfo
 from muse_app.progress import Progress
 
@@ -36,8 +37,8 @@ _NO_KEY = (
     "tables for a checking kit and its passphrase."
 )
 _READY = (
-    "Drop a file, many files or a folder here. MUSE looks for your mark and says whose copy it is. It reads Excel, "
-    "CSV and most other tables, and never changes them."
+    "Drop a file, many files or a folder here, or paste rows with Ctrl+V. MUSE looks for your mark and says whose copy "
+    "it is. It looks inside workbooks, archives, e-mails, documents and databases, and never changes them."
 )
 
 
@@ -48,10 +49,12 @@ class CheckTab(QWidget):
         super().__init__()
         self._context = context
         self._paths: list[Path] = []
+        self._pasted: bytes | None = None
         self._has_keys = False
         self.loader, self.options = Runner(context, self), Options(self)
+        self.plotter = Runner(context, self)
         self.checking, self.tasks, self.message = TaskBar(context), TaskBar(context), Banner()
-        self.files_button, self.folder_button = self._openers(primary=False)
+        self.files_button, self.folder_button, self.paste_button = self._openers(primary=False)
         self.history_button = history_button(context, self)
         self.import_button = button("Import a checking kit…", self._import_kit, "Add the key to check with.", True)
         self.no_key = EmptyState("First, import a checking kit", _NO_KEY, self.import_button)
@@ -60,7 +63,7 @@ class CheckTab(QWidget):
         for page in (self._blank, self.no_key, self.ready):
             self.pages.addWidget(page)
         self._choices = panel(row(label("Key", wrap=False), self.options.key, self.options.advanced.toggle))
-        tools = row(self.files_button, self.folder_button, None, self._choices, self.history_button)
+        tools = row(self.files_button, self.folder_button, self.paste_button, None, self._choices, self.history_button)
         layout = column(tools, self.options.advanced, self.checking, self.tasks, self.message, scrolling(self.pages))
         layout.setContentsMargins(16, 12, 16, 12)
         self.setLayout(layout)
@@ -69,6 +72,7 @@ class CheckTab(QWidget):
         self._turn_to(self._blank)
         # Later, because the program that the files came from waits until the drop has been handled.
         DropTarget(self, lambda paths: QTimer.singleShot(0, self, lambda: self.check_paths(paths)))
+        QShortcut(QKeySequence.StandardKey.Paste, self).activated.connect(self.paste)
         self.options.changed.connect(self._offer_to_repeat)
         self.checking.cancelled.connect(self._stopped)
         self.tasks.cancelled.connect(context.history_changed)
@@ -88,11 +92,33 @@ class CheckTab(QWidget):
         for kit in kits:
             self._import_kit(kit, then_check=len(kits) == len(paths))
         tables = [path for path in paths if path not in kits]
-        question = "MUSE is still checking files. The results so far stay in the history."
-        if tables and (
-            not self.checking.busy or dialogs.ask(self, "Stop this check?", question, "Check the new files")
-        ):
+        if tables and self._may_start():
             self._start(tables)
+
+    def paste(self) -> None:
+        """Rows on the clipboard, or the files that were copied to it."""
+        clipboard = QApplication.clipboard()
+        urls = copied.urls() if (copied := clipboard.mimeData()) else []
+        if files := [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]:
+            self.check_paths(files)
+        elif not clipboard.text().strip():
+            self.message.show_message("There is no text to paste. Copy the rows first, as text and not as a picture.")
+        elif self._may_start():
+            self._start([], clipboard.text().encode(errors="replace"))
+
+    def show_recorded(self, result: CheckResult) -> None:
+        """A check from the history, as it was then."""
+        if not self._may_start():
+            return
+        importlib.import_module("pyqtgraph")
+        self.checking.abandon()
+        self.tasks.abandon()
+        self._paths, self._pasted = [] if result.pasted else [result.path], None
+        self.table.start(1)
+        self.table.add(result)
+        self._open(result)
+        again = ("Check it again", self._repeat) if self._paths else None
+        self.message.show_message(f"This check is from the history. It was made on {result.time[:10]}.", action=again)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._load_keys()
@@ -113,15 +139,25 @@ class CheckTab(QWidget):
         self.pages.addWidget(table)
         return table
 
-    def _openers(self, primary: bool) -> tuple[QPushButton, QPushButton]:
+    def _openers(self, primary: bool) -> tuple[QPushButton, QPushButton, QPushButton]:
         return (
             button("Check files…", self.choose_files, "Choose one file or several.", primary),
-            button("Check a folder…", self.choose_folder, "Check every table in a folder and the folders inside it."),
+            button("Check a folder…", self.choose_folder, "Check every file in a folder and the folders inside it."),
+            button(
+                "Paste rows", self.paste, "Check the rows that you copied from a web page, a chat or a sheet (Ctrl+V)."
+            ),
         )
+
+    def _may_start(self) -> bool:
+        question = "MUSE is still checking files. The results so far stay in the history."
+        return not self.checking.busy or dialogs.ask(self, "Stop this check?", question, "Stop it")
+
+    def _repeat(self) -> None:
+        self._start(self._paths, self._pasted)
 
     def _turn_to(self, page: QWidget) -> None:
         self.pages.setCurrentWidget(page)
-        for each in (self.files_button, self.folder_button):
+        for each in (self.files_button, self.folder_button, self.paste_button):
             each.setVisible(not self._is_idle())
         self._choices.setVisible(page is not self.no_key)
 
@@ -143,28 +179,28 @@ class CheckTab(QWidget):
 
     def _import_kit(self, path: Path | None = None, then_check: bool = True) -> None:
         if imported := actions.import_kit(self, self._context, path):
-            again = ("Check the files again", lambda: self._start(self._paths)) if self._paths and then_check else None
+            again = ("Check the files again", self._repeat) if self._paths and then_check else None
             self.message.show_message(imported.sentence, "success", again)
 
     def _offer_to_repeat(self) -> None:
-        if not self._is_idle():
+        if not self._is_idle() and (self._paths or self._pasted):
             text = "That applies to the next check. The results below were made with the earlier setting."
-            self.message.show_message(text, action=("Check again", lambda: self._start(self._paths)))
+            self.message.show_message(text, action=("Check again", self._repeat))
 
-    def _start(self, paths: list[Path]) -> None:
+    def _start(self, paths: list[Path], pasted: bytes | None = None) -> None:
         """The last result leaves the screen at once, so that it cannot be taken for that of the new file."""
         library, chosen = self._context.library, self.options.chosen()
 
         def prepare(progress: Progress) -> tuple[Checker, list[Path]]:
             progress.update("Fetching the keys", 0)
             importlib.import_module("muse_app.gui.check_tab.results")  # Slow enough to freeze the window.
-            from muse_app.workflows.checking.checker import Checker
             from muse_app.workflows.checking.files import files_to_check
 
-            return Checker(library, settings_from(chosen)), files_to_check(paths)
+            return _checker(library, chosen, progress), files_to_check(paths)
 
         importlib.import_module("pyqtgraph")  # It makes Qt objects as it loads, so no worker may be the first.
-        self._paths = paths
+        self._paths, self._pasted = paths, pasted
+        self.plotter.abandon()
         self.tasks.abandon()
         self.message.clear()
         self._turn_to(self._blank)
@@ -172,12 +208,19 @@ class CheckTab(QWidget):
 
     def _check(self, checker: Checker, files: list[Path]) -> None:
         self.details.hide()  # Built now, so that building and drawing it are two short pauses and not one long one.
-        self.table.start(len(files))
+        self.table.start(len(files) or 1, self._paths)
         if len(files) > 1:
             self._turn_to(self.table)
-        self.checking.run(lambda progress: checker.check_all(files, progress), self._done, self._failed, self.table.add)
+        pasted = self._pasted
 
-    def _done(self, results: list[CheckResult]) -> None:
+        def work(progress: Progress) -> Iterator[CheckResult]:
+            return iter([checker.check(pasted, progress)]) if pasted else checker.check_all(files, progress)
+
+        self.checking.run(work, lambda results: self._done(results, checker.unrecorded), self._failed, self.table.add)
+
+    def _done(self, results: list[CheckResult], unrecorded: str | None) -> None:
+        if unrecorded:
+            self.message.show_message(unrecorded, "warning")
         if len(results) == 1:
             self._open(results[0])
         if len(self._paths) == 1 and any(result.verdict != "unreadable" for result in results):
@@ -197,8 +240,27 @@ class CheckTab(QWidget):
         self.details.show_result(result, among_others=self.table.expected > 1)
         self._turn_to(self.details)
         self.details.tabs.setFocus()
+        self.plotter.abandon()
+        unplotted = result.histogram is None or (result.marked_count and not result.marked_rows)
+        if result.z is not None and unplotted and not (result.pasted and result.content is None):
+            self._plot(result)
+
+    def _plot(self, result: CheckResult) -> None:
+        """Among many files, only one that is opened gets its plots. Without them the verdict still stands."""
+        library = self._context.library
+
+        def done(plotted: CheckResult) -> None:
+            self.table.replace(result, plotted)
+            self.details.show_result(plotted, among_others=self.table.expected > 1)
+
+        self.plotter.run(
+            lambda progress: _checker(library, result.settings, progress).plotted(result, progress),
+            done,
+            lambda _: None,
+        )
 
     def _back(self) -> None:
+        self.plotter.abandon()
         self._turn_to(self.table)
         self.table.view.setFocus()
 
@@ -206,11 +268,12 @@ class CheckTab(QWidget):
         library, old = self._context.library, self.details.result
         assert old
         values = old.settings | changes
+        if old.pasted and old.content is None:
+            self.message.show_message("Pasted rows are not kept in the history. Paste them again.")
+            return
 
         def work(progress: Progress) -> CheckResult:
-            from muse_app.workflows.checking.checker import Checker
-
-            return Checker(library, settings_from(values)).check(old.path, progress)
+            return _checker(library, values, progress).check(old.source, progress)
 
         def done(new: CheckResult) -> None:
             self.table.replace(old, new)
@@ -218,6 +281,7 @@ class CheckTab(QWidget):
             self._context.history_changed.emit()
 
         self.message.clear()
+        self.plotter.abandon()
         self.tasks.run(work, done, self.message.show_error)
 
     def _save(self, path: Path, write: Work) -> None:
@@ -227,3 +291,10 @@ class CheckTab(QWidget):
 
         self.message.clear()
         self.tasks.run(work, lambda _: self.message.show_message(f"Saved {path}.", "success"), self.message.show_error)
+
+
+def _checker(library: Library, values: dict[str, Any], progress: Progress) -> Checker:
+    """From settings in the form of `CheckResult.settings`. It loads pandas, so call it off the GUI thread."""
+    from muse_app.workflows.checking.checker import Checker, CheckSettings
+
+    return Checker(library, CheckSettings.from_changed(values), progress)

@@ -10,11 +10,17 @@ from muse_app.gui.check_tab.plots import Gauge, HistogramCard, TraceCard
 from muse_app.gui.widgets.basic import column, label, row, tooltip
 from muse_app.reports.facts import Room
 from muse_app.reports.wording import ResultFigure, figures
-from muse_app.workflows.checking.result import CheckResult
+from muse_app.workflows.checking.result import OUTCOME_WORDS, CheckResult
 
-SIGNS = {"found": "✓", "not_found": "–", "cannot_tell": "?", "unreadable": "×"}
+SIGNS = dict.fromkeys(OUTCOME_WORDS, "–") | {
+    "found": "✓",
+    "identical": "=",
+    "cannot_tell": "?",
+    "picture": "?",
+    "unreadable": "×",
+}
 # No verdict is green: a mark that is found is seldom good news, and one that is not does not clear a file.
-_KINDS = {"found": "info", "not_found": "", "cannot_tell": "warning", "unreadable": "error"}
+_KINDS = {"found": "info", "identical": "info", "cannot_tell": "warning", "picture": "warning", "unreadable": "error"}
 _ROOM = Room(1, 400)
 _FIGURES = 5
 
@@ -45,8 +51,8 @@ class VerdictCard(QFrame):
         self.sentences.setText("\n".join(map(_ROOM.clip, result.sentences)))
         self.gauge.show_result(result)
         self.setAccessibleName(result.headline)
-        self._kind = _KINDS[result.verdict]
-        self._badge.setText(SIGNS[result.verdict])
+        self._kind = _KINDS.get(result.outcome, "")
+        self._badge.setText(SIGNS[result.outcome])
         self._colour_badge()
         self.setProperty("kind", self._kind)
         self.setProperty("role", "" if self._kind else "card")

@@ -44,6 +44,13 @@ class Pairing:
     def used(self) -> bool:
         return self.source is not None and (self.exact or self.recovery is not None)
 
+    @property
+    def change(self) -> str:
+        """What was done to the column, in words."""
+        if self.recovery is None:
+            return ""
+        return self.recovery.words + (" (set by hand)" if self.how == "hand" else "" if self.exact else " (best guess)")
+
 
 @dataclass(frozen=True)
 class Recoded:

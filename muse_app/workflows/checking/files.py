@@ -1,12 +1,17 @@
 """Files as evidence: which to check, and their digests."""
 
+import contextlib
 import hashlib
+import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from muse_app.errors import UserError
 from muse_app.progress import Progress
-from muse_app.tables.read.sheets import TABLE_SUFFIXES
+from muse_app.tables.sheet import UnreadableFile
+
+_LEFTOVER_BYTES = 4_096
 
 
 def sha256_of(path: Path, progress: Progress) -> str:
@@ -19,28 +24,65 @@ def sha256_of(path: Path, progress: Progress) -> str:
 
 
 def files_to_check(paths: Iterable[Path]) -> list[Path]:
-    """The files that were named, and every table at any depth in the folders that were, each once."""
+    """The files that were named, and everything at any depth in the folders that were, each once.
+
+    A folder that was not entered is listed itself, so that nothing goes unaccounted for.
+    """
     files: list[Path] = []
     for path in paths:
-        if not path.is_dir():
-            files.append(path)
-            continue
-        tables = sorted(filter(_is_table, path.rglob("*")))
-        if not tables:
-            raise UserError(f"The folder {path} holds no table ({', '.join(sorted(TABLE_SUFFIXES))}).")
-        files += tables
+        inside = _walk(path) if is_folder(path) else [path]
+        if not inside:
+            raise UserError(f"The folder {printable(str(path))} holds no files.")
+        files += inside
     return list(dict.fromkeys(files))
 
 
-def refuse_to_replace(destination: Path, checked: Iterable[Path]) -> None:
-    """A checked file is evidence, and no report or table of results may take its place."""
-    if destination.exists() and any(path.exists() and path.samefile(destination) for path in checked):
-        raise UserError(f"{destination.name} is one of the files being checked. Choose another name.")
+def expand_wildcards(paths: Iterable[Path]) -> list[Path]:
+    """Windows' shells hand `*.csv` on as it is. Brackets are common in names, so they stand for themselves."""
+    expanded = []
+    for path in paths:
+        if os.path.lexists(path) or not {"*", "?"} & set(str(path)):
+            expanded.append(path)
+        elif matches := sorted(Path(path.anchor).glob(_pattern(path))):
+            expanded += matches
+        else:
+            raise UserError(f"No file's name fits {printable(str(path))}.")
+    return expanded
 
 
-def _is_table(path: Path) -> bool:
-    """Excel's lock files and macOS's resource forks bear a table's suffix, but hold none."""
-    return path.suffix.lower() in TABLE_SUFFIXES and not path.name.startswith(("~$", "._")) and not path.is_dir()
+def is_folder(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return path.is_dir()
+    return False
+
+
+def refuse_unread(path: Path) -> None:
+    """For what is listed in a folder but is not to be opened. Whatever else is wrong, reading will say."""
+    if is_folder(path) and path.is_symlink():
+        raise UnreadableFile("This links to another folder, which was not entered. Check that one too.", "cannot open")
+    if is_folder(path):
+        reason = "You may lack the right to read it" if not os.access(path, os.R_OK) else "Check it as a folder"
+        raise UnreadableFile(f"The files in this folder were not checked. {reason}.", "cannot open")
+    with contextlib.suppress(OSError):
+        # Excel's lock files and macOS's resource forks bear a table's name.
+        if path.name.startswith(("~$", "._")) and path.stat().st_size <= _LEFTOVER_BYTES:
+            raise UnreadableFile("This is a lock or a note that a program keeps beside a file.", "no table")
+
+
+def _pattern(path: Path) -> str:
+    """Two stars mean any depth only where they stand alone."""
+    parts = path.relative_to(path.anchor).parts
+    return "/".join(part if part == "**" else re.sub(r"\*+", "*", part).replace("[", "[[]") for part in parts)
+
+
+def _walk(folder: Path) -> list[Path]:
+    found: list[Path] = []
+    errors: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=errors.append):
+        inner = (Path(parent, name) for name in folders)
+        found += [link for link in inner if not link.resolve().is_relative_to(folder.resolve())]
+        found += [Path(parent, name) for name in names]
+    return sorted([*found, *(Path(error.filename) for error in errors)])
 
 
 def printable(name: str) -> str:

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from muse_app.library.records import CheckRecord, KeyInfo, Release
+from muse_app.tables.sheet import HARMLESS, Refusal, Skipped
 from muse_app.watermark.detect.picture import Histogram, Share, Trace
 from muse_app.watermark.match.matching import Match
 from muse_app.watermark.statistics import format_p_value
+from muse_app.workflows.checking.doubts import strange_words
 from muse_app.workflows.checking.files import printable
+from muse_app.workflows.checking.overlap import Overlap
+from muse_app.workflows.checking.phrases import listing, odds_words, share_words
 
 Verdict = Literal["found", "not_found", "cannot_tell", "unreadable"]
 VERDICT_WORDS = {
@@ -20,20 +25,35 @@ VERDICT_WORDS = {
     "cannot_tell": "Cannot tell",
     "unreadable": "Unreadable",
 }
-_LISTED = 5
+#: The verdicts told apart more finely, for a list of many files. What matters most comes first.
+OUTCOME_WORDS = {
+    "found": VERDICT_WORDS["found"],
+    "identical": "One of your releases",
+    "cannot_tell": VERDICT_WORDS["cannot_tell"],
+    "unreadable": VERDICT_WORDS["unreadable"],
+    "picture": "Picture or scan",
+    "not_found": VERDICT_WORDS["not_found"],
+    "unrelated": "Unlike your tables",
+    "no_table": "No table",
+}
 
 
 @dataclass(frozen=True)
 class Named:
-    """A recipient whose own layer passed its threshold."""
+    """A recipient whose own layer passed its threshold. Where several share that mark, `name` holds them all."""
 
     name: str
     z: float
+    clash: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, names: Sequence[str], z: float) -> Named:
+        return cls(" or ".join(names), z, tuple(names) if len(names) > 1 else ())
 
 
 @dataclass
 class CheckResult:
-    """Row numbers, in `stretches` and `trace`, are the file's own, as a spreadsheet shows them."""
+    """Row numbers, in `stretches`, `trace` and `marked_rows`, are the file's own, as a spreadsheet shows them."""
 
     path: Path
     time: str
@@ -68,6 +88,41 @@ class CheckResult:
     releases: list[Release] = field(default_factory=list)  # that the finding fits, or with this very SHA-256
     earlier_checks: list[CheckRecord] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # on how the file was read; they may quote it
+    pasted: bool = False
+    content: bytes | None = field(default=None, repr=False)  # the rows that were pasted
+    refusal: Refusal | None = None  # what kind of file an unreadable one is
+    skipped: list[Skipped] = field(default_factory=list)  # the parts inside it that gave no table
+    unrelated: bool = False  # it resembles none of the generators' tables
+    key_missing: bool = False  # this generator has also marked with a key that is not here
+    where: str | None = None  # the way to the tested table inside the file
+    places: list[str] = field(default_factory=list)  # the same, for every table in which the mark was found
+    recoveries: list[str] = field(default_factory=list)  # such as "amount: 100 times larger"
+    marked_rows: dict[str, Sequence[int]] = field(default_factory=dict, repr=False, compare=False)  # by place
+    marked_count: int = 0
+    false_discovery: float | None = None  # the share of `marked_rows` expected to be wrong, at most
+    least_mixed: int | None = None  # with no mark found: fewer marked rows than this could have been missed
+    overlaps: list[Overlap] = field(default_factory=list)
+
+    @property
+    def source(self) -> Path | bytes:
+        return self.path if self.content is None else self.content
+
+    @property
+    def outcome(self) -> str:
+        """One of OUTCOME_WORDS."""
+        if self.verdict == "cannot_tell" and self.exact_release and self.exact_release.key_fingerprint:
+            return "identical"
+        if self.refusal in HARMLESS:
+            return "picture" if self.refusal == "picture" else "no_table"
+        return "unrelated" if self.unrelated else self.verdict
+
+    @property
+    def outcome_words(self) -> str:
+        return OUTCOME_WORDS[self.outcome]
+
+    @property
+    def rank(self) -> int:
+        return list(OUTCOME_WORDS).index(self.outcome)
 
     @property
     def name(self) -> str:
@@ -88,40 +143,42 @@ class CheckResult:
 
     @property
     def columns_used(self) -> list[str]:
-        return [pairing.column for pairing in self.columns if pairing.source is not None]
+        return [pairing.column for pairing in self.columns if pairing.used]
 
     @property
     def exact_release(self) -> Release | None:
-        return next((release for release in self.releases if release.sha256 == self.sha256), None)
+        return next((release for release in self.releases if self.sha256 and release.sha256 == self.sha256), None)
 
     @property
     def headline(self) -> str:
         if self.verdict == "found":
-            keys = _listing([f"“{key.name}”" for key in self.keys])
+            keys = listing([f"“{key.name}”" for key in self.keys])
             return f"Mark found: this file holds rows made with the key{'s' * (len(self.keys) > 1)} {keys}."
-        if self.verdict == "not_found":
-            return "No mark found."
-        return "Cannot tell." if self.verdict == "cannot_tell" else "This file could not be read."
+        if self.overlaps and not self.keys_tried and self.outcome != "identical":
+            return "Compared row by row, with no key."
+        return {
+            "identical": "This is one of your releases, unchanged.",
+            "not_found": "No mark found.",
+            "picture": "This is a picture or a scan, which MUSE cannot read.",
+            "no_table": "This file holds no table.",
+            "unreadable": "This file could not be read.",
+        }.get(self.outcome, "Cannot tell.")
 
     @property
     def sentences(self) -> list[str]:
         """What follows the headline."""
+        overlaps = [overlap.sentence for overlap in self.overlaps]
         if self.verdict == "found":
-            lines = [self._whose(), self._where(), self._chance()]
+            lines = [*self._whose(), self._where(), self._recoded(), self._chance(), self._identical(), *overlaps]
         elif self.verdict == "not_found":
-            lines = [
-                "That does not mean that the data is real. It may be someone else's synthetic data, unmarked output, "
-                "or a marked table that was changed too much."
-            ]
+            lines = [*self._limits(), self._identical(), *overlaps]
         else:
-            lines = [self.reason or ""]
-        if release := self.exact_release:
-            kind = "table" if release.key_fingerprint else "unmarked table"
-            lines.append(f"It is identical, byte for byte, to the {kind} released on {release.time[:10]}.")
-        return [line for line in lines if line]
+            lines = [self._identical(), *overlaps, self.reason or ""]
+        return [line for line in [*lines, self.unread_words] if line]
 
     def summary(self) -> dict[str, Any]:
         """The line that `check --json` prints."""
+        release = self.exact_release
         return {
             "file": printable(str(self.path)),
             "verdict": self.verdict,
@@ -132,44 +189,81 @@ class CheckResult:
             "key": self.key.name if self.key else None,
             "recipients": [recipient.name for recipient in self.recipients],
             "reason": self.reason,
+            "outcome": self.outcome,
+            "where": self.where,
+            "clashes": [list(recipient.clash) for recipient in self.recipients if recipient.clash],
+            "identical_to": release and {"time": release.time, "recipient": release.recipient},
+            "recoveries": self.recoveries,
+            "marked_rows": self.marked_count,
+            "skipped": [vars(part) for part in self.skipped],
+            "against": [vars(overlap) for overlap in self.overlaps],
         }
 
-    def _whose(self) -> str:
+    def _whose(self) -> list[str]:
         names = [recipient.name for recipient in self.recipients]
+        clashes = [
+            f"{listing(each.clash, len(each.clash))} were given the same mark, so it cannot tell their copies apart."
+            for each in self.recipients
+            if each.clash
+        ]
         if len(names) > 1:
-            return f"It holds rows from the copies made for {_listing(names, len(names))}."
+            return [f"It holds rows from the copies made for {listing(names, len(names))}.", *clashes]
         if names:
-            return f"It comes from the copy made for {names[0]}."
+            return [f"It comes from the copy made for {names[0]}.", *clashes]
         if self.exact_release and self.exact_release.recipient is None:
-            return "It was not made for a named recipient."
+            return ["It was not made for a named recipient."]
         if self.recipients_tried:
-            return "MUSE cannot tell whose copy it is: no known recipient's mark stands out."
-        return "MUSE cannot tell whose copy it is: no recipients are recorded for this key."
+            return ["MUSE cannot tell whose copy it is: no known recipient's mark stands out."]
+        return ["MUSE cannot tell whose copy it is: no recipients are recorded for this key."]
 
     def _where(self) -> str:
-        sheet = f" of the sheet “{self.sheet}”" if self.sheet else ""
+        # The only sheet of a workbook needs no mention; the only table in an archive or an e-mail does.
+        told = self.where and (self.sheet or " > " in self.where or "." in self.where)
+        place = f"the sheet “{self.sheet}”" if self.where == self.sheet else f"“{self.where}”"
+        of, others = f" of {place}" if told else "", [f"“{each}”" for each in self.places if each != (self.where or "")]
+        also = f" It is also in {listing(others)}." if others else ""
         if self.stretches:
-            ranges = _listing([f"{first:,} to {last:,}" for first, last in self.stretches])
-            return f"The marked rows are about rows {ranges}{sheet}."
+            ranges = listing([f"{first:,} to {last:,}" for first, last in self.stretches])
+            return f"The marked rows are about rows {ranges}{of}." + also.replace("It is", "The mark is")
         if self.share and self.share.high < 0.9:
-            return f"Only some rows{sheet} carry the mark: {share_words(self.share)}."
-        return f"The mark is in the sheet “{self.sheet}”." if self.sheet else ""
+            return f"Only some rows{of} carry the mark: {share_words(self.share)}.{also}"
+        return f"The mark is in {place}.{also}" if told else ""
+
+    def _recoded(self) -> str:
+        return f"Changed since the release, and read back: {listing(self.recoveries, 3)}." if self.recoveries else ""
 
     def _chance(self) -> str:
         return f"A file made without the key gets this verdict at most {odds_words(self.false_alarm)}."
 
+    def _limits(self) -> list[str]:
+        return [
+            "That does not mean that the data is real. It may be someone else's synthetic data, unmarked output, "
+            "or a marked table that was changed too much.",
+            f"Fewer than about {self.least_mixed:,} of your rows, scattered among the others, could have been missed."
+            if self.least_mixed
+            else "",
+            strange_words(self.columns),
+            "Tables of this kind were also marked with a key that is no longer on this computer." * self.key_missing,
+        ]
 
-def odds_words(rate: float) -> str:
-    return "once in a million checks" if rate == 1e-6 else f"once in {1 / rate:,.0f} checks"
+    def _identical(self) -> str:
+        if (release := self.exact_release) is None:
+            return ""
+        kind = "table" if release.key_fingerprint else "unmarked table"
+        whose = f" to {release.recipient}" if release.recipient and not self.recipients else ""
+        return f"It is identical, byte for byte, to the {kind} released{whose} on {release.time[:10]}."
 
-
-def share_words(share: Share) -> str:
-    estimate, low, high = (
-        f"{100 * each:.{0 if each >= 0.1 else 1 if each >= 0.01 else 2}f}%" for each in vars(share).values()
-    )
-    return f"about {estimate} (between {low} and {high})"
-
-
-def _listing(items: list[str], most: int = _LISTED) -> str:
-    shown = items if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    @property
+    def unread_words(self) -> str:
+        """Unless the reason tells of them already."""
+        kinds = (
+            {"picture"}
+            if self.verdict == "cannot_tell"
+            else {part.kind for part in self.skipped} - {"no table", "empty"}
+        )
+        parts = [
+            f"“{part.where}” ({'a picture' if part.kind == 'picture' else part.kind})" if part.where else "a part of it"
+            for part in self.skipped
+            if part.kind in kinds
+        ]
+        return f"Not read, and so not checked: {listing(parts, 3)}." if parts and self.verdict != "unreadable" else ""

@@ -32,8 +32,15 @@ def test_a_dropped_folder_fills_a_table_that_sorts_opens_and_exports(
     hand.drop(check_tab, folder)
     hand.wait(lambda: len(library.checks()) == 4 and not check_tab.checking.busy)
     table = check_tab.table
-    assert shown(table, 1) == ["×  Unreadable", "✓  Mark found", "–  No mark found", "?  Cannot tell"]
+    assert shown(table, 1) == ["✓  Mark found", "?  Cannot tell", "×  Unreadable", "–  No mark found"]
     assert "4 files checked" in table.summary.text() and "Mark found: 1" in table.summary.text()
+    assert shown(table, 3) == ["suspects"] * 4 and "once in 333,333 checks" in table.odds.text()
+    table.outcome.setCurrentIndex(table.outcome.findText("Cannot tell"))
+    assert shown(table, 0) == ["d.csv"]
+    table.outcome.setCurrentIndex(0)
+    qtbot.keyClicks(table.search, "acme")
+    assert shown(table, 0) == ["b.csv"]
+    table.search.clear()
     table.view.sortByColumn(4, Qt.SortOrder.DescendingOrder)
     scores = [float(text) for text in shown(table, 4) if text]
     assert scores == sorted(scores, reverse=True) and scores[0] > 10
@@ -41,6 +48,8 @@ def test_a_dropped_folder_fills_a_table_that_sorts_opens_and_exports(
     spot = table.view.visualRect(table.sorted.index(0, 0)).center()
     qtbot.mouseClick(table.view.viewport(), Qt.MouseButton.LeftButton, pos=spot)
     assert check_tab.details.isVisible() and check_tab.details.name.text() == "b.csv"
+    hand.wait(lambda: check_tab.details.result.histogram)
+    assert len(library.checks()) == 4
     hand.click(check_tab.details.back_button)
 
     for name in ("out.csv", "out.xlsx"):
@@ -52,14 +61,14 @@ def test_a_dropped_folder_fills_a_table_that_sorts_opens_and_exports(
 
 
 def test_results_show_as_they_come_and_outlast_a_cancel(check_tab, key, folder, hand, user, monkeypatch):
-    real, gate = Checker.check, threading.Event()
+    real, gate = Checker._examine, threading.Event()
 
-    def held_at_the_third(self, path, progress):
+    def held_at_the_third(self, path, progress, pictures):
         while path.name == "c.csv" and not gate.wait(0.01):
             progress.stop_if_cancelled()
-        return real(self, path, progress)
+        return real(self, path, progress, pictures)
 
-    monkeypatch.setattr(Checker, "check", held_at_the_third)
+    monkeypatch.setattr(Checker, "_examine", held_at_the_third)
     check_tab.check_paths([folder])
     hand.wait(lambda: len(check_tab.table.results) == 2)
     assert check_tab.checking.busy and "2 of 4 files" in check_tab.table.summary.text()
@@ -67,7 +76,7 @@ def test_results_show_as_they_come_and_outlast_a_cancel(check_tab, key, folder, 
     assert "still checking" in user.questions[0]
     hand.click(check_tab.checking.cancel_button)
     hand.wait(lambda: not check_tab.checking.busy)
-    assert shown(check_tab.table, 0) == ["a.xlsx", "b.csv"] and "stopped" in check_tab.message.text()
+    assert shown(check_tab.table, 0) == ["b.csv", "a.xlsx"] and "stopped" in check_tab.message.text()
 
 
 def test_checking_one_file_again_updates_its_own_row_of_a_sorted_table(check, check_tab, suspects, hand, qtbot):
@@ -87,7 +96,7 @@ def test_checking_one_file_again_updates_its_own_row_of_a_sorted_table(check, ch
 
 def test_a_folder_with_no_table_says_so_and_offers_the_start_again(check, check_tab, suspects):
     check(suspects.folder)
-    assert "holds no table" in check_tab.message.text() and check_tab.ready.isVisible()
+    assert "holds no files" in check_tab.message.text() and check_tab.ready.isVisible()
 
 
 def test_with_no_key_the_tab_leads_through_a_kit_to_a_verdict(qtbot, themed_app, library, key, suspects, user, hand):

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
 from muse_app.gui import theme
 from muse_app.gui.check_tab.columns import FIRST_COLUMN, LEAVE_OUT
 from muse_app.gui.pdf.gauge import gauge_positions
+from muse_app.reports.evidence import Case
 
 
 def colour_at(plot, x, y):
@@ -150,7 +151,7 @@ def test_every_column_of_a_wide_generator_can_be_matched(check, suspects, hand, 
     details = check(suspects.innocent())
     columns = turn_to(details, hand, details.columns)
     hand.wait(lambda: list(columns.choices) == names)
-    assert columns.view.indexWidget(columns.model.index(69, 3)) is columns.choices["column 69"]
+    assert columns.view.indexWidget(columns.model.index(69, 4)) is columns.choices["column 69"]
 
 
 def test_a_wrong_reading_is_previewed_and_can_be_undone(check, check_tab, suspects, hand):
@@ -186,8 +187,11 @@ def test_another_key_or_rate_applies_only_when_the_user_checks_again(
     assert details.result.threshold < first.threshold
 
 
-def test_reports_are_saved_and_never_over_the_suspect_file(check, check_tab, suspects, user, hand, tmp_path):
+def test_reports_are_saved_and_never_over_the_suspect_file(
+    check, check_tab, suspects, user, hand, tmp_path, monkeypatch
+):
     path = suspects.marked()
+    monkeypatch.setattr("muse_app.gui.check_tab.details.ask_case", lambda *_: Case(examiner="Kim"))
     details, original = check(path), path.read_bytes()
     saves = [(details.pdf_button, tmp_path / "r.pdf"), (details.json_button, tmp_path / "r.json")]
     for button, destination in [*saves, (details.pdf_button, path)]:
@@ -197,6 +201,7 @@ def test_reports_are_saved_and_never_over_the_suspect_file(check, check_tab, sus
         assert check_tab.message.kind == ("error" if destination == path else "success")
     assert (tmp_path / "r.pdf").read_bytes().startswith(b"%PDF") and path.read_bytes() == original
     assert json.loads((tmp_path / "r.json").read_text(encoding="utf-8"))["z"] == details.result.z
+    assert "Kim" in (tmp_path / "r.json").read_text(encoding="utf-8")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Other systems allow no such file name.")

@@ -1,0 +1,110 @@
+"""From a detection to a result: in the file's own rows, and with the library's names and releases."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from muse_app.tables.read.sheets import Contents, Sheet
+from muse_app.tables.sheet import HARMLESS
+from muse_app.watermark.detect.detection import Detection, Display
+from muse_app.watermark.format.keying import normalise_recipient
+from muse_app.watermark.match.matching import Match
+from muse_app.watermark.statistics import log_p_value
+from muse_app.workflows.checking.doubts import doubt_words, unread_words
+from muse_app.workflows.checking.files import printable
+from muse_app.workflows.checking.holdings import Holdings
+from muse_app.workflows.checking.result import CheckResult, Named
+
+
+def describe(result: CheckResult, detection: Detection, contents: Contents, holdings: Holdings) -> None:
+    sheets = contents.sheets
+    result.verdict, result.keys_tried, result.profiles_tried = detection.verdict, holdings.keys, len(holdings.profiles)
+    result.rows, result.file_columns = sum(len(sheet.frame) for sheet in sheets), list(sheets[0].frame.columns)
+    result.notes = list(dict.fromkeys([*holdings.untried, *(note for sheet in sheets for note in sheet.notes)]))
+    result.skipped = [replace(part, where=printable(part.where)) for part in contents.skipped]
+    if detection.display and detection.z is not None:
+        _measurements(result, detection, detection.display, sheets, holdings)
+    if detection.found:
+        _attribute(result, detection, sheets, holdings)
+        return
+    unread = [part for part in result.skipped if part.kind not in HARMLESS]
+    doubts = [*holdings.untried, *([unread_words(unread)] if unread else [])]
+    if doubts:
+        result.verdict, result.reason = "cannot_tell", " ".join(doubts)
+    elif detection.doubt:
+        result.reason, result.unrelated = doubt_words(detection, result.columns), detection.doubt == "no profile"
+    if result.verdict == "not_found":
+        lost = filter(holdings.has_lost_its_key, holdings.releases)
+        result.key_missing = any(result.profile_id in release.profiles for release in lost)
+
+
+def recognise(result: CheckResult, holdings: Holdings) -> None:
+    """A file that is one of the releases, byte for byte, is known even where its mark cannot be tested."""
+    identical = holdings.identical_releases(result.sha256) if result.sha256 else []
+    result.releases += [release for release in identical if release not in result.releases]
+    marked = next((release for release in identical if release.key_fingerprint), None)
+    if marked is None or result.verdict == "found":
+        return
+    if holdings.has_lost_its_key(marked):
+        result.verdict = "cannot_tell"
+        result.reason = "Its key is no longer on this computer, so the mark itself could not be tested."
+    elif result.verdict == "not_found" and "key" not in result.settings:
+        result.verdict, result.reason = "cannot_tell", "The mark itself could not be shown with these settings."
+
+
+def add_pictures(result: CheckResult, display: Display, sheets: Sequence[Sheet]) -> None:
+    part = display.finding.part
+    numbers = sheets[part.table].row_numbers[part.start : part.end]
+    result.histogram, result.share = display.histogram, display.share
+    if trace := display.trace:
+        result.trace = replace(trace, rows=[int(numbers[row]) for row in trace.rows])
+
+
+def _measurements(
+    result: CheckResult, detection: Detection, display: Display, sheets: Sequence[Sheet], holdings: Holdings
+) -> None:
+    assert detection.z is not None
+    finding = display.finding
+    part, sheet = finding.part, sheets[finding.part.table]
+    result.generator, result.profile_id = holdings.generators[part.profile.id], part.profile.id
+    result.columns, result.file_columns = part.match, list(sheet.frame.columns)
+    result.tests = detection.tests
+    if detection.doubt == "no profile":
+        return
+    result.z, result.threshold = detection.z, detection.threshold
+    result.log_p, result.z_scores = log_p_value(detection.z, detection.tests), finding.z_scores
+    result.rows, result.sheet = detection.rows, printable(sheet.name) if len(sheets) > 1 else None
+    result.where, result.recoveries = printable(sheet.where) or None, _recoveries(part.match)
+    numbers = sheet.row_numbers[part.start : part.end]
+    result.stretches = [(int(numbers[start]), int(numbers[end - 1])) for start, end in finding.stretches]
+    add_pictures(result, display, sheets)
+
+
+def _recoveries(match: Match) -> list[str]:
+    return [f"{pairing.column}: {pairing.change}" for pairing in match if pairing.recovery]
+
+
+def _attribute(result: CheckResult, detection: Detection, sheets: Sequence[Sheet], holdings: Holdings) -> None:
+    claimants = list(dict.fromkeys(finding.claimant for finding in detection.found))
+    result.keys, result.scheme = [holdings.keys[each] for each in claimants], detection.found[0].variant
+    result.places = list(dict.fromkeys(printable(sheets[finding.part.table].where) for finding in detection.found))
+    result.recipients_tried = sum(len(holdings.claimants[each].recipients) for each in claimants)
+    result.recipient_threshold = detection.recipient_threshold if result.recipients_tried else None
+    copies = set()
+    for (claimant, name), z in detection.recipients.items():
+        named = Named.of(holdings.spellings(claimant, name), z)
+        if all(named.name != other.name for other in result.recipients):
+            result.recipients.append(named)
+        profiles = (finding.part.profile.id for finding in detection.found if finding.claimant == claimant)
+        copies |= {(holdings.keys[claimant].fingerprint, profile, normalise_recipient(name)) for profile in profiles}
+    # With nobody named, nothing in the mark points to one release rather than another.
+    result.releases = [
+        release
+        for release in holdings.releases
+        if release.recipient
+        and any(
+            (release.key_fingerprint, each, normalise_recipient(release.recipient)) in copies
+            for each in release.profiles
+        )
+    ]

@@ -1,0 +1,42 @@
+"""Why a check cannot tell, and what to do about it."""
+
+from collections.abc import Sequence
+
+from muse_app.tables.sheet import Skipped
+from muse_app.watermark.detect.detection import Detection
+from muse_app.watermark.match.matching import Match
+from muse_app.workflows.checking.phrases import listing
+
+_BY_HAND = "match its columns by hand"
+_DOUBTS = {
+    "no profile": "Its columns resemble those of none of your generators. If the file may be yours, import the "
+    f"checking kit of the key that marked it, or {_BY_HAND}.",
+    "too few rows": "The file has too few rows to show a mark. Check a longer excerpt.",
+    "too few different rows": "The file has too few different rows to show a mark. Check a longer excerpt.",
+    "too few columns": "Too few of the generator's columns are in the file to show a mark. Check a fuller copy, or "
+    f"{_BY_HAND}.",
+    "other content": "Too few of its columns hold what the generator's do. If they were converted or recoded, say how "
+    "and check again.",
+    "weak mark": "The weakest mark that this generator has given out would not show in so few rows. Check a longer "
+    "excerpt.",
+}
+
+
+def doubt_words(detection: Detection, match: Match) -> str:
+    assert detection.doubt
+    lines = [_DOUBTS[detection.doubt]]
+    if detection.doubt != "no profile" and (strange := strange_words(match)):
+        lines.append(strange)
+    return " ".join(lines)
+
+
+def strange_words(match: Match) -> str:
+    names = [f"“{pairing.column}”" for pairing in match if pairing.how == "name" and not pairing.used]
+    verbs = "have the right names but hold" if len(names) > 1 else "has the right name but holds"
+    return f"{listing(names)} {verbs} something else." if names else ""
+
+
+def unread_words(unread: Sequence[Skipped]) -> str:
+    first = f"{unread[0].where}: {unread[0].reason}" if unread[0].where else unread[0].reason
+    parts = "a part of the file" if len(unread) == 1 else f"{len(unread):,} parts of the file"
+    return f"No mark showed in what could be read, but {parts} could not be. {first}"
