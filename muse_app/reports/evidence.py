@@ -25,7 +25,8 @@ from muse_app.reports.dating import dating
 from muse_app.tables.write.saving import save_table
 from muse_app.version import VERSION
 from muse_app.workflows.checking.files import printable
-from muse_app.workflows.checking.result import VERDICT_WORDS, CheckResult, odds_words
+from muse_app.workflows.checking.phrases import odds_words
+from muse_app.workflows.checking.result import CheckResult
 from muse_app.workflows.outputs import check_output
 
 REPORT_FORMAT = "muse-evidence"
@@ -73,7 +74,11 @@ def evidence(result: CheckResult) -> dict[str, Any]:
         "app_version": VERSION,
         "time": result.time,
         "file": {"name": result.name, "size": result.size, "sha256": result.sha256, "sheet": result.sheet},
+        "where": result.where,
+        "places": result.places,
+        "skipped": [{"where": part.where, "kind": part.kind} for part in result.skipped],  # A reason may quote a cell.
         "verdict": result.verdict,
+        "outcome": result.outcome,
         "headline": result.headline,
         "explanation": result.sentences,
         "keys": [{"name": key.name, "fingerprint": key.fingerprint, "created": key.created} for key in result.keys],
@@ -83,6 +88,7 @@ def evidence(result: CheckResult) -> dict[str, Any]:
         "profile_id": result.profile_id,
         "scheme": result.scheme,
         "recipients": [asdict(recipient) for recipient in result.recipients],
+        "clashes": [recipient.clash for recipient in result.recipients if recipient.clash],
         "recipients_tried": result.recipients_tried,
         "recipient_threshold": result.recipient_threshold,
         "releases": [asdict(each) | {"exact_match": each.sha256 == result.sha256} for each in result.releases],
@@ -95,10 +101,13 @@ def evidence(result: CheckResult) -> dict[str, Any]:
         "tests": result.tests,
         "rows": result.rows,
         "columns": [
-            {"name": pairing.column, "matched_by": pairing.how if pairing.source else None}
-            for pairing in result.columns
+            {"name": pairing.column, "matched_by": pairing.how if pairing.used else None} for pairing in result.columns
         ],
+        "recoveries": result.recoveries,
         "marked_row_ranges": result.stretches,
+        "marked_rows": result.marked_count,
+        "false_discovery": result.false_discovery,
+        "against": [asdict(overlap) for overlap in result.overlaps],
         "marked_share": result.share and asdict(result.share),
         "histogram": result.histogram and asdict(result.histogram),
         "score_along_file": result.trace and asdict(result.trace),
@@ -157,6 +166,10 @@ def what_it_proves(result: CheckResult) -> list[str]:
     ]
     if result.recipients:
         lines.append("Those rows come from the copy made for each recipient named. A wrong name is just as rare.")
+    if any(recipient.clash for recipient in result.recipients):
+        lines.append(
+            "Where names share one mark, the rows come from a copy made for one of them. It does not say which."
+        )
     return lines
 
 
@@ -199,7 +212,7 @@ def result_row(result: CheckResult) -> dict[str, Any]:
     """One line of the results table, under RESULT_COLUMNS."""
     cells = (
         result.name,
-        VERDICT_WORDS[result.verdict],
+        result.outcome_words,
         "; ".join(key.name for key in result.keys),
         "; ".join(recipient.name for recipient in result.recipients),
         None if result.z is None else round(result.z, 2),

@@ -103,7 +103,7 @@ def file_facts(report: dict[str, Any]) -> list[Fact]:
     file = report["file"]
     return _present(
         ("Name", file["name"].replace("\n", "<U+000A>")),
-        ("Sheet", file["sheet"]),
+        ("Sheet", file["sheet"] == report["where"] and file["sheet"]),
         ("Size", None if file["size"] is None else count(file["size"], "byte")),
         ("SHA-256", file["sha256"]),
         ("Checked", f"{moment(report['time'])}, with MUSE {report['app_version']}"),
@@ -119,6 +119,9 @@ def origin_facts(report: dict[str, Any], room: Room) -> list[Fact]:
         ("Key", "\n".join(room.lines(keys))),
         ("Generator", found and room.clip(report["generator"])),
         ("Recipient", found and _recipients(report, room)),
+        ("Names with one mark", "\n".join(room.lines([" and ".join(names) for names in report["clashes"]]))),
+        ("Where in the file", room.listing(list(filter(None, report["places"] or [report["where"]])))),
+        ("Compared with", "\n".join(room.lines(list(map(_overlap, report["against"]))))),
         ("Exact match", f"Same SHA-256 as the release of {moment(exact)}." if exact else _no_match(report)),
         ("Matching releases", "\n".join(room.lines(list(map(_release, newest_first)))) or (found and "None recorded.")),
     )
@@ -137,9 +140,21 @@ def method_facts(report: dict[str, Any], room: Room) -> list[Fact]:
         ("Columns used", tested and room.listing(used)),
         ("Columns not used", tested and room.listing([each["name"] for each in columns if not each["matched_by"]])),
         ("Marked rows", room.listing([f"{first:,} to {last:,}" for first, last in report["marked_row_ranges"]])),
+        ("Rows taken for marked", report["false_discovery"] is not None and _marked_rows(report)),
+        ("Changes read back", "\n".join(room.lines(report["recoveries"]))),
+        ("Parts not read", room.listing([f"{part['where']} ({part['kind']})" for part in report["skipped"]])),
         ("Changed by hand", "\n".join(room.lines(report["changed_by_hand"])) or "Nothing."),
         ("Earlier checks", _earlier_checks(report["earlier_checks"], room)),
     )
+
+
+def _overlap(overlap: dict[str, Any]) -> str:
+    shared = f"{overlap['shared']:,} of {count(overlap['rows'], 'row')} are also in it"
+    return f"{overlap['delivered']} (SHA-256 {overlap['sha256']}): {shared}"
+
+
+def _marked_rows(report: dict[str, Any]) -> str:
+    return f"{report['marked_rows']:,}. On average, at most {report['false_discovery']:.0%} of such a list are wrong."
 
 
 def _dated(date: dict[str, Any]) -> str:

@@ -13,10 +13,10 @@ from muse_app.gui.pdf.evidence_pages import write_pdf
 from muse_app.keys.signing import Signer, readable
 from muse_app.library.library import Library
 from muse_app.library.records import CheckRecord, Release
-from muse_app.reports import signed_pdf
+from muse_app.reports import facts, signed_pdf
 from muse_app.reports.evidence import Case, full_report, save_json
 from muse_app.reports.verifying import verify
-from muse_app.workflows.checking.result import CheckResult
+from muse_app.workflows.checking.result import CheckResult, Named
 from muse_app.workflows.history import save_receipt
 
 RELEASED, CHECKED, SHA256 = "2026-03-01T10:00:00+00:00", "2026-04-01T10:00:00+00:00", "ab" * 32
@@ -151,6 +151,17 @@ def test_an_edited_history_is_reported_even_after_more_work(library, result, sta
     library.record_check(CheckRecord(CHECKED, "d", "d", "not_found", 1.0, 5.0, None, [], {}))
     history = full_report(replace(result, releases=library.releases(sha256=SHA256)), library)["history"]
     assert history["edited"] and words in history["warnings"][0]
+
+
+def test_a_report_lists_where_the_rows_lay_and_what_was_read_back(library, result):
+    where, recovery = "mail.eml > rows.csv", "amount: 100 times larger"
+    found = replace(result, where=where, places=[where], recoveries=[recovery], marked_count=1200, false_discovery=0.05)
+    report = full_report(replace(found, recipients=[Named.of(["Site 1-12", "Site 11-2"], 9.0)]), library)
+    room = facts.Room(5, 500)
+    lines = dict(facts.origin_facts(report, room) + facts.method_facts(report, room))
+    assert (lines["Where in the file"], lines["Changes read back"]) == (where, recovery)
+    assert lines["Names with one mark"] == "Site 1-12 and Site 11-2"
+    assert lines["Rows taken for marked"].startswith("1,200. On average, at most 5%")
 
 
 def test_ordinary_work_is_no_edit(library, key, release):
