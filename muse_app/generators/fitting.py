@@ -13,6 +13,7 @@ from muse_app.generators.encoding.holders import among
 from muse_app.generators.invented.inventor import recipes_for
 from muse_app.generators.kinds import DEFAULT_KIND, find_kind
 from muse_app.generators.model import Model
+from muse_app.generators.preparing.coding import Coding
 from muse_app.generators.preparing.plan import TablePlan
 from muse_app.generators.preparing.table_codec import TableCodec
 from muse_app.generators.protection.copies import CopyFilter
@@ -45,10 +46,9 @@ def fit_model(
 
         return fit_private(plan, name, kind, device, settings or {}, progress)
     modelled = [column for column in plan.columns if column.type in MODELLED]
-    values = {column.name: column.values for column in modelled}
-    codec = TableCodec.fit(modelled, plan.kept_rules, progress.part(0.02, 0.05))
-    digests = codec.digests(values)
-    codes, people = codec.encode(values, rng), modelled[-1].cells.people
+    coding = Coding(modelled, keeper_for(plan.kept_rules, modelled), plan.added_rules, progress.part(0.02, 0.05))
+    codec, people = coding.codec, modelled[-1].cells.people
+    codes, digests = codec.encode(coding.table, rng), codec.digests(coding.table)
     order, held_out = held_out_first(digests, people)
     trained = chosen_kind.train(
         codec.slots,
@@ -116,5 +116,5 @@ def _emptied(columns: Sequence[TypedColumn], codec: TableCodec) -> list[str]:
     return [
         f"“{column.name}” comes out blank: it has too few values to learn from without giving them away."
         for column in columns
-        if isinstance(own := codec.codecs[column.name], NumberCodec) and not own.bins
+        if not column.given and isinstance(own := codec.codecs[column.name], NumberCodec) and not own.bins
     ]

@@ -15,9 +15,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from muse_app.arrays import Array, beside, cast, divide, filled, look_up, namespace
+from muse_app.arrays import Array, beside, cast, divide, filled, namespace
 from muse_app.generators.encoding.binning import LEAST_ROWS, Piece, summarise
 from muse_app.generators.encoding.holders import People, among, holders
+from muse_app.generators.encoding.pieces import Lottery, Pieces
 from muse_app.generators.network import Slot
 from muse_app.tables.values.number_parsing import decimals_needed
 
@@ -57,43 +58,34 @@ class NumberCodec:
     def decode(self, codes: Array, rng: np.random.Generator) -> Array:
         if not self.bins:
             return filled(np.nan, "float64", codes)
-        xp, (low, high, steps) = namespace(codes), self._pieces
-        piece, within = self._lottery.draw(codes.clip(max=len(self.bins) - 1), rng)
-        ticks = look_up(low, piece)
-        if (low != high).any():
-            ticks += xp.floor(within * look_up(steps, piece)) * self.grid
-        return xp.where(codes == len(self.bins), np.nan, from_ticks(ticks, self.decimals))
+        ticks = self._pieces.at(codes.clip(max=len(self.bins) - 1), beside(rng.random(len(codes)), codes))
+        return namespace(codes).where(codes == len(self.bins), np.nan, from_ticks(ticks, self.decimals))
 
     def codes_between(self, low: float, high: float) -> np.ndarray:
         """A mask of the codes that can give a value from `low` to `high`."""
-        lows, highs = (from_ticks(ends, self.decimals) for ends in self._pieces[:2])
-        return np.bincount(self._lottery.codes[(highs >= low) & (lows <= high)], minlength=self.slot.size) > 0
+        pieces = self._pieces
+        lows, highs = (from_ticks(ends, self.decimals) for ends in (pieces.first, pieces.last))
+        return np.bincount(pieces.lottery.codes[(highs >= low) & (lows <= high)], minlength=self.slot.size) > 0
+
+    @property
+    def weights(self) -> np.ndarray:
+        """The rows of each code but the blank."""
+        return self._pieces.lottery.totals
 
     @property
     def match_chances(self) -> np.ndarray:
         """For each code, the chance that two draws from it are equal."""
-        return np.append(self._lottery.match_chances(self._pieces[2]), 1)
+        return np.append(self._pieces.match_chances, 1)
 
     @cached_property
-    def _pieces(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The lowest and highest tick that each piece gives, and how many grid points that is."""
-        low, high, _ = np.array([piece for pieces in self.bins for piece in pieces], dtype=float).reshape(-1, 3).T
-        exact = (low == high) & (low % 1 == 0)
-        first, last = np.ceil(low / self.grid) * self.grid, np.floor(high / self.grid) * self.grid
-        # A span between two grid points takes the one nearer the middle of the column, and so passes no limit.
-        inner = np.where(np.arange(len(low)) < len(low) / 2, first, last)
-        first, last = (np.where(exact, low, np.where(first > last, inner, end)) for end in (first, last))
-        return first, last, (last - first) / self.grid + 1
+    def _pieces(self) -> Pieces:
+        return Pieces(self.bins, [self.grid] * len(self.bins), rising=True)
 
     @cached_property
     def _limits(self) -> tuple[np.ndarray, np.ndarray]:
         lows = [min(piece[0] for piece in pieces) for pieces in self.bins]
         highs = [max(piece[1] for piece in pieces) for pieces in self.bins]
         return np.array(lows), np.maximum.accumulate(np.array(highs))
-
-    @cached_property
-    def _lottery(self) -> _Lottery:
-        return _Lottery([[piece[2] for piece in pieces] for pieces in self.bins])
 
 
 @dataclass(frozen=True)
@@ -137,12 +129,16 @@ class CategoryCodec:
     def decode(self, codes: Array, rng: np.random.Generator) -> Array:
         xp, blank = namespace(codes), codes == len(self._groups)
         if len(self._groups) < len(self.labels):
-            codes, _ = self._lottery.draw(xp.where(blank, 0, codes), rng)
+            codes, _ = self._lottery.draw(xp.where(blank, 0, codes), beside(rng.random(len(codes)), codes))
         return xp.where(blank, np.nan, cast(codes, "float64"))
 
     def codes_between(self, low: float, high: float) -> np.ndarray:
         """A mask of the codes that can give a position from `low` to `high`."""
         return np.bincount(self._lottery.codes[int(low) : int(high) + 1], minlength=self.slot.size) > 0
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self._lottery.totals
 
     @property
     def match_chances(self) -> np.ndarray:
@@ -159,33 +155,11 @@ class CategoryCodec:
         return [[count] for count in own] + [group.tolist() for group in shared]
 
     @cached_property
-    def _lottery(self) -> _Lottery:
-        return _Lottery(self._groups)
+    def _lottery(self) -> Lottery:
+        return Lottery(self._groups)
 
 
 Codec = NumberCodec | CategoryCodec
-
-
-class _Lottery:
-    """Draws one of a code's pieces in proportion to their weights. Pieces are numbered across all codes."""
-
-    def __init__(self, weights: list[list[int]]) -> None:
-        self.codes = np.repeat(np.arange(len(weights)), np.array([len(group) for group in weights], dtype=int))
-        self._weights = np.array([weight for group in weights for weight in group], dtype=float)
-        self._starts = self._weights.cumsum() - self._weights
-        self._totals = np.array([sum(group) for group in weights], dtype=float)
-        self._firsts = self._totals.cumsum() - self._totals
-
-    def draw(self, codes: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """A piece for each code, and a uniform place from 0 to 1 inside it."""
-        uniform, starts = beside(rng.random(len(codes)), codes), beside(self._starts, codes)
-        tickets = look_up(self._firsts, codes) + uniform * look_up(self._totals, codes) * (1 - 1e-9)
-        piece = namespace(codes).searchsorted(starts, tickets, side="right") - 1
-        return piece, (tickets - starts[piece]) / look_up(self._weights, piece)
-
-    def match_chances(self, values_per_piece: np.ndarray | int) -> np.ndarray:
-        shares = self._weights / self._totals[self.codes]
-        return np.bincount(self.codes, shares**2 / values_per_piece, len(self._totals))
 
 
 def decimals_of(values: np.ndarray) -> int:

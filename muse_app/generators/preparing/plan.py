@@ -105,7 +105,7 @@ class TablePlan(ColumnPlan):
     ) -> None:
         progress = progress or Progress()
         super().__init__(frame, progress.part(0, 0.8), people, fewest_rows)
-        self._added: list[Rule] = []
+        self.added_rules: list[Rule] = []
         self.rules = dict.fromkeys(mine_rules(self.columns, progress.part(0.8, 1)), True)
 
     @property
@@ -135,7 +135,7 @@ class TablePlan(ColumnPlan):
         Raises `BadRule` for a rule that means nothing or that the table does not follow.
         """
         rule = checked_rule(rule, self.columns, self.kept_rules)
-        self._added.append(rule)
+        self.added_rules.append(rule)
         self._list(rule)
         return rule
 
@@ -171,7 +171,7 @@ class TablePlan(ColumnPlan):
         self._mine_again()
 
     def _mine_again(self) -> None:
-        ticks, added, self._added = self.rules, self._added, []
+        ticks, added, self.added_rules = self.rules, self.added_rules, []
         self.rules = {rule: ticks.get(rule, True) for rule in mine_rules(self.columns, Progress())}
         for rule in added:
             with contextlib.suppress(BadRule):

@@ -4,79 +4,80 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from muse_app.arrays import Array, beside, filled, namespace, shift_right, to_host
-from muse_app.generators.encoding.binning import MOST_BINS, grid_of, safe_range
-from muse_app.generators.encoding.codecs import (
-    CategoryCodec,
-    Codec,
-    NumberCodec,
-    codec_from_json,
-    decimals_of,
-    from_ticks,
-    to_ticks,
-)
-from muse_app.generators.encoding.holders import People, among
+from muse_app.generators.encoding import calendar
+from muse_app.generators.encoding.calendar import DAY
+from muse_app.generators.encoding.codecs import CategoryCodec, Codec, NumberCodec, codec_from_json, to_ticks
+from muse_app.generators.encoding.grouped import GroupedCodec
 from muse_app.generators.network import Slot
-from muse_app.generators.rules.keeping import Rule
-from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values, to_datetimes, to_seconds
+from muse_app.generators.preparing.layouts import BASE, FORM, LAYOUTS, Calendar, Gap, Layout, part_key, split_key
+from muse_app.generators.rules.keeping import Rule, RuleKeeper, in_order
+from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values, numbers_of, to_datetimes
+from muse_app.generators.schema.forms import render_forms
 from muse_app.progress import Progress
 from muse_app.tables.values.style import Style
 
-# A column is learnt as its distance above another if that distance varies less than this share of the column itself.
-TIGHT = 0.5
-
-
-@dataclass(frozen=True)
-class Gap:
-    """The column is `base` plus what its codec gives, and must lie from `low` to `high`.
-
-    Bins are far wider than the days between an order and its delivery, so learning both dates would lose the link.
-    """
-
-    base: str
-    decimals: int
-    low: float
-    high: float
+SlotCodec = Codec | GroupedCodec
 
 
 @dataclass(frozen=True)
 class TableCodec:
-    """`codecs` are in slot order. In `gaps`, a base comes before the columns that rest on it."""
+    """`codecs` are in slot order. Each column has one under its name, after those of its other parts.
 
-    codecs: dict[str, Codec]
-    gaps: dict[str, Gap] = field(default_factory=dict)
-    given: list[str] = field(default_factory=list)  # the first of `codecs`
+    `given` columns come first. A column with `forms` has a part that picks one, which tables carry beside it.
+    """
+
+    codecs: Mapping[str, SlotCodec]
+    layouts: Mapping[str, Layout] = field(default_factory=dict)
+    given: list[str] = field(default_factory=list)
+    forms: Mapping[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, columns: Sequence[TypedColumn], rules: Sequence[Rule], progress: Progress) -> Self:
-        table = {column.name: column.values for column in columns}
-        given = [column.name for column in columns if column.given]
-        people = columns[-1].cells.people
-        gaps = _find_gaps(
-            table, [rule for rule in rules if rule.kind == "determines" or rule.first not in given], people
-        )
-        codecs: dict[str, Codec] = {}
+        return cls.plain(columns, progress)
+
+    @classmethod
+    def plain(cls, columns: Sequence[TypedColumn], progress: Progress) -> Self:
+        """One slot for each column, for a network that was trained elsewhere."""
+        codecs: dict[str, SlotCodec] = {}
         for done, column in enumerate(columns):
             progress.update("Preparing the columns", done / len(columns))
             is_category = column.type is ColumnType.CATEGORY
             codecs[column.name] = (
-                column.categories if is_category else NumberCodec.fit(_own(table, gaps, column.name), people)
+                column.categories if is_category else NumberCodec.fit(column.values, column.cells.people)
             )
-        return cls(codecs, gaps, given)
+        return cls(codecs)
 
     @property
     def slots(self) -> list[Slot]:
-        return [replace(codec.slot, given=name in self.given) for name, codec in self.codecs.items()]
+        return [replace(codec.slot, given=split_key(key)[0] in self.given) for key, codec in self.codecs.items()]
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         """The columns that are drawn."""
-        return list(self.codecs)[len(self.given) :]
+        return [name for name in self._keys if name not in self.given]
+
+    def is_plain(self, name: str) -> bool:
+        """Whether the column's value is what its own codec gives for its own slot."""
+        return name not in self.layouts and not isinstance(self.codecs[name], GroupedCodec)
+
+    def rests_on(self, name: str) -> list[str]:
+        """The other columns whose cells go into decoding this one."""
+        groups = (codec.by for key in self._keys.get(name, ()) if isinstance(codec := self.codecs[key], GroupedCodec))
+        return [*(self.layouts[name].bases if name in self.layouts else ()), *(by for by in groups if by in self._keys)]
+
+    def encode(self, table: Values, rng: np.random.Generator) -> np.ndarray:
+        """A row of codes for each row of the training table."""
+        return np.stack([codes for name in self._keys for codes in self._encode(name, table, rng)], 1)
+
+    def encode_given(self, table: Values, rng: np.random.Generator) -> np.ndarray:
+        return np.stack([codes for name in self.given for codes in self._encode(name, table, rng)], 1)
 
     def match_chances(self, codes: np.ndarray) -> np.ndarray:
         """For each row of `encode`, about the chance that decoding gives its very cells."""
@@ -85,40 +86,41 @@ class TableCodec:
             chances *= codec.match_chances[slot]
         return chances
 
-    def is_plain(self, name: str) -> bool:
-        """Whether the column's value is what its own codec gives for its own slot."""
-        return name not in self.gaps
+    def decode(
+        self, slots: Array, rng: np.random.Generator, given: Values | None = None, keeper: RuleKeeper | None = None
+    ) -> tuple[Values, Array]:
+        """From a row of int64 codes per slot: the values, and a mask of the rows in which all are within limits.
 
-    def encode(self, table: Values, rng: np.random.Generator) -> np.ndarray:
-        return np.stack([codec.encode(_own(table, self.gaps, name), rng) for name, codec in self.codecs.items()], 1)
-
-    def encode_given(self, table: Values, rng: np.random.Generator) -> np.ndarray:
-        """A blank that training never saw counts as the last code."""
-        codes = [
-            self.codecs[name].encode(table[name], rng).clip(max=self.codecs[name].slot.size - 1) for name in self.given
-        ]
-        return np.stack(codes, 1)
-
-    def decode(self, slots: Array, rng: np.random.Generator, given: Values | None = None) -> tuple[Values, Array]:
-        """From a row of int64 codes per slot: the values, and a mask of the rows in which all are within limits."""
-        table, valid = dict(given or {}), filled(True, "bool", slots[0])
-        for name in (*(name for name in self.codecs if name not in self.gaps), *self.gaps):
-            if name not in table:
-                table[name], within = self.redraw(name, slots, table, rng)
-                valid &= within
-        return {name: table[name] for name in self.codecs}, valid
+        The `keeper` settles each column before another is decoded from it.
+        """
+        table, valid, keeper = dict(given or {}), filled(True, "bool", slots[0]), keeper or RuleKeeper()
+        drawn = self._draw([key for name in self.columns for key in self._keys[name]], slots, rng)
+        sources = {name: [*self.rests_on(name), *keeper.derived.get(name, ())] for name in self.columns}
+        table |= {name: drawn[name] for name in self.columns if self.is_plain(name)}
+        for name in in_order(self.columns, sources):
+            if name not in self.given:
+                table[name], within = self._join(name, slots, drawn, table, rng, keeper.must_be_filled(table, name))
+                keeper.settle(table, name)
+                if within is not None:
+                    valid &= within | (namespace(valid).isnan(table[name]) & (name in keeper.derived))
+        forms = {part_key(name, FORM): drawn[part_key(name, FORM)] for name in self.forms}
+        return {name: table[name] for name in self._keys} | forms, valid
 
     def redraw(self, name: str, slots: Array, table: Values, rng: np.random.Generator) -> tuple[Array, Array]:
         """A fresh draw of one column from the rows' codes and the cells that it rests on, and which are in limits."""
-        values = self.codecs[name].decode(slots[list(self.codecs).index(name)], rng)
-        if (gap := self.gaps.get(name)) is None:
-            return values, filled(True, "bool", values)
-        total = from_ticks(to_ticks(table[gap.base] + values, gap.decimals), gap.decimals)
-        return total, namespace(total).isnan(values) | ((total >= gap.low) & (total <= gap.high))
+        kept = {key: table[key] for key in self._keys[name] if key != name and key in table}
+        drawn = self._draw([key for key in self._keys[name] if key not in kept], slots, rng) | kept
+        values, within = self._join(name, slots, drawn, table, rng, None)
+        return values, filled(True, "bool", values) if within is None else within
 
-    def rests_on(self, name: str) -> list[str]:
-        """The other columns whose cells go into decoding this one."""
-        return [self.gaps[name].base] if name in self.gaps else []
+    def codes_between(self, name: str, low: float, high: float) -> np.ndarray | None:
+        """A mask of the own codes that can give such a value, or a blank for NaN. None if other slots decide that."""
+        codec, layout = self.codecs[name], self.layouts.get(name)
+        if np.isnan(low):
+            return (np.arange(codec.slot.size) == codec.slot.size - 1) & codec.has_blank
+        if isinstance(layout, Calendar) and not layout.bases:
+            return codec.codes_between(*layout.own_range(low, high))
+        return None if layout else codec.codes_between(low, high)
 
     def values(self, frame: pd.DataFrame) -> Values:
         """The inverse of `frame`, for any of the columns."""
@@ -127,15 +129,15 @@ class TableCodec:
             if isinstance(codec := self.codecs[str(name)], CategoryCodec):
                 table[str(name)] = codec.positions(cells.astype("str").fillna(""))
             else:
-                table[str(name)] = to_seconds(cells.to_numpy()) if cells.dtype.kind == "M" else cells.to_numpy(float)
+                table[str(name)] = numbers_of(cells)
         return table
 
     def digests(self, table: Values) -> Array:
         """An int64 for each row, equal for rows that are written alike. Model files depend on every bit of it."""
         digest = filled(0, "int64", next(iter(table.values())))
         xp = namespace(digest)
-        for name, codec in list(self.codecs.items())[len(self.given) :]:
-            ticks = to_ticks(table[name], self.gaps.get(name, codec).decimals)
+        for name in self.columns:
+            ticks = to_ticks(table[name], self.layouts.get(name, self.codecs[name]).decimals)
             digest ^= xp.where(xp.isnan(ticks), np.inf, ticks).view(xp.int64)
             for bits, factor in ((32, 0xBF58476D1CE4E5B9 - 2**64), (29, 0x94D049BB133111EB - 2**64)):
                 digest ^= shift_right(digest, bits)
@@ -144,74 +146,95 @@ class TableCodec:
         return digest ^ shift_right(digest, 32)
 
     def frame(self, table: Values, styles: Mapping[str, Style]) -> pd.DataFrame:
-        """A typed frame in memory, without the given columns."""
+        """A typed frame in memory of the drawn columns in `table`. Cells in a form of their own are text."""
         columns: dict[str, Any] = {}
-        for name, cells in table.items():
-            if name in self.given:
-                continue
-            values, codec = to_host(cells), self.codecs[name]
+        for name in (name for name in self.columns if name in table):
+            values, codec, style = to_host(table[name]), self.codecs[name], styles[name]
             if isinstance(codec, CategoryCodec):
                 positions = np.where(np.isnan(values), -1, values).astype(np.int32)
                 columns[name] = pd.Categorical.from_codes(positions, dtype=codec.dtype, validate=False)
-            else:
-                columns[name] = to_datetimes(values) if styles[name].kind == "date" else values
+                continue
+            columns[name] = cells = pd.Series(to_datetimes(values) if style.kind == "date" else values, copy=False)
+            if (key := part_key(name, FORM)) in table:
+                columns[name] = render_forms(cells, style, self.forms[name], to_host(table[key]))
+            elif style.worded:
+                columns[name] = style.render(cells).where(cells.notna())
         return pd.DataFrame(columns, copy=False)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        kinds = {kind: name for name, kind in LAYOUTS.items()}
+        return asdict(self) | {
+            "layouts": {name: [kinds[type(each)], asdict(each)] for name, each in self.layouts.items()}
+        }
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        codecs = {name: codec_from_json(codec) for name, codec in data["codecs"].items()}
-        return cls(codecs, {name: Gap(**gap) for name, gap in data["gaps"].items()}, data.get("given", []))
+        codecs = {
+            key: GroupedCodec(**each) if "by" in each else codec_from_json(each) for key, each in data["codecs"].items()
+        }
+        layouts = {name: LAYOUTS[kind](**each) for name, (kind, each) in data.get("layouts", {}).items()}
+        gaps_of_format_1 = {name: Gap(**gap) for name, gap in data.get("gaps", {}).items()}
+        return cls(codecs, layouts | gaps_of_format_1, data.get("given", []), data.get("forms", {}))
+
+    @cached_property
+    def _keys(self) -> dict[str, list[str]]:
+        """Those in `codecs` of each column's parts."""
+        keys: dict[str, list[str]] = {}
+        for key in self.codecs:
+            keys.setdefault(split_key(key)[0], []).append(key)
+        return keys
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {key: place for place, key in enumerate(self.codecs)}
+
+    def _encode(self, name: str, table: Values, rng: np.random.Generator) -> list[np.ndarray]:
+        """A blank that has no code counts as the last."""
+        parts = self.layouts[name].split(name, table) if name in self.layouts else {}
+        cells = table | {part_key(name, part): values for part, values in parts.items()}
+        return [
+            self.codecs[key].encode(cells[key], *self._groups(key, cells), rng).clip(max=self.codecs[key].slot.size - 1)  # type: ignore[call-arg, arg-type]
+            for key in self._keys[name]
+        ]
+
+    def _groups(self, key: str, cells: Values) -> list[Array]:
+        """What a grouped codec needs beside its codes. Nothing for another."""
+        if not isinstance(codec := self.codecs[key], GroupedCodec):
+            return []
+        if isinstance(layout := self.layouts.get(key), Calendar) and codec.by == part_key(key, BASE):
+            return [layout.base_in_use(cells)]
+        return [cells[codec.by]]
+
+    def _draw(self, keys: Sequence[str], slots: Array, rng: np.random.Generator) -> Values:
+        """The parts that need nothing but their codes."""
+        codecs = ((key, self.codecs[key]) for key in keys)
+        return {
+            key: each.decode(slots[self._places[key]], rng)
+            for key, each in codecs
+            if not isinstance(each, GroupedCodec)
+        }
+
+    def _join(
+        self, name: str, slots: Array, drawn: Values, table: Values, rng: np.random.Generator, full: Array | None
+    ) -> tuple[Array, Array | None]:
+        """Complete a column's parts in `drawn`, and join them. Only its own part decides whether a cell is blank."""
+        xp = namespace(slots)
+        for key in self._keys[name]:
+            codec = self.codecs[key]
+            groups = self._groups(key, drawn | table) if isinstance(codec, GroupedCodec) else []
+            if key not in drawn:
+                drawn[key] = codec.decode(slots[self._places[key]], *groups, rng)  # type: ignore[arg-type]
+            if codec.has_blank and len(weights := codec.weights) and (key != name or full is not None):
+                any_codes = beside(rng.choice(len(weights), slots.shape[1], p=weights / weights.sum()), slots)
+                wanting = xp.isnan(drawn[key]) & (full if key == name else True)
+                drawn[key] = xp.where(wanting, codec.decode(any_codes, *groups, rng), drawn[key])  # type: ignore[arg-type]
+        if name not in self.layouts:
+            return drawn[name], None
+        return self.layouts[name].join({split_key(key)[1]: drawn[key] for key in self._keys[name]}, table)
 
 
 def snap_to_months(table: Values, styles: Mapping[str, Style]) -> None:
     """Move dates that are written without a day to the first of their month, which is how they are read back."""
     for name, values in table.items():
         if name in styles and styles[name].has_day and "d" not in styles[name].pattern:
-            table[name] = beside(to_seconds(to_datetimes(to_host(values)).astype("datetime64[M]")), values)
-
-
-def _own(table: Values, gaps: Mapping[str, Gap], name: str) -> np.ndarray:
-    """What the codec of a column sees. The few rows that break an added rule count as a gap of nothing."""
-    if name not in gaps:
-        return table[name]
-    gap = gaps[name]
-    return from_ticks(to_ticks(np.maximum(table[name] - table[gap.base], 0), gap.decimals), gap.decimals)
-
-
-def _find_gaps(table: Values, rules: Sequence[Rule], people: People) -> dict[str, Gap]:
-    determined = {name for rule in rules if rule.kind == "determines" for name in (rule.first, rule.second)}
-    pairs = [(rule.first, rule.second) for rule in rules if rule.kind == "not_below"]
-    tightness = {pair: _tightness(table[pair[0]], table[pair[1]]) for pair in pairs if not determined & set(pair)}
-    bases: dict[str, str] = {}
-    for name, base in sorted(tightness, key=tightness.__getitem__):
-        if tightness[name, base] < TIGHT and name not in bases and name not in _chain(base, bases):
-            bases[name] = base
-    gaps = {}
-    for name in sorted(bases, key=lambda name: len(_chain(name, bases))):
-        known = table[name][~np.isnan(table[name])]
-        decimals = decimals_of(known)
-        low, high = from_ticks(
-            np.array(safe_range(to_ticks(known, decimals), among(people, ~np.isnan(table[name])))), decimals
-        ).tolist()
-        gaps[name] = Gap(bases[name], decimals, low, high)
-    return gaps
-
-
-def _chain(name: str, bases: Mapping[str, str]) -> list[str]:
-    return [name, *_chain(bases[name], bases)] if name in bases else [name]
-
-
-def _tightness(upper: np.ndarray, lower: np.ndarray) -> float:
-    """The spread of the difference over that of `upper`. Infinite where a sum could not give `upper` back."""
-    known = ~np.isnan(upper)
-    upper, lower = upper[known], lower[known]
-    if np.isnan(lower).any() or len(pd.unique(upper)) <= MOST_BINS:
-        return np.inf
-    decimals = decimals_of(upper)
-    if decimals_of(lower) > decimals or grid_of(to_ticks(lower, decimals)) % grid_of(to_ticks(upper, decimals)):
-        return np.inf
-    spread, whole = (np.ptp(np.percentile(values, [10, 90])) for values in (upper - lower, upper))
-    return spread / whole if whole else np.inf
+            table[name] = calendar.month_start(calendar.month_of(calendar.whole(values, DAY))) * DAY

@@ -65,6 +65,10 @@ def mine_formulas(
         if len(offers[0].inputs) > 3 and not _is_sum(offers[0].how) and computed.keys() & offers[0].inputs:
             offers += [rule for _, rule in search(target, computed) if _is_sum(rule.how)]
         rules.append(_sum_or_other(offers, computed))
+        # The result may have hidden the formula of one of its own inputs.
+        for column in targets:
+            if column.name in rules[-1].inputs and column.name not in computed and column not in waiting:
+                waiting[column] = search(column)
     return sorted(rules[len(others) :], key=lambda rule: list(table).index(rule.first))
 
 

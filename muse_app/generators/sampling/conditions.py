@@ -13,15 +13,16 @@ import pandas as pd
 
 from muse_app.arrays import Array, namespace
 from muse_app.errors import UserError
+from muse_app.generators.encoding.calendar import DAY
 from muse_app.generators.schema.column_types import WORDS, Values, every_row
-from muse_app.tables.values.readings import fold, readings
+from muse_app.generators.schema.forms import all_readings
+from muse_app.tables.values.readings import fold
 from muse_app.tables.values.style import Style
 
 Conditions = Mapping[str, Any]
 """For each column a value ("" for blank), or for numbers and dates a (lowest, highest) pair with None for no limit."""
 
 LISTED_LABELS = 8
-DAY = 86_400
 
 
 class Infeasible(UserError):
@@ -115,8 +116,8 @@ def _read(name: str, value: Any, style: Style) -> tuple[float, float]:
     if style.kind != "date" and isinstance(value, int | float | np.number):
         return float(value), float(value)
     text = value.isoformat() if isinstance(value, datetime.date | datetime.time) else str(value)
-    found = [each for each in readings(pd.Series([text], dtype="str")) if each.style.kind == style.kind]
-    found = [each for each in found if each.style.has_day == style.has_day]
+    found = [each for each in all_readings(pd.Series([text], dtype="str")) if each.style.kind == style.kind]
+    found = [each for each in found if (each.style.has_day, each.style.joint) == (style.has_day, style.joint)]
     # Where the text can mean two things, it is spelled as the column is.
     found = [each for each in found if _habits(each.style) == _habits(style)] or found
     if not found:

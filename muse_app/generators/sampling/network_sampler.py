@@ -19,7 +19,7 @@ from muse_app.generators.kinds import find_kind
 from muse_app.generators.preparing.table_codec import snap_to_months
 from muse_app.generators.protection.support import unsupported_pair
 from muse_app.generators.sampling.batch import Batch, Coded
-from muse_app.generators.sampling.conditions import Conditions, Infeasible, Limit, meets, resolve
+from muse_app.generators.sampling.conditions import Conditions, Infeasible, meets, resolve
 from muse_app.generators.sampling.learnt import Learnt
 from muse_app.generators.sampling.redrawing import Redrawer
 from muse_app.generators.sampling.sampler import Outline, Sampler
@@ -60,7 +60,8 @@ class NetworkSampler(Sampler):
         self._spare: list[Batch] = []
         self._drawn = self._kept = 0
         if not source.codec.given and (
-            len(self._limits) > 1 or any(limit.column not in labels for limit in self._limits)
+            len(self._limits) > 1
+            or any(limit.column not in labels or limit.column in source.keeper.formulas for limit in self._limits)
         ):
             self._refuse_if_too_rare()
 
@@ -136,7 +137,7 @@ class NetworkSampler(Sampler):
                 slots = self._network.draw(size, self._generator, allowed, *told).T.contiguous().long()
                 slots = slots if self._keeps_rows else slots.cpu().numpy()
             context = {name: beside(values, slots) for name, values in context.items()}
-            table, valid = source.codec.decode(slots, self._rng, context)
+            table, valid = source.codec.decode(slots, self._rng, context, source.keeper)
             valid |= attempt >= STRICT_ATTEMPTS
             snap_to_months(table, self._styles)
             if attempt >= FAIR_ATTEMPTS:
@@ -168,8 +169,9 @@ class NetworkSampler(Sampler):
         lookups = {lookup.second: lookup for lookup in source.keeper.lookups}
         direct: dict[int, np.ndarray] = {}
         for limit in self._limits:
-            if limit.column not in source.codec.gaps:
-                direct[names.index(limit.column)] = mask = self._mask(limit)
+            mask = source.codec.codes_between(limit.column, limit.low, limit.high)
+            if mask is not None and limit.column not in source.keeper.formulas:
+                direct[names.index(limit.column)] = mask
                 if not mask.any():
                     raise Infeasible(
                         f"The generator never gives such a value in “{limit.column}”. Widen the condition."
@@ -181,20 +183,15 @@ class NetworkSampler(Sampler):
             )
         allowed = {at: mask for at, mask in direct.items() if names[at] not in lookups}
         for limit in self._limits:
-            if (lookup := lookups.get(limit.column)) and lookup.first not in lookups:
+            lookup = lookups.get(limit.column)
+            if lookup and lookup.first not in (*source.keeper.derived, *source.codec.given):
                 keys = np.array(lookup.keys, dtype=float)[limit.admits(np.array(lookup.values, dtype=float))]
-                masks = [self._mask(Limit(lookup.first, key, key)) for key in (*keys, np.nan)]
+                masks = [source.codec.codes_between(lookup.first, key, key) for key in (*keys, np.nan)]
                 at = names.index(lookup.first)
                 allowed[at] = np.any(masks, axis=0) & allowed.get(at, np.True_)
         if not all(mask.any() for mask in allowed.values()):
             raise self._too_rare()
         return allowed
-
-    def _mask(self, limit: Limit) -> np.ndarray:
-        codec = self._source.codec.codecs[limit.column]
-        if np.isnan(limit.low):
-            return (np.arange(codec.slot.size) == codec.slot.size - 1) & codec.has_blank
-        return codec.codes_between(limit.low, limit.high)
 
     def _refuse_if_too_rare(self) -> None:
         """Forced cells can make any row at all, so ask how often such rows come up unforced."""

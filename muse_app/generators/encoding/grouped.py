@@ -1,0 +1,102 @@
+"""A number as its place within its group's own spread: a latitude within its town, a result within its test."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from muse_app.arrays import Array, beside, cast, divide, namespace, places_in
+from muse_app.generators.encoding.binning import LEAST_ROWS, MOST_BINS, Piece, grid_of, summarise
+from muse_app.generators.encoding.codecs import decimals_of, from_ticks, to_ticks
+from muse_app.generators.encoding.holders import People, among, head_count
+from muse_app.generators.encoding.pieces import Pieces
+from muse_app.generators.network import Slot
+
+FEWEST_PLACES, ROWS_PER_PLACE = 10, 100
+
+
+@dataclass(frozen=True)
+class GroupedCodec:
+    """`groups` has the pieces for each of `keys`, the values of the column `by`, and last those for any other.
+
+    The codes are `places` equal shares of a group, from its lowest values up, and then blank. None is a blank key.
+    """
+
+    by: str
+    keys: list[float | None]
+    groups: list[list[Piece]]
+    grids: list[int]
+    places: int
+    has_blank: bool
+    decimals: int
+
+    @classmethod
+    def fit(cls, values: np.ndarray, by: str, groups: np.ndarray, people: People) -> Self:
+        """`groups` is the column `by`, with infinity for a cell that may not be named."""
+        known = np.flatnonzero(~np.isnan(values))
+        decimals = decimals_of(values[known])
+        ticks, summaries = to_ticks(values, decimals), {}
+        for key, places in pd.Series(known).groupby(groups[known], dropna=False):
+            rows = places.to_numpy()
+            if not np.isinf(key) and head_count(among(people, rows), len(rows)) >= LEAST_ROWS:
+                summaries[None if np.isnan(key) else float(key)] = _summary(ticks[rows], among(people, rows))
+        pieces, grids = zip(*summaries.values(), _summary(ticks[known], among(people, known)), strict=True)
+        count = int(np.clip(len(known) // ROWS_PER_PLACE, FEWEST_PLACES, MOST_BINS))
+        return cls(by, list(summaries), list(pieces), list(grids), count, len(known) < len(values), decimals)
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.places + self.has_blank, self.places)
+
+    def encode(self, values: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Of the whole training column. Equal values take their places in a random order."""
+        order = rng.permutation(len(values))
+        grouped = pd.Series(values[order], order).groupby(self._group(groups)[order])
+        shares = (grouped.rank(method="first") - rng.random(len(values))) / grouped.transform("count")
+        return np.nan_to_num(shares.sort_index().to_numpy() * self.places, nan=self.places).astype(np.int64)
+
+    def decode(self, codes: Array, groups: Array, rng: np.random.Generator) -> Array:
+        places = cast(codes.clip(max=self.places - 1), "float64") + beside(rng.random(len(codes)), codes)
+        ticks = self._pieces.at(self._group(groups), divide(places, self.places))
+        return namespace(codes).where(codes == self.places, np.nan, from_ticks(ticks, self.decimals))
+
+    def codes_between(self, low: float, high: float) -> np.ndarray:
+        """A mask of the codes that can give a value from `low` to `high` in some group."""
+        pieces, mask = self._pieces, np.zeros(self.slot.size, dtype=bool)
+        meeting = (from_ticks(pieces.last, self.decimals) >= low) & (from_ticks(pieces.first, self.decimals) <= high)
+        for start, end in pieces.lottery.stretches()[meeting] * self.places:
+            mask[int(start) : min(int(end) + 1, self.places)] = True
+        return mask
+
+    @property
+    def weights(self) -> np.ndarray:
+        return np.ones(self.places)
+
+    @property
+    def match_chances(self) -> np.ndarray:
+        return np.append(np.full(self.places, min(self.places * self._pieces.match_chances.mean(), 1)), 1)
+
+    def _group(self, groups: Array) -> Array:
+        places = places_in(np.array(self.keys, dtype=float), groups)
+        return namespace(places).where(places < 0, len(self.keys), places)
+
+    @cached_property
+    def _pieces(self) -> Pieces:
+        return Pieces(self.groups, self.grids)
+
+
+def _summary(ticks: np.ndarray, people: People) -> tuple[list[Piece], int]:
+    """A group too small for spans of its own gets one, around its people's mean and as wide as they usually lie."""
+    bins, grid = summarise(ticks, people)
+    pieces = sorted((piece for each in bins for piece in each), key=lambda piece: piece[0] + piece[1])
+    if 2 * sum(piece[2] for piece in pieces) >= len(ticks):
+        return pieces, grid
+    own = np.sort(ticks if people is None else pd.Series(ticks).groupby(people).median().to_numpy())
+    own = own.clip(own[1], own[-2]) if len(own) > 2 else own
+    middle, reach, grid = own.mean(), 1.5 * abs(own - own.mean()).mean(), grid_of(ticks)
+    low, high = np.floor(np.clip([middle - reach, middle + reach], own[0], max(own[-1] - 1, own[0]))) + 0.5
+    return [(float(low), float(high), len(ticks)) if high > low else (float(own[0]),) * 2 + (len(ticks),)], grid

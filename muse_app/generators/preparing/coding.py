@@ -1,0 +1,186 @@
+"""Choose how each column of a table is learnt, and fit its codecs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from muse_app.generators.encoding.binning import LEAST_ROWS, MOST_BINS, grid_of
+from muse_app.generators.encoding.codecs import MOST_DIGITS, RARE, CategoryCodec, NumberCodec, decimals_of, to_ticks
+from muse_app.generators.encoding.grouped import GroupedCodec
+from muse_app.generators.encoding.holders import among, head_count
+from muse_app.generators.preparing.calendars import TIGHT, calendar_for, date_bases, is_mostly_exact, spread
+from muse_app.generators.preparing.groups import explaining, groupings
+from muse_app.generators.preparing.layouts import BASE, FORM, Calendar, Digits, Gap, Layout, Pair, part_key
+from muse_app.generators.preparing.table_codec import SlotCodec, TableCodec
+from muse_app.generators.rules.keeping import Rule, RuleKeeper, in_order
+from muse_app.generators.rules.mining import limits_of
+from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values
+from muse_app.generators.schema.forms import offset_of
+from muse_app.progress import Progress
+from muse_app.tables.values.number_parsing import decimals_needed
+from muse_app.tables.values.spelling import PAIR
+
+MOST_SIGNIFICANT = 10
+
+
+class Coding:
+    """`codec` for the modelled columns of a plan, and their `table` in the form that it encodes.
+
+    A column that the user's `added` rules keep above a given one is always learnt as its gap from that.
+    """
+
+    def __init__(
+        self, columns: Sequence[TypedColumn], keeper: RuleKeeper, added: Sequence[Rule], progress: Progress
+    ) -> None:
+        self._columns, self._keeper = {column.name: column for column in columns}, keeper
+        self._people, given = columns[-1].cells.people, [column.name for column in columns if column.given]
+        self.table: Values = {column.name: column.values for column in columns}
+        self._sources = {name: list(sources) for name, sources in keeper.derived.items()}
+        looked_up = {name for lookup in keeper.lookups for name in (lookup.first, lookup.second)}
+        self._free = [
+            column.name
+            for column in columns
+            if column.style.kind in ("number", "date") and column.name not in {*looked_up, *keeper.formulas, *given}
+        ]
+        self._later = {
+            (rule.first, rule.second): rule in added and rule.second in given
+            for rule in keeper.rules
+            if rule.kind == "not_below"
+        }
+        self._forms = {
+            column.name: forms for column in columns if not column.given and (forms := self._add_forms(column))
+        }
+        self._layouts = self._date_layouts() | self._number_layouts()
+        self._groups = groupings(columns)
+        self._named = [name for name in self._groups if self._columns[name].type is ColumnType.CATEGORY]
+        codecs: dict[str, SlotCodec] = {}
+        for done, column in enumerate(columns):
+            progress.update("Preparing the columns", done / len(columns))
+            codecs |= self._codecs(column)
+        self.codec = TableCodec(codecs, self._layouts, given, self._forms)
+
+    def _add_forms(self, column: TypedColumn) -> list[str]:
+        """A form that too few people use is learnt as the commonest."""
+        if column.forms is None:
+            return []
+        codec = CategoryCodec.fit(column.forms, self._people)
+        if len(codec.labels) < 2:
+            return []
+        places = codec.positions(column.forms)
+        places = np.where(np.isnan(places) | (places == RARE), 0, places)
+        self.table[part_key(column.name, FORM)] = np.where(np.isnan(column.values), np.nan, places)
+        return codec.labels
+
+    def _date_layouts(self) -> dict[str, Layout]:
+        dates = [column for column in self._columns.values() if column.type is ColumnType.DATE]
+        bases = date_bases(dates, self._free, self._later, self._sources) if dates else {}
+        layouts: dict[str, Layout] = {}
+        for column in dates:
+            name = column.name
+            offsets = [60 * offset_of(form) for form in self._forms.get(name, ())] or [60 * column.style.utc_offset]
+            forms = self.table.get(part_key(name, FORM))
+            if (column.given or name in self._free) and (
+                layout := calendar_for(column, bases.get(name, []), offsets, forms)
+            ):
+                layouts[name] = layout
+        return layouts
+
+    def _number_layouts(self) -> dict[str, Layout]:
+        layouts: dict[str, Layout] = {}
+        numbers = [name for name in self._free if self._columns[name].style.kind == "number"]
+        for name in numbers:
+            if layout := _own_layout(self._columns[name]):
+                layouts[name] = layout
+        offers = [
+            (-1 if forced else _tightness(self.table[name], self.table[base]), name, base)
+            for (name, base), forced in self._later.items()
+            if name in numbers
+        ]
+        for tightness, name, base in sorted(offers):
+            if tightness < TIGHT and name not in layouts and self._rest(name, base):
+                column = self._columns[name]
+                layouts[name] = Gap(base, decimals_of(column.values), *limits_of(column))
+        return layouts
+
+    def _rest(self, name: str, base: str) -> bool:
+        """Let one column rest on another, unless that rests on it."""
+        if name in in_order([base], self._sources):
+            return False
+        self._sources.setdefault(name, []).append(base)
+        return True
+
+    def _codecs(self, column: TypedColumn) -> dict[str, SlotCodec]:
+        name, layout = column.name, self._layouts.get(column.name)
+        if column.type is ColumnType.CATEGORY:
+            return {name: column.categories}
+        parts = layout.split(name, self.table) if layout else {"": column.values}
+        codecs: dict[str, SlotCodec] = {}
+        if name in self._forms:
+            parts[FORM] = self.table[part_key(name, FORM)]
+        # A part may be grouped by one that stands before it.
+        for part in sorted(parts, key=lambda part: (part != FORM, part == "")):
+            codecs[part_key(name, part)] = self._codec(column, part, parts)
+        return codecs
+
+    def _codec(self, column: TypedColumn, part: str, parts: Values) -> SlotCodec:
+        name, values = column.name, parts[part]
+        if part == "" and name in self._keeper.formulas:
+            return NumberCodec([[(0, 0, 1)]], name in self._keeper.own_blanks, decimals_of(values))
+        known = ~np.isnan(values)
+        is_enough = head_count(among(self._people, known), known.sum()) >= 3 * LEAST_ROWS
+        if (name in self._free or part == FORM) and is_enough and (groups := self._grouping(column, part, parts)):
+            return GroupedCodec.fit(values, *groups, self._people)
+        return NumberCodec.fit(values, self._people)
+
+    def _grouping(self, column: TypedColumn, part: str, parts: Values) -> tuple[str, np.ndarray] | None:
+        """The name and the cells of what a part is learnt within, if anything."""
+        name, layout = column.name, self._layouts.get(column.name)
+        if part == "" and FORM in parts and column.style.kind == "number":
+            return part_key(name, FORM), parts[FORM]
+        if part == "" and isinstance(layout, Calendar) and layout.bases:
+            bases = layout.base_in_use(self.table)
+            if bases[~np.isnan(parts[""])].any():
+                return part_key(name, BASE), bases
+        for by in explaining(parts[part], self._groups, self._named):
+            if by != name and self._rest(name, by):
+                return by, self._groups[by]
+        if part == "" and "day" in parts and layout and not layout.bases and is_mostly_exact(column):
+            return part_key(name, "day"), parts["day"]
+        return None
+
+
+def _own_layout(column: TypedColumn) -> Layout | None:
+    known = column.values[~np.isnan(column.values)]
+    if column.style.joint not in ("", ":"):
+        return Pair(bool(np.mean(known // PAIR > known % PAIR) > 0.995))
+    sizes = pd.unique(abs(known[known != 0]))[:5_000]
+    if len(sizes) <= MOST_BINS and not column.style.exponent:
+        return None
+    powers, decimals = np.floor(np.log10(sizes)), decimals_of(known)
+    if not len(sizes) or (np.ptp(powers) < 3 and not column.style.exponent):
+        return None
+    significant = decimals_needed(np.round(sizes / 10.0**powers, MOST_DIGITS - 1)) + 1
+    # Ticks of one size would give the largest numbers digits that they never have, or the smallest none.
+    too_many = np.quantile(powers, 0.9) + 1 + decimals >= significant + 2 and grid_of(to_ticks(known, decimals)) == 1
+    too_few = np.quantile(powers, 0.05) + 1 + decimals < min(significant, 3) and decimals < decimals_needed(sizes)
+    is_short = significant <= MOST_SIGNIFICANT
+    return (
+        Digits(min(significant, MOST_SIGNIFICANT), decimals)
+        if too_few or (is_short and (too_many or column.style.exponent))
+        else None
+    )
+
+
+def _tightness(upper: np.ndarray, lower: np.ndarray) -> float:
+    """The spread of the difference over that of `upper`. Infinite where a sum could not give `upper` back."""
+    known = ~np.isnan(upper)
+    upper, lower = upper[known], lower[known]
+    if np.isnan(lower).any() or len(pd.unique(upper)) <= MOST_BINS:
+        return np.inf
+    decimals = decimals_of(upper)
+    if decimals_of(lower) > decimals or grid_of(to_ticks(lower, decimals)) % grid_of(to_ticks(upper, decimals)):
+        return np.inf
+    return spread(upper - lower) / spread(upper) if spread(upper) else np.inf
