@@ -15,7 +15,7 @@ from benchmarks.data import Bench, Case
 from benchmarks.paper.scores import Score, monte_carlo_z
 from muse_app.evaluation.fidelity import c2st, corr, marginal
 from muse_app.generators.protocol import Generator
-from muse_app.watermark.detect.examination import Examination, count_tests
+from muse_app.watermark.detect.examination import Examination
 from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.format.paper_tokens import equation_6
 from muse_app.watermark.statistics import threshold
@@ -49,7 +49,7 @@ def generate(generator: Generator, mark: Mark, rows: int, candidates: int) -> pd
 def verdict(mark: Mark, frame: pd.DataFrame) -> tuple[float, bool]:
     """The app's best z, and whether it passes at 0.1% with every scheme and window paid for. Columns go by name."""
     z = Examination(mark.profile, mark.profile.read(frame)).score(mark.key).best[0]
-    return z, z >= threshold(PAPER_RATE, count_tests(len(frame)))
+    return z, z >= threshold(PAPER_RATE, mark.profile.format.tests(len(frame)))
 
 
 @dataclass(frozen=True)
