@@ -87,7 +87,7 @@ PRODUCTS = [
         ("c7", faked("fr_FR", "country")),
         ("c7", faked("es_ES", "job")),
         ("c7", faked("sv_SE", "color_name")),
-        ("Ville du client", faked("it_IT", "city")),
+        ("Ville du client", faked("es_ES", "city")),
         ("c7", PRODUCTS),
         ("name", PRODUCTS),
         ("Tuotenimi", made_up(2)),
@@ -107,7 +107,7 @@ PRODUCTS = [
         ("c7", RNG.lognormal(16, 1, 90).astype(int)),
         ("c7", faked("fr_FR", "postcode")),
     ],
-    ids=lambda value: value if isinstance(value, str) else str(value[0]),
+    ids=lambda value: value if isinstance(value, str) else None,
 )
 def test_places_products_and_measures_stay_real(header, cells):
     assert judged(map(str, cells), header)[:2] == ("things", None)

@@ -40,8 +40,9 @@ class GroupedCodec:
         known = np.flatnonzero(~np.isnan(values))
         decimals = decimals_of(values[known])
         ticks, summaries = to_ticks(values, decimals), {}
-        for key, places in pd.Series(known).groupby(groups[known], dropna=False):
+        for _, places in pd.Series(known).groupby(groups[known], dropna=False):
             rows = places.to_numpy()
+            key = groups[rows[0]]
             if not np.isinf(key) and head_count(among(people, rows), len(rows)) >= LEAST_ROWS:
                 summaries[None if np.isnan(key) else float(key)] = _summary(ticks[rows], among(people, rows))
         pieces, grids = zip(*summaries.values(), _summary(ticks[known], among(people, known)), strict=True)

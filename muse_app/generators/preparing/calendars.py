@@ -43,7 +43,8 @@ def date_bases(
 
     `later` has the pairs of a date and one that it is never before: True where that one must be its base.
     """
-    rows, offers = probe_rows(len(dates[0].values), PROBED_ROWS), []
+    rows = probe_rows(len(dates[0].values), PROBED_ROWS)
+    offers: list[tuple[bool, float, bool, int, TypedColumn, TypedColumn]] = []
     for own in (column for column in dates if column.name in free):
         for base in dates[:MOST_BASES]:
             pair, gaps = (own.name, base.name), own.values[rows] - base.values[rows]

@@ -24,7 +24,7 @@ FEWEST_VALUES_OUTSIDE = 30
 
 def groupings(columns: Sequence[TypedColumn]) -> dict[str, np.ndarray]:
     """The columns that can be groups, with infinity for cells that too few people hold. Codes may be whole numbers."""
-    found = {}
+    found: dict[str, np.ndarray] = {}
     for column in sorted(columns, key=lambda column: column.type is not ColumnType.CATEGORY):
         values = column.values
         if len(found) == MOST_GROUPINGS or len(pd.unique(values)) < 2:

@@ -106,6 +106,10 @@ class TableCodec:
         forms = {part_key(name, FORM): drawn[part_key(name, FORM)] for name in self.forms}
         return {name: table[name] for name in self._keys} | forms, valid
 
+    def decode_plain(self, name: str, codes: Array, rng: np.random.Generator) -> Array:
+        """The cells of a column that `is_plain`."""
+        return self._decode(name, codes, {}, rng)
+
     def redraw(self, name: str, slots: Array, table: Values, rng: np.random.Generator) -> tuple[Array, Array]:
         """A fresh draw of one column from the rows' codes and the cells that it rests on, and which are in limits."""
         kept = {key: table[key] for key in self._keys[name] if key != name and key in table}
@@ -192,18 +196,24 @@ class TableCodec:
         """A blank that has no code counts as the last."""
         parts = self.layouts[name].split(name, table) if name in self.layouts else {}
         cells = table | {part_key(name, part): values for part, values in parts.items()}
-        return [
-            self.codecs[key].encode(cells[key], *self._groups(key, cells), rng).clip(max=self.codecs[key].slot.size - 1)  # type: ignore[call-arg, arg-type]
-            for key in self._keys[name]
-        ]
+        codes = []
+        for key in self._keys[name]:
+            if isinstance(codec := self.codecs[key], GroupedCodec):
+                own = codec.encode(cells[key], self._groups(key, codec.by, cells), rng)
+            else:
+                own = codec.encode(cells[key], rng)
+            codes.append(own.clip(max=codec.slot.size - 1))
+        return codes
 
-    def _groups(self, key: str, cells: Values) -> list[Array]:
-        """What a grouped codec needs beside its codes. Nothing for another."""
-        if not isinstance(codec := self.codecs[key], GroupedCodec):
-            return []
-        if isinstance(layout := self.layouts.get(key), Calendar) and codec.by == part_key(key, BASE):
-            return [layout.base_in_use(cells)]
-        return [cells[codec.by]]
+    def _decode(self, key: str, codes: Array, cells: Values, rng: np.random.Generator) -> Array:
+        if isinstance(codec := self.codecs[key], GroupedCodec):
+            return codec.decode(codes, self._groups(key, codec.by, cells), rng)
+        return codec.decode(codes, rng)
+
+    def _groups(self, key: str, by: str, cells: Values) -> Array:
+        if isinstance(layout := self.layouts.get(key), Calendar) and by == part_key(key, BASE):
+            return layout.base_in_use(cells)
+        return cells[by]
 
     def _draw(self, keys: Sequence[str], slots: Array, rng: np.random.Generator) -> Values:
         """The parts that need nothing but their codes."""
@@ -221,13 +231,13 @@ class TableCodec:
         xp = namespace(slots)
         for key in self._keys[name]:
             codec = self.codecs[key]
-            groups = self._groups(key, drawn | table) if isinstance(codec, GroupedCodec) else []
+            cells = drawn | table if isinstance(codec, GroupedCodec) else drawn
             if key not in drawn:
-                drawn[key] = codec.decode(slots[self._places[key]], *groups, rng)  # type: ignore[arg-type]
+                drawn[key] = self._decode(key, slots[self._places[key]], cells, rng)
             if codec.has_blank and len(weights := codec.weights) and (key != name or full is not None):
                 any_codes = beside(rng.choice(len(weights), slots.shape[1], p=weights / weights.sum()), slots)
                 wanting = xp.isnan(drawn[key]) & (full if key == name else True)
-                drawn[key] = xp.where(wanting, codec.decode(any_codes, *groups, rng), drawn[key])  # type: ignore[arg-type]
+                drawn[key] = xp.where(wanting, self._decode(key, any_codes, cells, rng), drawn[key])
         if name not in self.layouts:
             return drawn[name], None
         return self.layouts[name].join({split_key(key)[1]: drawn[key] for key in self._keys[name]}, table)

@@ -33,7 +33,7 @@ def blank_patterns(
     scores *= [1 + 1e-6 * len(cells) for _, cells in levels]
     for target, row in zip(targets, scores, strict=True):
         best = [at for at in np.argsort(-row, kind="stable")[:SHORTLIST] if row[at] and columns[at] is not target]
-        patterns = [_pattern(columns[at], *levels[at], np.isnan(target.values), exceptions) for at in best]
+        patterns = [_pattern(columns[at], levels[at], np.isnan(target.values), exceptions) for at in best]
         yield target.name, [pattern for pattern in patterns if pattern]
 
 
@@ -48,7 +48,7 @@ def _levels(column: TypedColumn) -> tuple[np.ndarray, list[Cell]]:
     else:
         common = distinct[:0]
     cells = [column.categories.labels[int(value)] if is_category else value for value in common.tolist()]
-    return pd.Index([np.nan, *common]).get_indexer(values) % (len(common) + 2), [None, *cells]
+    return pd.Index([np.nan, *common]).get_indexer(pd.Index(values)) % (len(common) + 2), [None, *cells]
 
 
 def _settled(places: np.ndarray, blank: np.ndarray, exceptions: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -63,8 +63,9 @@ def _settled(places: np.ndarray, blank: np.ndarray, exceptions: float) -> tuple[
 
 
 def _pattern(
-    by: TypedColumn, places: np.ndarray, cells: list[Cell], blank: np.ndarray, exceptions: float
+    by: TypedColumn, levels: tuple[np.ndarray, list[Cell]], blank: np.ndarray, exceptions: float
 ) -> Blanks | None:
+    places, cells = levels
     rows, blanks, surprise = (each[:, 0] for each in _settled(places, blank[:, None], exceptions))
     present, mostly = np.unique(places), 2 * blanks > rows
     words = by.style.words if by.type is ColumnType.YES_NO else ()

@@ -56,7 +56,7 @@ class DateSearch:
             if date is target or both.sum() < max(LEAST_SURPRISE, 0.8 * (~np.isnan(cells)).sum()):
                 continue
             months = round(np.median((cells - source)[both]) / (30.44 * DAY)) if date.style.has_day else 0
-            shifts = []
+            shifts: list[tuple[float, float, int, Shift]] = []
             for anchor, later in itertools.product(calendar.ANCHORS, dict.fromkeys((0, months))):
                 shift = Shift(date.name, anchor, 60 * date.style.utc_offset * bool(anchor), later)
                 rest = (cells - shift.compute(self._probe))[both]

@@ -63,7 +63,7 @@ def _read(rule: Rule, frame: pd.DataFrame) -> tuple[Values, list[str]]:
         if name == named and labels:
             texts = RawColumn(frame[name]).texts
             labels = [label for label in dict.fromkeys([*labels, *texts.unique()]) if label]
-            table[name] = np.where(texts == "", np.nan, pd.Index(labels).get_indexer(texts))
+            table[name] = np.where(texts == "", np.nan, pd.Index(labels).get_indexer(pd.Index(texts)))
         elif isinstance(how, Blanks) and frame[name].dtype.kind not in "fM" and (name != named or cells == [None]):
             table[name] = np.where(RawColumn(frame[name]).texts == "", np.nan, 0)
         else:

@@ -187,8 +187,9 @@ class NetworkSampler(Sampler):
             if lookup and lookup.first not in (*source.keeper.derived, *source.codec.given):
                 keys = np.array(lookup.keys, dtype=float)[limit.admits(np.array(lookup.values, dtype=float))]
                 masks = [source.codec.codes_between(lookup.first, key, key) for key in (*keys, np.nan)]
-                at = names.index(lookup.first)
-                allowed[at] = np.any(masks, axis=0) & allowed.get(at, np.True_)
+                if len(known := [mask for mask in masks if mask is not None]) == len(masks):
+                    at = names.index(lookup.first)
+                    allowed[at] = np.any(known, axis=0) & allowed.get(at, np.True_)
         if not all(mask.any() for mask in allowed.values()):
             raise self._too_rare()
         return allowed
