@@ -3,6 +3,7 @@
     python run.py                      open the window
     python run.py ARGUMENTS            run `muse-app ARGUMENTS`
     python run.py test [PYTEST ARGS]   run the tests
+    python run.py gpu                  install the build of torch that fits this computer's NVIDIA driver
 
 Standard library only, and in syntax that an old Python 3 can read, so that it gets as far as saying that it is too old.
 """
@@ -10,15 +11,54 @@ Standard library only, and in syntax that an old Python 3 can read, so that it g
 import hashlib
 import importlib.util
 import os
+import platform
+import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 OLDEST_PYTHON = (3, 11)
 WINDOWS = os.name == "nt"
 ROOT = Path(__file__).resolve().parent
-VENV = ROOT / ".venv"
+# Windows' paths end at 259 characters, and the libraries need up to 160 of them below the environment's folder.
+DEEPEST_ON_WINDOWS = 99
+SYSTEMS = (
+    "MUSE runs with 64-bit Python 3.11 to 3.15 on Windows (on an ARM computer, take Python's x64 installer), on macOS "
+    "14 or newer, and on Linux with glibc 2.34 or newer (2.39 on ARM)."
+)
+# What pip prints, and what that means. The first that fits counts: with no network, pip finds no build either.
+CAUSES = (
+    (r"No space left|not enough space|Disk quota", "The disk is full. Free some space, then try again."),
+    (
+        r"Long Path support|WinError 206",
+        "Windows cannot make paths this long. Move MUSE to a folder with a short path.",
+    ),
+    (r"Permission denied|WinError (5|32)\]", "{venv} is read-only or in use. Close MUSE, then try again."),
+    (
+        r"CERTIFICATE_VERIFY_FAILED",
+        "pip does not trust the network's certificate. Set PIP_CERT to your organisation's.",
+    ),
+    (
+        r"Retry\(total=0|ReadTimeoutError|ProxyError|incomplete-download",
+        "pip cannot reach its index. Check the network, or install offline as docs/installing.md says.",
+    ),
+    (
+        r"No matching distribution found for ([\w.=<>-]+)",
+        "pip finds no {1} for Python {python} on {system}. " + SYSTEMS,
+    ),
+)
+
+
+def venv_folder(root: Path, windows: bool) -> Path:
+    beside = root / ".venv"
+    if windows and len(str(beside)) > DEEPEST_ON_WINDOWS:
+        return Path(os.environ["LOCALAPPDATA"], "muse-venvs", hashlib.sha256(os.fsencode(root)).hexdigest()[:8])
+    return beside
+
+
+VENV = venv_folder(ROOT, WINDOWS)
 INSTALLED = VENV / "muse-installed"  # A digest of what was installed, then the extras. Written last.
 UNFINISHED = VENV / "muse-unfinished"  # There from the making of .venv until the end of its first install.
 
@@ -51,17 +91,57 @@ def make_venv() -> None:
 
     if VENV.exists():
         shutil.rmtree(VENV)
-    VENV.mkdir()
+    VENV.mkdir(parents=True)
     UNFINISHED.touch()
     venv.create(VENV, with_pip=True, symlinks=not WINDOWS)
 
 
 def install(extras: list) -> None:
-    print("Installing MUSE into .venv. The first time, this takes a few minutes.", file=sys.stderr, flush=True)
-    target = f".[{','.join(extras)}]" if extras else "."
-    command = [str(program("python")), "-m", "pip", "install", "--disable-pip-version-check", "--editable", target]
-    if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):  # Standard output is the app's: scripts parse it.
-        sys.exit("The install failed, for the reason above. Check the network and the free disk space, then try again.")
+    print(f"Installing MUSE into {VENV}. The first time, this takes a few minutes.", file=sys.stderr, flush=True)
+    pip("--editable", f".[{','.join(extras)}]" if extras else ".")
+    if sys.platform == "darwin" and platform.machine() != "arm64":
+        print(
+            "PyTorch is no longer made for Intel Macs, so MUSE can check files here but cannot make tables. "
+            "If this Mac has an Apple chip, delete .venv and run this with a Python for that chip.",
+            file=sys.stderr,
+        )
+
+
+def pip(*arguments: str) -> None:
+    """Only ready-made builds: compiling one would take an hour, and fail with a compiler's message."""
+    command = [str(program("python")), "-m", "pip", "install", "--disable-pip-version-check", "--only-binary=:all:"]
+    printed = []
+    with subprocess.Popen(
+        [*command, *arguments], cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace"
+    ) as process:
+        for line in process.stdout or ():
+            printed.append(line)
+            print(line, end="", file=sys.stderr, flush=True)  # Standard output is the app's: scripts parse it.
+    if process.returncode:
+        sys.exit(f"The install failed. {cause_in(''.join(printed))}")
+
+
+def cause_in(printed: str) -> str:
+    system = " ".join([sysconfig.get_platform(), platform.mac_ver()[0], *platform.libc_ver()]).split()
+    facts = {"venv": VENV, "python": platform.python_version(), "system": " ".join(system)}
+    for words, cause in CAUSES:
+        found = re.search(words, printed)
+        if found:
+            return cause.format(found.group(), *found.groups(), **facts)
+    return "pip gives the reason above."
+
+
+def use_gpu() -> None:
+    """PyTorch keeps an index for each version of CUDA. uv picks the one that the driver can run."""
+    python = str(program("python"))
+    asking = "import importlib.metadata as m; print(m.version('torch').partition('+')[0])"
+    version = subprocess.run([python, "-c", asking], capture_output=True, text=True).stdout.strip()
+    if not version or not shutil.which("nvidia-smi"):
+        sys.exit("No NVIDIA driver was found, so nothing was changed. Install the newest driver for the card first.")
+    pip("uv")
+    options = ["--python", python, "--torch-backend", "auto", "--reinstall-package", "torch"]
+    if subprocess.call([str(program("uv")), "pip", "install", *options, f"torch=={version}"]):
+        sys.exit("That build of torch could not be installed, for the reason above. MUSE goes on using the CPU.")
 
 
 def hand_over(name: str, *arguments: str) -> None:
@@ -86,6 +166,8 @@ def main(*arguments: str) -> None:
     if testing:
         os.chdir(ROOT)
         hand_over("python", "-m", "pytest", "-n", "2", *arguments[1:])
+    elif arguments == ("gpu",):
+        use_gpu()
     else:
         hand_over("muse-app", *arguments)
 

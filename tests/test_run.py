@@ -2,12 +2,17 @@
 
 import ast
 import importlib.util
+import re
 import shutil
+import subprocess
 import sys
+import tomllib
 import venv
+from importlib import metadata
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 SOURCE = Path(__file__).parents[1] / "run.py"
 
@@ -90,3 +95,75 @@ def test_a_missing_venv_module_gets_the_install_line(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "ensurepip", None)
     with pytest.raises(SystemExit, match="apt install python3-venv"):
         run.main()
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "python", "versions"),
+    [
+        ("linux", "x86_64", "3.11", ["==2.13.0"]),
+        ("linux", "aarch64", "3.14", ["==2.13.0"]),
+        ("linux", "x86_64", "3.15", ["==2.15.0"]),
+        ("win32", "AMD64", "3.12", ["==2.14.1"]),
+        ("win32", "ARM64", "3.15", ["==2.15.0"]),
+        ("darwin", "arm64", "3.13", ["==2.13.0"]),
+        ("darwin", "arm64", "3.15", ["==2.15.0"]),
+        ("darwin", "x86_64", "3.12", []),
+        ("darwin", "x86_64", "3.15", []),
+    ],
+)
+def test_each_computer_gets_a_torch_that_is_made_for_it(system, machine, python, versions):
+    lines = tomllib.loads(SOURCE.with_name("pyproject.toml").read_text())["project"]["dependencies"]
+    computer = {"sys_platform": system, "platform_machine": machine, "python_version": python}
+    needed = [one for one in map(Requirement, lines) if not one.marker or one.marker.evaluate(computer)]
+    assert [str(one.specifier) for one in needed if one.name == "torch"] == versions
+    assert any(one.name == "opacus" for one in needed) == bool(versions)  # It would bring a torch along.
+
+
+def test_a_deep_windows_folder_gets_its_environment_elsewhere(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("LOCALAPPDATA", str(tmp_path))
+    deep, other = Path("Documents" * 12), Path("Downloads" * 12)
+    assert run.venv_folder(Path("muse"), windows=True) == Path("muse", ".venv")
+    assert run.venv_folder(deep, windows=False) == deep / ".venv"
+    assert run.venv_folder(deep, windows=True).parent == tmp_path / "muse-venvs"
+    assert run.venv_folder(deep, windows=True) != run.venv_folder(other, windows=True)
+
+
+NO_BUILD = "ERROR: No matching distribution found for torch==2.13.0; python_version < '3.15'"
+RETRYING = "WARNING: Retrying (Retry(total={}, connect=None)) after connection broken by '{}'\n"
+
+
+@pytest.mark.parametrize(
+    ("printed", "cause"),
+    [
+        (NO_BUILD, r"no torch==2\.13\.0 for Python 3\.\d+.* macOS 14"),
+        (RETRYING.format(4, "NewConnectionError") + NO_BUILD, "no torch"),
+        (RETRYING.format(0, "NewConnectionError") + NO_BUILD, "Check the network"),
+        (RETRYING.format(0, "[SSL: CERTIFICATE_VERIFY_FAILED]") + NO_BUILD, "PIP_CERT"),
+        ("OSError: [Errno 28] No space left on device", "disk is full"),
+        ("HINT: this system does not have Windows Long Path support enabled.", "short path"),
+        ("OSError: [WinError 5] Access is denied", "in use"),
+        ("Something new", "reason above"),
+    ],
+)
+def test_a_failed_install_names_its_cause(run, printed, cause):
+    assert re.search(cause, run.cause_in(printed))
+
+
+def test_a_package_with_no_build_is_named_from_what_pip_prints(run, capsys):
+    run.program = lambda name: sys.executable
+    with pytest.raises(SystemExit, match="pip finds no absent==1 for Python"):
+        run.pip("--no-index", "--dry-run", "absent==1")
+    printed = capsys.readouterr()
+    assert "No matching distribution" in printed.err and not printed.out
+
+
+def test_gpu_keeps_the_version_of_torch_and_needs_a_driver(run, monkeypatch):
+    calls = []
+    run.set_up, run.program, run.pip = lambda: None, lambda name: sys.executable, calls.append
+    monkeypatch.setattr(subprocess, "call", lambda command: calls.append(command[-1]))
+    monkeypatch.setattr(shutil, "which", lambda name: None)
+    with pytest.raises(SystemExit, match="No NVIDIA driver"):
+        run.main("gpu")
+    monkeypatch.setattr(shutil, "which", lambda name: name)
+    run.main("gpu")
+    assert calls == ["uv", f"torch=={metadata.version('torch').partition('+')[0]}"] and not run.started

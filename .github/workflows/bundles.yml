@@ -24,7 +24,7 @@ jobs:
       fail-fast: false
       matrix:
         # A Linux bundle runs on systems no older than its builder.
-        os: [ubuntu-22.04, windows-2022, macos-15]
+        os: [ubuntu-24.04, windows-2022, macos-15]
         device: [cpu, cuda]
         exclude:
           - {os: macos-15, device: cuda}
@@ -53,7 +53,9 @@ jobs:
         if: runner.os != 'macOS'
         env:
           INDEX: ${{ matrix.device == 'cuda' && inputs.cuda-index || inputs.cpu-index }}
-        run: python -m pip install "$(grep -o 'torch==[0-9.]*' pyproject.toml)" --index-url "$INDEX"
+        run: |
+          grep -o '"torch==.*"' pyproject.toml | tr -d '"' > torch.txt
+          python -m pip install --requirement torch.txt --index-url "$INDEX"
       - name: Install MUSE
         run: python -m pip install --editable ".[bundle]"
 
