@@ -60,10 +60,17 @@ class Release:
     excerpt_rows: int | None = None  # The smallest excerpt that is sure to be recognised.
     row_z: float | None = None  # What one row adds to the z-score.
     receipt: Receipt | None = field(default=None, compare=False, repr=False)
+    table_row_z: tuple[float | None, ...] = ()  # The same for each of `profile_ids`.
 
     @property
     def profiles(self) -> list[str]:
         return [each for each in dict.fromkeys([self.profile_id, *self.profile_ids]) if each]
+
+    @property
+    def strengths(self) -> dict[str, float]:
+        """Each profile's `row_z`, where it was recorded."""
+        own = dict(zip(self.profile_ids, self.table_row_z, strict=False))
+        return {profile: row_z for profile in self.profiles if (row_z := own.get(profile, self.row_z))}
 
 
 @dataclass(frozen=True)

@@ -107,6 +107,7 @@ def evidence(result: CheckResult) -> dict[str, Any]:
         "marked_row_ranges": result.stretches,
         "marked_rows": result.marked_count,
         "false_discovery": result.false_discovery,
+        "least_mixed": result.least_mixed,
         "against": [asdict(overlap) for overlap in result.overlaps],
         "marked_share": result.share and asdict(result.share),
         "histogram": result.histogram and asdict(result.histogram),
@@ -135,6 +136,8 @@ def changed_by_hand(result: CheckResult) -> list[str]:
         lines.append(
             f"The column “{column}” was " + (f"matched to the file's column {place}." if place else "left out.")
         )
+    for column, change in settings.get("recoded", {}).items():
+        lines.append(f"The column “{column}” was said to have been changed: {change}.")
     for option, value in settings.get("reading", {}).items():
         lines.append(f"Reading: {option.replace('_', ' ')} set to {value!r}.")
     return lines
@@ -146,10 +149,17 @@ def how_to_repeat(result: CheckResult) -> str:
         words += [f"--{name.replace('_', '-')}", str(settings[name])] if name in settings else []
     for name in settings.get("recipients", ()):
         words += ["--recipient", name]
-    by_window = "columns" in settings or "reading" in settings
-    how = (
-        "open the file on the Check tab and make the same changes by hand" if by_window else f"run: {shlex.join(words)}"
-    )
+    for column, change in settings.get("recoded", {}).items():
+        words += ["--recoded", f"{column}:{change}"]
+    for option, value in settings.get("reading", {}).items():
+        words += [f"--{option.replace('_', '-')}", "tab" if value == "\t" else str(value)]
+    for overlap in result.overlaps:
+        words += ["--against", overlap.delivered]
+    how = f"run: {shlex.join(words)}"
+    if result.pasted:
+        how = "paste the same rows on the Check tab" + " and make the same changes by hand" * bool(settings)
+    elif "columns" in settings:
+        how = "open the file on the Check tab and make the same changes by hand"
     return (
         f"In MUSE {VERSION}, import the key's checking kit, confirm the file's SHA-256, and {how}. The mark's z-score "
         "will be the same. The threshold and the p-value depend a little on how many keys, profiles and recipients "

@@ -111,7 +111,7 @@ def test_the_evidence_holds_the_facts_and_no_cell_or_secret(library, copy, tmp_p
 
 def test_a_report_never_replaces_the_checked_file(library, copy):
     result, before = Checker(library).check(copy), copy.read_bytes()
-    with pytest.raises(UserError, match="being checked"):
+    with pytest.raises(UserError, match="files that this job reads"):
         evidence.export_results([result], copy)
     assert copy.read_bytes() == before
 

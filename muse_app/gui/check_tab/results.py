@@ -78,7 +78,8 @@ class Results(QWidget):
         for key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             shortcut = QShortcut(QKeySequence(key), self.view, context=Qt.ShortcutContext.WidgetShortcut)
             shortcut.activated.connect(lambda: self._open_row(self.view.currentIndex()))
-        outcomes = {None: "All files", **dict(enumerate(OUTCOME_WORDS.values()))}
+        outcomes: dict[int | None, str] = {None: "All files"}
+        outcomes.update(enumerate(OUTCOME_WORDS.values()))
         self.outcome = choice("Which files to show", outcomes, "Show only the files with one result.")
         self.outcome.currentIndexChanged.connect(self._filter)
         self.search = named(QLineEdit(placeholderText="Find a file, folder or name"), "Text to look for")

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from muse_app.tables.read.sheets import Contents, Sheet
 from muse_app.tables.sheet import HARMLESS
-from muse_app.watermark.detect.detection import Detection, Display
+from muse_app.watermark.detect.detection import FALSE_DISCOVERY_RATE, Detection, Display, Finding
 from muse_app.watermark.format.keying import normalise_recipient
+from muse_app.watermark.format.schemes import PAPER_VARIANTS
 from muse_app.watermark.match.matching import Match
 from muse_app.watermark.statistics import log_p_value
-from muse_app.workflows.checking.doubts import doubt_words, unread_words
+from muse_app.workflows.checking.doubts import KEY_GONE, doubt_words, unread_words
 from muse_app.workflows.checking.files import printable
 from muse_app.workflows.checking.holdings import Holdings
 from muse_app.workflows.checking.result import CheckResult, Named
@@ -34,9 +37,10 @@ def describe(result: CheckResult, detection: Detection, contents: Contents, hold
         result.verdict, result.reason = "cannot_tell", " ".join(doubts)
     elif detection.doubt:
         result.reason, result.unrelated = doubt_words(detection, result.columns), detection.doubt == "no profile"
-    if result.verdict == "not_found":
-        lost = filter(holdings.has_lost_its_key, holdings.releases)
-        result.key_missing = any(result.profile_id in release.profiles for release in lost)
+    elif result.profile_id in holdings.orphaned_profiles and "key" not in result.settings:
+        result.verdict, result.reason = "cannot_tell", KEY_GONE
+    else:
+        result.least_mixed = detection.least_mixed
 
 
 def recognise(result: CheckResult, holdings: Holdings) -> None:
@@ -85,12 +89,25 @@ def _recoveries(match: Match) -> list[str]:
     return [f"{pairing.column}: {pairing.change}" for pairing in match if pairing.recovery]
 
 
+def _marked_rows(found: Sequence[Finding], sheets: Sequence[Sheet]) -> dict[str, Sequence[int]]:
+    """From each key's best reading of a table alone: the lists of several readings would add up their mistakes."""
+    best = {(each.part.table, each.part.start, each.claimant): each for each in reversed(found)}
+    lists: dict[int, list[np.ndarray]] = {}
+    for (table, start, _), finding in sorted(best.items(), key=lambda item: item[0]):
+        lists.setdefault(table, []).append(sheets[table].row_numbers[start + finding.marked_rows])
+    rows = {table: np.unique(np.concatenate(numbers)).tolist() for table, numbers in lists.items()}
+    return {printable(sheets[table].where or sheets[table].name): each for table, each in rows.items() if each}
+
+
 def _attribute(result: CheckResult, detection: Detection, sheets: Sequence[Sheet], holdings: Holdings) -> None:
     claimants = list(dict.fromkeys(finding.claimant for finding in detection.found))
     result.keys, result.scheme = [holdings.keys[each] for each in claimants], detection.found[0].variant
     result.places = list(dict.fromkeys(printable(sheets[finding.part.table].where) for finding in detection.found))
     result.recipients_tried = sum(len(holdings.claimants[each].recipients) for each in claimants)
     result.recipient_threshold = detection.recipient_threshold if result.recipients_tried else None
+    if any(finding.variant not in PAPER_VARIANTS for finding in detection.found):
+        result.marked_rows, result.false_discovery = _marked_rows(detection.found, sheets), FALSE_DISCOVERY_RATE
+        result.marked_count = sum(map(len, result.marked_rows.values()))
     copies = set()
     for (claimant, name), z in detection.recipients.items():
         named = Named.of(holdings.spellings(claimant, name), z)

@@ -8,6 +8,10 @@ from muse_app.watermark.match.matching import Match
 from muse_app.workflows.checking.phrases import listing
 
 _BY_HAND = "match its columns by hand"
+KEY_GONE = (
+    "No mark showed with the keys here, but tables of this kind were also marked with a key that is no longer on this "
+    "computer. Import that key's kit, or pick one key to check with."
+)
 _DOUBTS = {
     "no profile": "Its columns resemble those of none of your generators. If the file may be yours, import the "
     f"checking kit of the key that marked it, or {_BY_HAND}.",
@@ -25,6 +29,8 @@ _DOUBTS = {
 def doubt_words(detection: Detection, match: Match) -> str:
     assert detection.doubt
     lines = [_DOUBTS[detection.doubt]]
+    if detection.needed_rows and detection.doubt != "other content":
+        lines.append(f"About {detection.needed_rows:,} rows like these would tell.")
     if detection.doubt != "no profile" and (strange := strange_words(match)):
         lines.append(strange)
     return " ".join(lines)

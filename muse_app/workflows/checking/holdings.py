@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
+from functools import cached_property
 
 from muse_app.errors import UserError
 from muse_app.keys.errors import PassphraseNeeded, WrongPassphrase
@@ -68,6 +69,11 @@ class Holdings:
     def has_lost_its_key(self, release: Release) -> bool:
         return release.key_fingerprint is not None and release.key_fingerprint not in self._listed
 
+    @cached_property
+    def orphaned_profiles(self) -> set[str]:
+        """Those that have also marked with a key that is no longer here."""
+        return {profile for release in filter(self.has_lost_its_key, self.releases) for profile in release.profiles}
+
     def _load_keys(self, library: Library, wanted: Sequence[KeyInfo], settings: CheckSettings) -> None:
         for key in wanted:
             try:
@@ -82,7 +88,16 @@ class Holdings:
             spellings = _by_mark(library.recipients(key), settings.recipients)
             self.keys.append(key)
             self._spellings.append(spellings)
-            self.claimants.append(Claimant(secret, [names[0] for names in spellings.values()]))
+            self.claimants.append(
+                Claimant(secret, [names[0] for names in spellings.values()], row_z=self._weakest(key))
+            )
+
+    def _weakest(self, key: KeyInfo) -> dict[str, float]:
+        weakest: dict[str, float] = {}
+        for release in self.releases:
+            for profile, row_z in release.strengths.items() if release.key_fingerprint == key.fingerprint else ():
+                weakest[profile] = min(row_z, weakest.get(profile, row_z))
+        return weakest
 
 
 def _by_mark(recorded: Sequence[str], typed: Sequence[str]) -> dict[str, list[str]]:

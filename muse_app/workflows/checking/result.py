@@ -93,7 +93,6 @@ class CheckResult:
     refusal: Refusal | None = None  # what kind of file an unreadable one is
     skipped: list[Skipped] = field(default_factory=list)  # the parts inside it that gave no table
     unrelated: bool = False  # it resembles none of the generators' tables
-    key_missing: bool = False  # this generator has also marked with a key that is not here
     where: str | None = None  # the way to the tested table inside the file
     places: list[str] = field(default_factory=list)  # the same, for every table in which the mark was found
     recoveries: list[str] = field(default_factory=list)  # such as "amount: 100 times larger"
@@ -195,6 +194,7 @@ class CheckResult:
             "identical_to": release and {"time": release.time, "recipient": release.recipient},
             "recoveries": self.recoveries,
             "marked_rows": self.marked_count,
+            "least_mixed": self.least_mixed,
             "skipped": [vars(part) for part in self.skipped],
             "against": [vars(overlap) for overlap in self.overlaps],
         }
@@ -243,7 +243,6 @@ class CheckResult:
             if self.least_mixed
             else "",
             strange_words(self.columns),
-            "Tables of this kind were also marked with a key that is no longer on this computer." * self.key_missing,
         ]
 
     def _identical(self) -> str:

@@ -6,7 +6,7 @@ import bisect
 import ctypes
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import pypdfium2 as pdfium
@@ -86,17 +86,18 @@ def _read_page(page: pdfium.PdfPage, member: Member) -> Page:
             lines.append([run])
     edges, has_picture = [], False
     for shape in page.get_objects([raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE]):
-        left, top, right, bottom = _upright(*shape.get_bounds(), quarters)
+        left, top, right, bottom = _upright(shape.get_bounds(), quarters)
         has_picture |= shape.type == raw.FPDF_PAGEOBJ_IMAGE
         if shape.type == raw.FPDF_PAGEOBJ_PATH and shape.level == 0 and right - left > 8:
             edges += [top, bottom]
     edges.sort()
-    origin = _upright(*page.get_mediabox(), quarters)[0]
+    origin = _upright(page.get_mediabox(), quarters)[0]
     return Page([_line(line, origin, widest_space, edges) for line in lines], has_picture)
 
 
-def _upright(left: float, bottom: float, right: float, top: float, quarters: int) -> tuple[float, float, float, float]:
+def _upright(box: Sequence[float], quarters: int) -> tuple[float, float, float, float]:
     """A box as its reader sees it: left, top, right and bottom, growing to the right and downwards."""
+    left, bottom, right, top = box
     if quarters == 0:
         return left, -top, right, -bottom
     return ((-top, -right, -bottom, -left), (-right, bottom, -left, top), (bottom, left, top, right))[quarters - 1]
@@ -114,7 +115,7 @@ def _runs(text: pdfium.PdfTextPage, quarters: int) -> Iterator[_Run]:
             spaces += not raw.FPDFText_IsGenerated(handle, index)
             continue
         raw.FPDFText_GetLooseCharBox(handle, index, pointer)
-        left, top, right, bottom = _upright(box.left, box.bottom, box.right, box.top, quarters)
+        left, top, right, bottom = _upright((box.left, box.bottom, box.right, box.top), quarters)
         level, height = (top + bottom) / 2, bottom - top
         gap = (left - run.right) / max(height, 1) if run and abs(level - run.level) < 0.3 * height else math.inf
         if run and not spaces and -0.7 < gap < 0.1:

@@ -29,9 +29,9 @@ def read_sqlite(member: Member) -> Iterator[Sheet | None]:
         with contextlib.closing(_connect(member)) as database:
             database.text_factory = lambda data: data.decode(errors="replace")
             database.execute("PRAGMA trusted_schema = OFF")
-            names = [name for (name,) in database.execute(_TABLES)]
+            names: list[str] = [name for (name,) in database.execute(_TABLES)]
             member.budget.foresee(members=len(names))
-            wanted = [member.options.sheet] if member.options.sheet in names else names
+            wanted = [name for name in names if name == member.options.sheet] or names
             for index, name in enumerate(wanted):
                 progress = member.progress.part(index / len(wanted), (index + 1) / len(wanted))
                 if sheet := _read_table(database, name, progress, member.max_rows):

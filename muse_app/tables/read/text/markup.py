@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 from lxml import etree
 
@@ -11,7 +12,7 @@ from muse_app.tables.read.member import Member
 from muse_app.tables.read.text.printed import printed_grids
 from muse_app.tables.sheet import MAX_COLUMNS, STAGE, Sheet, check_size, damaged
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 
 def _tags(names: str) -> list[str]:
