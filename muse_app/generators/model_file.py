@@ -47,7 +47,7 @@ def save_model(model: Model, path: Path, replace: bool = True) -> None:
         raise BadModelFile("The generator has too many categories to be saved. Leave out the columns with the most.")
     metadata = {"format": FORMAT, "version": str(VERSION), "model": description}
     with draft(Path(path), replace) as file:
-        file.write_bytes(safetensors.numpy.save(arrays, metadata | {"sha256": _checksum(description, arrays)}))
+        file.write_bytes(safetensors.numpy.save(dict(arrays), metadata | {"sha256": _checksum(description, arrays)}))
 
 
 def load_model(path: Path) -> Model:

@@ -31,10 +31,9 @@ MOST_ROWS_COUNTED = 32
 
 
 def fit_private(
-    plan: TablePlan, name: str, kind: object, device: str, settings: Mapping[str, Any], progress: Progress
+    plan: TablePlan, name: str, kind: str, device: str, settings: Mapping[str, Any], progress: Progress
 ) -> Model:
     """`settings` may hold "epsilon", and this table's "share" of it. No seed has a say in anything here."""
-    kind = kind if isinstance(kind, str) else "private"
     budget, rng = Budget(settings.get("epsilon", DEFAULT_EPSILON), settings.get("share", 1)), np.random.default_rng()
     modelled = [column for column in plan.columns if column.type in MODELLED]
     invented = [column for column in plan.columns if column.type in INVENTED]
@@ -49,14 +48,15 @@ def fit_private(
         capped = by_person.sizes.clip(max=MOST_ROWS_COUNTED).sum() / MOST_ROWS_COUNTED
         rows = max(MOST_ROWS_COUNTED * counts.total(capped), people)
     given = [column.name for column in modelled if column.given]
-    codec = TableCodec(_codecs(modelled, counted, counts, progress.part(0, 0.05)), given=given)
+    codecs = _codecs(modelled, counted, counts, progress.part(0, 0.05))
+    codec = TableCodec(codecs, given=given)
     recipes = _recipes(plan, counted, counts, people, progress)
     if all(slot.size < 2 for slot in codec.slots):
         raise CannotTrain(
             f"The table has too few people for a private generator: a value needs about {counts.threshold:,.0f} of "
             "them to show through the noise. Use more people, fewer columns or another kind of generator."
         )
-    codes = np.stack([_encode(column, codec.codecs[column.name], rng) for column in modelled], 1)
+    codes = np.stack([_encode(column, codecs[column.name], rng) for column in modelled], 1)
     settings = {**settings, "epsilon": budget.epsilon, "rows": people}
     trained = find_kind(kind).train(codec.slots, codes, 0, device, settings, progress.part(0.05, 1), people=plan.people)
     weights = {key: weight.numpy() for key, weight in trained.network.state_dict().items()}
@@ -67,7 +67,7 @@ def fit_private(
         {column.name: column.style for column in (*modelled, *invented) if not column.given},
         TrainedSource(kind, codec, trained.network.settings, weights, rows),
         recipes,
-        notes=[*_notes(plan, budget, counts, codec), *trained.notes],
+        notes=[*_notes(plan, budget, counts, codecs), *trained.notes],
     )
 
 
@@ -115,14 +115,14 @@ def _encode(column: TypedColumn, codec: Codec, rng: np.random.Generator) -> np.n
     return np.where(codes < size, codes, rng.integers(size, size=len(codes)))
 
 
-def _notes(plan: TablePlan, budget: Budget, counts: NoisyCounts, codec: TableCodec) -> list[str]:
+def _notes(plan: TablePlan, budget: Budget, counts: NoisyCounts, codecs: Mapping[str, Codec]) -> list[str]:
     """The plan's own notes count real cells, so they stay out of the model."""
     covered = "row" if plan.people is None else "person with all their rows"
     left_out = [column.name for column in plan.columns if column.type is ColumnType.FREE_TEXT]
     emptied = [
         name
-        for name, own in codec.codecs.items()
-        if name not in codec.given and not (own.bins if isinstance(own, NumberCodec) else own.labels)
+        for name, own in codecs.items()
+        if not plan.column(name).given and not (own.bins if isinstance(own, NumberCodec) else own.labels)
     ]
     return [
         f"Differentially private for each {covered}, with epsilon {budget.epsilon:g} and delta {DELTA:g}. That covers "

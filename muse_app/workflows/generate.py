@@ -8,33 +8,30 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from muse_app.atomic import WriteError
 from muse_app.errors import UserError
 from muse_app.generators.model import Model
 from muse_app.generators.sampling.conditions import Conditions
-from muse_app.generators.sampling.sampler import Sampler
 from muse_app.library.library import Library
 from muse_app.library.records import KeyInfo, Release, now
 from muse_app.progress import Progress
-from muse_app.tables.write.several import OutputTable
 from muse_app.watermark.detect.detection import Detection
 from muse_app.watermark.embed.calibration import (
     DEFAULT_EXCERPT_ROWS,
     FEWEST_CANDIDATES,
     Demand,
     Strength,
-    fewest_candidates,
 )
 from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.format.schemes import Scheme
 from muse_app.workflows.history import save_receipt
-from muse_app.workflows.making.delivery import Block, Delivery
-from muse_app.workflows.making.marking import Marker
+from muse_app.workflows.making.delivery import Delivery
+from muse_app.workflows.making.linked_rows import LinkedRows, output_tables
 from muse_app.workflows.making.read_back import READ_BACK_ROWS, prove, refuse_inherited_mark
+from muse_app.workflows.making.rows import Order, PlainRows, Rows
 from muse_app.workflows.outputs import check_output
 
 MOST_ROWS = 20_000_000
@@ -188,6 +185,8 @@ def _copy_for(request: Request, name: str, number: int) -> Request:
 
 
 def _validate(library: Library, model: Model, request: Request) -> Delivery:
+    if model.refusal:
+        raise UserError(model.refusal)
     if not 1 <= request.rows <= MOST_ROWS:
         raise UserError(f"The number of rows must be between 1 and {MOST_ROWS:,}.")
     if request.candidates is not None and not 2 <= request.candidates <= MOST_CANDIDATES:
@@ -196,7 +195,7 @@ def _validate(library: Library, model: Model, request: Request) -> Delivery:
         raise UserError("The smallest excerpt must have at least one row.")
     if request.key is None and request.recipient is not None:
         raise UserError("An unmarked table cannot be traced to a recipient. Choose a key, or leave the recipient out.")
-    if request.key and not model.profile:
+    if request.key and not model.profiles:
         raise UserError(
             "This generator's rows have too little variety to carry a mark. Generate them without one, or train on a "
             "table with more columns, such as an amount or a date."
@@ -207,7 +206,7 @@ def _validate(library: Library, model: Model, request: Request) -> Delivery:
         if request.receipt.suffix.lower() != ".json":
             raise UserError(f"A receipt's name must end in .json, and {request.receipt.name} does not.")
         check_output(request.receipt, request.inputs, library, request.replace)
-    delivery = Delivery(request.output, {model.name: OutputTable(model.styles)}, request.replace)
+    delivery = Delivery(request.output, output_tables(model), request.replace)
     delivery.check(request.rows, request.inputs, library)
     return delivery
 
@@ -223,43 +222,19 @@ def _marking(library: Library, request: Request) -> Callable[[Profile], Mark] | 
 
 def _rows(
     library: Library, model: Model, request: Request, mark_for: Callable[[Profile], Mark] | None, progress: Progress
-) -> _PlainRows:
+) -> Rows:
     demand = Demand(
         request.excerpt_rows or DEFAULT_EXCERPT_ROWS,
         pairs=max(Demand.pairs, len(library.keys()) * (len(library.profiles()) + 1)),
         recipients=max(Demand.recipients, len(library.recipients(request.key)) if request.key else 0),
     )
-    rows = _PlainRows(
-        model, request, mark_for(Profile.from_bytes(model.profile)) if mark_for else None, demand, progress
-    )
+    order = Order(request.rows, mark_for, demand, request.seed, request.device, request.conditions, request.candidates)
+    rows = (LinkedRows if model.parts else PlainRows)(model, order, progress)
     _refuse_weak(rows, request)
     return rows
 
 
-class _PlainRows:
-    """The blocks of a generator of one table. The first is made at once, so that a refusal comes before any writing."""
-
-    def __init__(self, model: Model, request: Request, mark: Mark | None, demand: Demand, progress: Progress) -> None:
-        sampler = model.sampler(request.seed, request.device, request.conditions, progress)
-        _refuse_past_capacity(
-            sampler, request.rows, (request.candidates or fewest_candidates(mark, demand)) if mark else 1
-        )
-        most = None if sampler.capacity is None else sampler.capacity // request.rows
-        rng = np.random.default_rng(request.seed)
-        self._marker = Marker(sampler, mark, demand, rng, progress, request.candidates, most, request.rows)
-        self._name, self._blocks = model.name, self._marker.blocks(request.rows)
-        self.marks = {model.name: mark} if mark else {}
-        self.counts, self.device_name, self.notes = {model.name: request.rows}, sampler.device_name, sampler.notes
-
-    def __iter__(self) -> Iterator[Block]:
-        return ({self._name: block} for block in self._blocks)
-
-    @property
-    def strengths(self) -> dict[str, Strength]:
-        return {self._name: self._marker.strength} if self._marker.strength else {}
-
-
-def _refuse_weak(rows: _PlainRows, request: Request) -> None:
+def _refuse_weak(rows: Rows, request: Request) -> None:
     """A file is recognised if any of its tables is."""
     if not rows.strengths:
         return
@@ -272,7 +247,7 @@ def _refuse_weak(rows: _PlainRows, request: Request) -> None:
 
 
 def _read_back(
-    library: Library, request: Request, tables: list[pd.DataFrame], rows: _PlainRows, progress: Progress
+    library: Library, request: Request, tables: list[pd.DataFrame], rows: Rows, progress: Progress
 ) -> Detection:
     _refuse_weak(rows, request)  # again, since a long table can weaken
     own = {mark.profile.id for mark in rows.marks.values()}
@@ -281,7 +256,7 @@ def _read_back(
     return prove(tables, rows.marks, rows.strengths, progress.part(0.2, 1))
 
 
-def _release(model: Model, request: Request, rows: _PlainRows, count: int, sha256: str) -> Release:
+def _release(model: Model, request: Request, rows: Rows, count: int, sha256: str) -> Release:
     marks, strengths = list(rows.marks.values()), rows.strengths.values()
     return Release(
         time=now(),
@@ -298,14 +273,6 @@ def _release(model: Model, request: Request, rows: _PlainRows, count: int, sha25
         excerpt_rows=max((each.excerpt_rows for each in strengths if each.excerpt_rows), default=None),
         row_z=min((each.row_z for each in strengths if each.row_z is not None), default=None),
     )
-
-
-def _refuse_past_capacity(sampler: Sampler, rows: int, candidates: int) -> None:
-    if sampler.capacity is not None and rows * candidates > sampler.capacity:
-        raise UserError(
-            f"This pool can give at most {sampler.capacity // candidates:,} rows with these settings. "
-            f"For {rows:,}, load a file of at least {rows * candidates:,} rows."
-        )
 
 
 def _promise(strength: Strength, rows: int) -> str:

@@ -45,8 +45,8 @@ def import_tabsyn(
     plan.check()
     modelled = [column for column in plan.columns if column.type in MODELLED]
     values = {column.name: column.values for column in modelled}
-    # Without the rules, so that no column is coded as its distance from another: the network knows nothing of that.
-    codec = TableCodec.fit(modelled, [], progress.part(0.02, 0.03))
+    # No column may be coded as its distance from another: the network knows nothing of that.
+    codec = TableCodec.plain(modelled, progress.part(0.02, 0.03))
     codes = codec.encode(values, np.random.default_rng(0))
 
     from muse_app.generators.networks.tabsyn.converting import convert

@@ -63,7 +63,7 @@ class ListRounds:
         size = len(self._rows)
         rounds = [self._rng.permutation(size) for _ in range(-((len(self._waiting) - n) // size))]
         places, self._waiting = np.split(np.concatenate([self._waiting, *rounds]), [n])
-        rows, round_ = self._rows.iloc[places].reset_index(drop=True), (self._taken + np.arange(n)) // size
+        rows, round_ = self._rows.take(places).reset_index(drop=True), (self._taken + np.arange(n)) // size
         self._taken += n
         if self._key is None or not round_.any():
             return rows

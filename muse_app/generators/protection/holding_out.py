@@ -22,19 +22,27 @@ def training_order(digests: np.ndarray) -> np.ndarray:
     return np.argsort(digests, kind="stable")[np.random.RandomState(0).permutation(len(digests))]
 
 
-def held_out_first(digests: np.ndarray, people: People) -> tuple[np.ndarray, int]:
-    """Row numbers in a shuffled order, and how many of the first are held out: all the rows of some people."""
+def held_out_first(digests: np.ndarray, people: People, chosen: np.ndarray | None = None) -> tuple[np.ndarray, int]:
+    """Row numbers in a shuffled order, and how many of the first are held out: all the rows of some people.
+
+    `chosen` is a mask of those rows, where linked tables must agree on the people.
+    """
     order, wanted = training_order(digests), held_out_count(len(digests))
-    if people is None:
+    if chosen is None and people is not None:
+        chosen = _of_some_people(digests, people, wanted)
+    if chosen is None or chosen.all() or not chosen.any():
         return order, wanted
+    return np.concatenate([order[chosen[order]], order[~chosen[order]]]), int(chosen.sum())
+
+
+def _of_some_people(digests: np.ndarray, people: np.ndarray, wanted: int) -> np.ndarray:
     _, people, sizes = np.unique(people, return_inverse=True, return_counts=True)
     sums = np.zeros(len(sizes), dtype=np.int64)
     np.add.at(sums, people, digests)
     # Those with the most rows come last if they would take too many out of training.
     queue = training_order(sums)
     queue = queue[np.argsort(sizes[queue] > 2 * wanted, kind="stable")]
-    held = np.isin(people[order], queue[: np.searchsorted(sizes[queue].cumsum(), wanted) + 1])
-    return (order, wanted) if held.all() else (np.concatenate([order[held], order[~held]]), int(held.sum()))
+    return np.isin(people, queue[: np.searchsorted(sizes[queue].cumsum(), wanted) + 1])
 
 
 def checksum(digests: np.ndarray) -> int:

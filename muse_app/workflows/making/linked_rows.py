@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -13,64 +13,42 @@ import pandas as pd
 from muse_app.generators.linked.making.growing import Maker
 from muse_app.generators.linked.making.production import LinkedTables, Production, plain_rows
 from muse_app.generators.model import Model
-from muse_app.generators.sampling.conditions import Conditions
 from muse_app.generators.sampling.sampler import Sampler, seed_sequence
 from muse_app.progress import Progress
 from muse_app.tables.sheet import ForeignKey
 from muse_app.tables.write.several import OutputTable
 from muse_app.watermark.build import profiling
-from muse_app.watermark.embed.calibration import Demand, Strength
-from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.format.profile import Profile
 from muse_app.workflows.making.marking import Marker
 from muse_app.workflows.making.profiles import profile_for
+from muse_app.workflows.making.rows import Order, Rows
 
 
-class LinkedRows:
-    """Iterating gives blocks of the output's tables: `rows` people or, for a flat table, exactly `rows` rows.
+class LinkedRows(Rows):
+    """`order.count` people or, for a flat table, exactly so many rows."""
 
-    `marks` has the mark of each learnt table that can carry one. `counts` are the rows made for each.
-    """
-
-    def __init__(
-        self,
-        model: Model,
-        rows: int,
-        mark_for: Callable[[Profile], Mark] | None,
-        demand: Demand,
-        progress: Progress,
-        *,
-        seed: int | None = None,
-        device: str = "auto",
-        conditions: Conditions | None = None,
-        candidates: int | None = None,
-    ) -> None:
-        tables, self._rows, self._markers = _tables(model), rows, dict[str, Marker]()
+    def __init__(self, model: Model, order: Order, progress: Progress) -> None:
+        tables, self._markers = _tables(model), {}
         self.marks = {
-            name: mark_for(Profile.from_bytes(part.profile))
+            name: order.mark_for(Profile.from_bytes(part.profile))
             for name, part in model.parts.items()
-            if mark_for and part.profile
+            if order.mark_for and part.profile
         }
         self.counts = dict.fromkeys(model.parts, 0)
-        rng = np.random.default_rng(seed_sequence(seed).spawn(1)[0])
+        rng = np.random.default_rng(seed_sequence(order.seed).spawn(1)[0])
         # One table's own idea of how far it has come would mislead.
-        steady = Progress(lambda stage, fraction: self._production.report())
+        steady = Progress(lambda stage, fraction: production.report())
 
         def maker_for(name: str, sampler: Sampler) -> Maker:
-            expected = tables.expected(name, rows)
-            self._markers[name] = Marker(sampler, self.marks.get(name), demand, rng, steady, candidates, None, expected)
+            mark, expected = self.marks.get(name), tables.expected(name, order.count)
+            self._markers[name] = Marker(sampler, mark, order.demand, rng, steady, order.candidates, None, expected)
             return partial(self._marked, name)
 
-        self._production = Production(tables, seed, device, conditions or {}, progress, maker_for)
-        first = next(iter(self._production.samplers.values()))
+        production = Production(tables, order.seed, order.device, order.conditions or {}, progress, maker_for)
+        first = next(iter(production.samplers.values()))
         self.device_name, self.notes = first.device_name, first.notes
-
-    def __iter__(self) -> Iterator[dict[str, pd.DataFrame]]:
-        return self._production.blocks(self._rows)
-
-    @property
-    def strengths(self) -> dict[str, Strength]:
-        return {name: marker.strength for name, marker in self._markers.items() if marker.strength}
+        blocks = production.blocks(order.count)
+        self._blocks = chain([next(blocks)], blocks)
 
     def _marked(self, name: str, n: int, given: pd.DataFrame | None, fixed: pd.DataFrame | None) -> pd.DataFrame:
         self.counts[name] += n

@@ -75,14 +75,15 @@ def _links_to(parent: RealTable, key: str, tables: Mapping[str, RealTable]) -> I
             is_unique = len(column.cells.counts) >= 0.99 * child.rows
             # Of two tables with the same key, the one with more rows, or the earlier, is the parent.
             is_above = (child.rows, -order.index(child.name)) > (parent.rows, -order.index(parent.name))
-            if np.mean(rows >= 0) < LEAST_FOUND or (is_unique and is_above and not _names_table(name, parent.name)):
+            found = float(np.mean(rows >= 0))
+            if found < LEAST_FOUND or (is_unique and is_above and not _names_table(name, parent.name)):
                 continue
             if _names_table(name, child.name) and is_unique:
                 continue
             if named := _named_alike(link):
-                yield (named, np.mean(rows >= 0), parent.rows), link
+                yield (named, found, parent.rows), link
             elif len(probe) >= 3 and (numbers.isna().mean() > 0.5 or _spans(column, numbers, link, is_unique)):
-                yield (0, np.mean(rows >= 0), -parent.rows), link
+                yield (0, found, -parent.rows), link
 
 
 def _named_alike(link: Link) -> int:

@@ -101,7 +101,7 @@ class FlatTable:
 
     def settles(self, key: Key, other: Key) -> bool:
         """Whether the rows of each of the key's groups lie, but for slips, in one of the other's."""
-        slips = np.count_nonzero(other.groups != other.groups[first_rows(key.groups)][key.groups])
+        slips = int(np.count_nonzero(other.groups != other.groups[first_rows(key.groups)][key.groups]))
         return key.count >= other.count and slips <= SLIPS * (self.rows - key.count)
 
     def is_thing(self, name: str) -> bool:
@@ -134,10 +134,10 @@ def find_person(table: FlatTable, person: str | None, progress: Progress) -> Key
             if _repeats_by_chance(table, key):
                 key = replace(key, groups=np.arange(table.rows))
             keys.append(replace(key, evidence=evidence))
-    key = _best(table, keys)
-    if key is None or not key.repeats:
+    best = _best(table, keys)
+    if best is None or not best.repeats:
         return _series_of_things(table)
-    return replace(key, is_id=_is_id(table, key))
+    return replace(best, is_id=_is_id(table, best))
 
 
 def _candidates(table: FlatTable) -> Iterator[Key]:

@@ -122,8 +122,8 @@ class Roles:
                 continue
 
             def nearness(link: Link, refers: Mapping[Link, np.ndarray] = refers) -> tuple[float, int]:
-                found = min(np.mean(refers[link] >= 0), LEAST_AGREEING)
-                return float(found), len(self.layout.ancestors(link.parent))
+                found = min(float(np.mean(refers[link] >= 0)), LEAST_AGREEING)
+                return found, len(self.layout.ancestors(link.parent))
 
             link = max(links, key=nearness)
             self.layout.parts[name].ties.append(Tie(link, "hangs"))

@@ -71,7 +71,7 @@ def _own_columns(table: FlatTable, key: Key, columns: dict[str, TypedColumn], be
     def is_own(name: str) -> bool:
         codes, slips = table.codes[name], INVENTED_SLIPS if columns[name].type in INVENTED else SLIPS
         changes, by_chance = (np.count_nonzero((codes != codes[rows])[repeats]) for rows in (leaders, strangers))
-        return changes <= slips * by_chance and not any(name in other.columns for other in below)
+        return bool(changes <= slips * by_chance) and not any(name in other.columns for other in below)
 
     return [name for name in columns if name in key.columns or is_own(name)]
 

@@ -217,7 +217,7 @@ class _Siblings:
             early = numbers_of(rows[part.clock.column]) < self._history.since(n) if part.clock else repeats
             if attempt == ATTEMPTS or not len(again := np.flatnonzero(repeats | early)):
                 break
-            rows = pd.concat([rows.drop(index=again), draw(again)]).sort_index()
+            rows = pd.concat([rows[~(repeats | early)], draw(again)]).sort_index()
         for digests, seen in zip(keys, self._seen, strict=True):
             seen.update(digests.tolist())
         self._history.record(rows)

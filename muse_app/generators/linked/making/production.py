@@ -149,7 +149,8 @@ class Production:
             joined: dict[str, pd.Series] = {}
             for name in names:
                 places = self.grower.rows_in(block, names[-1], name) if name != names[-1] else slice(None)
-                joined |= dict(block[name].frame.iloc[places].reset_index(drop=True).items())
+                spread = block[name].frame.iloc[places].reset_index(drop=True)
+                joined |= {column: spread[column] for column in spread.columns}
             if shares.any():
                 yield dict.fromkeys(self._tables.outputs, pd.DataFrame(joined))
 
@@ -163,7 +164,7 @@ class Production:
 
     def _chosen(self, rows: pd.DataFrame, conditions: Conditions) -> pd.DataFrame:
         styles = self._tables.lists[self._layout.root].styles
-        labels = {name: rows[name].dropna().unique().tolist() for name in rows if styles[name].kind == "text"}
+        labels = {name: rows[name].dropna().unique().tolist() for name in styles if styles[name].kind == "text"}
         if (rows := rows[admitting(conditions, styles, labels)(rows)]).empty:
             raise self._too_rare()
         return rows
