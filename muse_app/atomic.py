@@ -5,7 +5,7 @@ import errno
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from muse_app.errors import UserError
@@ -25,26 +25,33 @@ class FileExists(WriteError):
         self.name = destination.name
 
 
-def probe(destination: Path, folder: bool = False) -> None:
+def probe(destination: Path) -> None:
     """Raise now what saving would raise at its end. Not through `tempfile`, which on Windows can retry for hours."""
     with _explained(destination):
-        if destination.is_dir() and not folder:
+        if destination.is_dir():
             raise IsADirectoryError(errno.EISDIR, "that is a folder")
-        hidden = _hidden(destination)
-        hidden.touch(exist_ok=False)
-        hidden.unlink()
-        for path in destination.iterdir() if destination.is_dir() else [destination]:
-            if path.is_file():
-                path.open("r+b").close()  # Windows refuses this, as it does the rename, while Excel has the file open.
+        _try_name(destination)
+        if destination.is_file():
+            destination.open("r+b").close()  # Windows refuses this, as it does the rename, while Excel has the file.
+
+
+def probe_folder(destination: Path, names: Iterable[str]) -> None:
+    """As `probe`, for files of these `names` in a folder that may not be there yet."""
+    with _explained(destination):
+        if not destination.is_dir():
+            _try_name(destination)
+            return
+    for name in names:
+        probe(destination / name)
 
 
 @contextlib.contextmanager
 def draft_folder(destination: Path, replace: bool = True) -> Iterator[Path]:
     """As `draft`, for a folder of files. One that is there already keeps the files that the draft has no name for."""
     with _explained(destination):
-        hidden = _hidden(destination)
-        hidden.mkdir()
-        try:
+        # A folder that is there may be the top of a drive, with nowhere to write beside it.
+        hidden = _hidden(destination if destination.is_dir() else destination.parent)
+        with _scratch(hidden):
             yield hidden
             files = sorted(hidden.iterdir())
             for path in files:
@@ -53,11 +60,9 @@ def draft_folder(destination: Path, replace: bool = True) -> Iterator[Path]:
             if not destination.exists():
                 hidden.rename(destination)
                 return
-            probe(destination, folder=True)
+            probe_folder(destination, [path.name for path in files])
             for path in files:
                 path.replace(destination / path.name)
-        finally:
-            shutil.rmtree(hidden, ignore_errors=True)
 
 
 @contextlib.contextmanager
@@ -68,7 +73,7 @@ def draft(destination: Path, replace: bool = True) -> Iterator[Path]:
     a hidden `.partial` file beside the destination. Either way its path says nothing of its format. Without `replace`,
     a file that has appeared at `destination` meanwhile stays.
     """
-    hidden = _hidden(destination)
+    hidden = _hidden(destination.parent)
     with _explained(destination):
         if destination.is_dir():
             raise IsADirectoryError(errno.EISDIR, "that is a folder")
@@ -90,8 +95,24 @@ def draft(destination: Path, replace: bool = True) -> Iterator[Path]:
             hidden.replace(destination)
 
 
-def _hidden(destination: Path) -> Path:
-    return destination.parent / f".muse-{secrets.token_hex(6)}.partial"
+def _hidden(folder: Path) -> Path:
+    return folder / f".muse-{secrets.token_hex(6)}.partial"
+
+
+@contextlib.contextmanager
+def _scratch(folder: Path) -> Iterator[Path]:
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _try_name(destination: Path) -> None:
+    """Each file system has names of its own that it refuses, such as those with ? or : on Windows and USB sticks."""
+    with _scratch(_hidden(destination.parent)) as folder:
+        (trial := folder / "~").touch()
+        trial.rename(f"{folder}{os.sep}{destination.name}")  # `/` would take a name like a:b.csv for one on drive A.
 
 
 def _flush(path: Path) -> None:
@@ -123,6 +144,8 @@ def _open_unnamed(folder: Path) -> int | None:
 def _cause(error: OSError, destination: Path) -> str:
     if error.errno in (errno.ENOSPC, errno.EFBIG):
         return "the disk is full. Free some space or choose another folder"
+    if error.errno in (errno.EINVAL, errno.ENAMETOOLONG):
+        return 'the name is too long, or has a sign that this drive refuses, such as ? * : " < > |'
     if not destination.parent.is_dir():
         return f"the folder {destination.parent} does not exist"
     if isinstance(error, PermissionError):

@@ -1,3 +1,4 @@
+import itertools
 import os
 import signal
 import subprocess
@@ -63,6 +64,38 @@ def test_a_killed_process_leaves_nothing(tmp_path):
         subprocess.run([sys.executable, "-c", script, tmp_path / "out"], env=environment).returncode == -signal.SIGKILL
     )
     assert contents(tmp_path) == {"out": "old"}
+
+
+# Ends with no clean-up just before the nth step that changes a name on the disk.
+DYING = """
+import itertools, os, pathlib, sys
+from muse_app import atomic
+place, steps, fatal = pathlib.Path(sys.argv[1]), itertools.count(), int(sys.argv[2])
+changes = ("os.link", "os.rename", "os.remove", "os.rmdir", "shutil.rmtree")
+sys.addaudithook(lambda event, arguments: event in changes and next(steps) == fatal and os._exit(9))
+with atomic.draft(place / "file") as path:
+    path.write_text("new")
+with atomic.draft_folder(place / "folder") as folder:
+    for name in "ab":
+        (folder / name).write_text("new")
+"""
+
+
+def test_a_kill_at_each_step_of_the_commit_leaves_the_old_or_the_new(tmp_path):
+    environment, states = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}, []
+    for fatal in itertools.count():
+        (place := tmp_path / str(fatal)).mkdir()
+        (place / "file").write_text("old")
+        status = subprocess.call([sys.executable, "-c", DYING, place, str(fatal)], env=environment)
+        states.append(((place / "file").read_text(), (place / "folder").exists() and contents(place / "folder")))
+        if status != 9:
+            break
+    assert status == 0
+    assert [state for state, _ in itertools.groupby(states)] == [
+        ("old", False),
+        ("new", False),
+        ("new", {"a": "new", "b": "new"}),
+    ]
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.parquet"])

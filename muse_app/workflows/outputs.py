@@ -31,12 +31,12 @@ def check_output_folder(
     replace: bool = False,
 ) -> None:
     """As `check_output`, for files of these `names` in a folder that may not be there yet."""
-    if folder.exists() and not folder.is_dir():
+    if os.path.lexists(folder) and not folder.is_dir():
         raise WriteError(f"{folder.name} is a file, and these tables need a folder. Choose another name.")
-    inputs = list(inputs)
+    names, inputs = list(names), list(inputs)
     for name in names:
         _refuse_loss(folder / name, inputs, library, replace)
-    atomic.probe(folder, folder=True)
+    atomic.probe_folder(folder, names)
 
 
 def _refuse_loss(path: Path, inputs: list[Path], library: Library | None, replace: bool) -> None:
@@ -61,7 +61,7 @@ def _is_the_apps_own(path: Path, home: Path) -> bool:
         return at_home or real.exists()
     if at_home and _BESIDE_THEM.fullmatch(real.name):
         return True
-    return real.is_file() and os.access(real, os.R_OK) and fingerprint_on(real) is not None
+    return os.access(real, os.R_OK) and real.is_file() and fingerprint_on(real) is not None
 
 
 def _same(one: Path, other: Path) -> bool:

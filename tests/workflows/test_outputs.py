@@ -1,3 +1,6 @@
+import os
+import sys
+
 import pytest
 
 from muse_app import atomic
@@ -40,21 +43,60 @@ def test_the_apps_own_files_and_kits_are_never_replaced(library, tmp_path):
     check_output(library.home / "table.csv")
 
 
-def test_a_place_that_cannot_be_written_is_found_before_the_work(tmp_path, monkeypatch):
-    with pytest.raises(WriteError, match="does not exist"):
-        check_output(tmp_path / "no" / "out.csv")
-    (path := tmp_path / "open.xlsx").write_text("in Excel")
+@pytest.fixture
+def in_excel(tmp_path, monkeypatch):
+    """A file that another program has open. Only Windows locks one by itself."""
+    (path := tmp_path / "open.csv").write_text("in Excel")
     opening = type(path).open
 
     def locked(self, mode="r", *more, **options):
-        if "+" in mode:
+        if self == path and "+" in mode:
             raise PermissionError
         return opening(self, mode, *more, **options)
 
     monkeypatch.setattr(type(path), "open", locked)
+    return path
+
+
+def test_a_file_that_is_open_is_found_before_the_work_and_stops_no_other(in_excel, tmp_path):
     with pytest.raises(WriteError, match="open in another program"):
-        check_output(path, replace=True)
-    assert list(tmp_path.iterdir()) == [path]
+        check_output(in_excel, replace=True)
+    with pytest.raises(WriteError, match=r"open\.csv.*open in another program"):
+        check_output_folder(tmp_path, ["new.csv", "open.csv"], replace=True)
+    check_output_folder(tmp_path, ["new.csv"])
+    with atomic.draft_folder(tmp_path) as folder:
+        (folder / "new.csv").write_text("rows")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["new.csv", "open.csv"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("no/out.csv", "does not exist"), ("x" * 300 + ".csv", "too long")]
+    + [("why?.csv", "a sign"), ("ab:c.csv", "a sign")] * (sys.platform == "win32"),
+    ids=lambda text: text[:14],
+)
+def test_a_name_that_cannot_be_saved_is_found_before_the_work(tmp_path, name, cause):
+    with pytest.raises(WriteError, match=cause):
+        check_output(tmp_path / name)
+    with pytest.raises(WriteError, match=cause):
+        check_output_folder(tmp_path / name, ["a.csv"])
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_folder_that_cannot_be_written_is_tried_once(tmp_path, monkeypatch):
+    """`tempfile` on Windows takes this refusal for a name in use, and tries two billion others."""
+    tries = []
+
+    def refuse(path, *more, **options):
+        tries.append(path)
+        raise PermissionError
+
+    with monkeypatch.context() as patch:
+        for making in ("mkdir", "open"):
+            patch.setattr(os, making, refuse)
+        with pytest.raises(WriteError, match="read-only"):
+            check_output(tmp_path / "out.csv")
+    assert len(tries) == 1
 
 
 def test_a_file_that_appears_during_the_work_stays(tmp_path):
