@@ -1,12 +1,14 @@
 """Marking, checking and printing, as every benchmark does them."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import cycle, islice
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.data import Case
+from benchmarks.data import Bench, Case
 from muse_app.generators.protocol import Generator
 from muse_app.progress import Progress
 from muse_app.watermark.detect.detection import Claimant, Detection, detect
@@ -16,6 +18,7 @@ from muse_app.watermark.format.profile import Profile
 from muse_app.workflows.making.marking import Marker
 
 PAPER_RATE = 1e-3
+KEYS = 4
 NAMES = [f"Recipient {number}" for number in range(1_000)]
 
 
@@ -58,6 +61,23 @@ class Copy:
     def is_named(self, found: Detection) -> bool:
         """Whether its recipient is named, and nobody else."""
         return [name for _, name in found.recipients] == [self.name]
+
+
+@cache
+def copies(bench: Bench, name: str) -> list[Copy]:
+    """Of one table, each under a key of its own."""
+    case = Case(bench, name)
+    return [Copy(case, number) for number in range(bench.trials(KEYS))]
+
+
+def traced(bench: Bench, name: str, trials: int, suspect: Callable[[Copy, np.random.Generator], pd.DataFrame]) -> str:
+    """How many suspect files, made from the table's copies in turn, are traced to their recipient alone."""
+    rng, outcomes = np.random.default_rng(0), []
+    for copy in islice(cycle(copies(bench, name)), bench.trials(trials)):
+        found = copy.check(suspect(copy, rng))
+        outcomes.append((copy.is_named(found), found.recipient_z.get((0, copy.name), 0)))
+    named, z_scores = np.transpose(outcomes)
+    return f"{named.sum():.0f} of {len(named)} ({z_scores.mean():.1f})"
 
 
 def excerpt(frame: pd.DataFrame, rows: int, rng: np.random.Generator) -> pd.DataFrame:

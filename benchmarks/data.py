@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from muse_app import resources
 from muse_app.evaluation.comparable import Comparable
 from muse_app.generators.model import Model
 from muse_app.generators.model_file import load_model
@@ -20,6 +21,7 @@ from muse_app.watermark.build.profiling import REFERENCE_ROWS, build_profile
 from muse_app.watermark.format.profile import Profile
 from muse_app.workflows.train import plan_training, train
 
+SAMPLE = "sample"  # the app's own table of orders, which has ids and people. None of it is held out
 POOL_ROWS = {"fast": 600_000, "masked": 300_000, "private": 300_000, "tabsyn": 100_000}  # the slower, the fewer
 
 
@@ -54,7 +56,7 @@ TABLES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Bench:
     data: Path
     work: Path
@@ -76,7 +78,8 @@ class Case:
     """One table and one kind of generator. Adult has its own test file; the others hold a seeded tenth out."""
 
     def __init__(self, bench: Bench, name: str, kind: str = "fast") -> None:
-        self.name, self.facts, self._bench, self._kind = name, TABLES[name], bench, kind
+        self.name, self._bench, self._kind = name, bench, kind
+        self.facts = Facts("rating") if name == SAMPLE else TABLES[name]
 
     @cached_property
     def model(self) -> Model:
@@ -137,6 +140,9 @@ class Case:
 
     @cached_property
     def _split(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        if self.name == SAMPLE:
+            frame = read_sheets(Path(resources.__file__).with_name("sample.csv"))[0].frame
+            return frame, frame.iloc[:0]
         frame = read_sheets(self._bench.data / f"{self.name}.csv")[0].frame
         if self.name == "adult":
             return frame, read_sheets(self._bench.data / "adult_test.csv")[0].frame

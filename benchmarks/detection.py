@@ -1,31 +1,54 @@
-"""How often the default mark is found in small excerpts of a training-size table."""
+"""How few rows of a recipient's copy give it away. Parts: excerpts, contacts, absence."""
+
+from collections import Counter
 
 import numpy as np
 
-from benchmarks.common import PAPER_RATE, check, excerpt, key, marked, print_table
-from benchmarks.data import Bench, Case
-from muse_app.watermark.embed.selection import Mark
-from muse_app.watermark.statistics import DEFAULT_FALSE_ALARM
+from benchmarks.common import NAMES, copies, excerpt, print_table, traced
+from benchmarks.data import SAMPLE, Bench
+from muse_app.watermark.detect.detection import Claimant
 
-EXCERPTS_PER_KEY = 100
+ROWS = {SAMPLE: 5, "adult": 12}  # and 20 of any other table
+CONTACTS = ((["email"], 20), (["customer_name", "email"], 20))
+UNKNOWN_ROWS = (5, 10, 20, 50)
 
 
 def run(bench: Bench) -> None:
-    keys = bench.trials(10)
-    print_table(
-        f"Excerpts found, of {keys * EXCERPTS_PER_KEY:,} under {keys} keys",
-        ("table", "candidates", "20 rows at 0.1%", "50 rows at one in a million", "mean z, 50 rows"),
-        (_measure(case, keys) for case in bench.cases()),
-    )
+    names = [SAMPLE, *bench.tables]
+    if bench.wants("excerpts"):
+        print_table(
+            "Unedited excerpts traced among 1,000 recipients (mean z in the recipient's layer)",
+            ("table", "candidates", "promised rows", "rows", "traced"),
+            (_excerpts(bench, name) for name in names),
+        )
+    if bench.wants("contacts"):
+        print_table(
+            "Some of the sample's columns alone",
+            ("columns", "rows", "traced"),
+            (_contacts(bench, *each) for each in CONTACTS),
+        )
+    if bench.wants("absence"):
+        print_table(
+            "Excerpts of a copy whose recipient the check does not know: found / cannot tell / no mark found",
+            ("table", *(f"{rows} rows" for rows in UNKNOWN_ROWS)),
+            ((name, *(_unknown(bench, name, rows) for rows in UNKNOWN_ROWS)) for name in names),
+        )
 
 
-def _measure(case: Case, keys: int) -> tuple[object, ...]:
-    rng, candidates, small, large = np.random.default_rng(0), set(), [], []
-    for number in range(keys):
-        table, strength = marked(case.rows(number), Mark(case.profile, key(number)), len(case.training))
-        candidates.add(strength.candidates)
-        for _ in range(EXCERPTS_PER_KEY):
-            small.append(check(excerpt(table, 20, rng), case.profile, key(number), PAPER_RATE))
-            large.append(check(excerpt(table, 50, rng), case.profile, key(number), DEFAULT_FALSE_ALARM))
-    found = [f"{np.mean([bool(each.found) for each in checks]):.1%}" for checks in (small, large)]
-    return case.name, ", ".join(map(str, sorted(candidates))), *found, f"{np.mean([each.z or 0 for each in large]):.1f}"
+def _excerpts(bench: Bench, name: str) -> tuple[object, ...]:
+    rows, strengths = ROWS.get(name, 20), [copy.strength for copy in copies(bench, name)]
+    candidates, promised = max(each.candidates for each in strengths), max(each.excerpt_rows or 0 for each in strengths)
+    return name, candidates, promised, rows, traced(bench, name, 300, lambda copy, rng: excerpt(copy.table, rows, rng))
+
+
+def _contacts(bench: Bench, columns: list[str], rows: int) -> tuple[object, ...]:
+    result = traced(bench, SAMPLE, 300, lambda copy, rng: excerpt(copy.table[columns], rows, rng))
+    return ", ".join(columns), rows, result
+
+
+def _unknown(bench: Bench, name: str, rows: int) -> str:
+    rng, verdicts = np.random.default_rng(0), Counter[str]()
+    for copy in copies(bench, name):
+        stranger = Claimant(copy.claimant.key, [each for each in NAMES[:20] if each != copy.name])
+        verdicts.update(copy.check(excerpt(copy.table, rows, rng), stranger).verdict for _ in range(bench.trials(25)))
+    return " / ".join(str(verdicts[each]) for each in ("found", "cannot_tell", "not_found"))

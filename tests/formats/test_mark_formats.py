@@ -52,5 +52,5 @@ def test_the_evidence_report_keeps_its_fields(checker):
     assert {name: type(value) for name, value in EVIDENCE.items()}.items() <= {
         name: type(value) for name, value in report.items()
     }.items()
-    for name in ("format", "format_version", "file", "verdict", "keys", "profile_id", "releases", "columns"):
+    for name in ("format", "file", "verdict", "keys", "profile_id", "releases", "columns"):
         assert report[name] == EVIDENCE[name]

@@ -64,7 +64,7 @@ class Redrawer:
 
     def _decoded(self, rows: Coded, name: str, codes: np.ndarray, rng: np.random.Generator) -> Coded:
         """One plain column alone, with a cell for each of `codes`."""
-        table = {name: rows.codec.codecs[name].decode(codes.ravel(), rng)}
+        table = {name: rows.codec.decode_plain(name, codes.ravel(), rng)}
         snap_to_months(table, rows.styles)
         return replace(rows, table=table)
 

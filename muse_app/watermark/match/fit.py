@@ -21,7 +21,7 @@ def misfit(cells: Cells) -> float:
 
 def is_snug(cells: Cells, slack: float = 0.05) -> bool:
     """Whether the cells are spread as the column's are, but for chance and `slack` nats per row."""
-    return misfit(cells) < slack + (np.count_nonzero(cells.column.shares) + 6) / len(cells.values)
+    return misfit(cells) < slack + (int(np.count_nonzero(cells.column.shares)) + 6) / len(cells.values)
 
 
 def has_strange_words(cells: Cells) -> bool:

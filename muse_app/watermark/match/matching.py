@@ -86,12 +86,7 @@ def match_all(
         for profile, match in found
         if (sources := {pairing.source for pairing in match} - {None})
         # A few columns that only look like this profile's, and that another one knows by name, are the other's.
-        and (
-            not getattr(profile, "landmarks", ())
-            or recognised(profile, match)
-            or not sources <= explained
-            or _has_namesake(match)
-        )
+        and (not profile.landmarks or recognised(profile, match) or not sources <= explained or _has_namesake(match))
     ]
 
 
@@ -138,7 +133,7 @@ class Matcher:
         found = [
             self._with_namesakes(profile, named | more, namesakes, True) for more in self._by_content(profile, named)
         ]
-        if getattr(profile, "landmarks", ()) and len(self._sample) >= LEAST_ROWS:
+        if profile.landmarks and len(self._sample) >= LEAST_ROWS:
             found = [*self._recovered(profile, found[0], namesakes), *found]
         return list(
             dict.fromkeys(tuple(each.get(name, Pairing(name)) for name in profile.column_names) for each in found)
@@ -264,7 +259,7 @@ class Matcher:
         column = profile.columns[place]
         cells = self._sources[name].read_as(column)
         cost = UNFIT if cells is None else misfit(cells)
-        if cells is None or cost >= UNFIT or column.kind != "text" or not getattr(profile, "landmarks", ()):
+        if cells is None or cost >= UNFIT or column.kind != "text" or not profile.landmarks:
             return cost
         if column.shares[-2] < 0.2 * (1 - column.shares[-1]):
             return UNFIT if has_strange_words(cells) else cost

@@ -53,7 +53,7 @@ class Relabelled:
         return self.translate(ParsedColumn(frame[source]).digests, column)
 
     def translate(self, labels: np.ndarray, column: Column) -> Cells:
-        places, text = pd.Index(self.labels).get_indexer(labels), column.kind == "text"
+        places, text = pd.Index(self.labels).get_indexer(pd.Index(labels)), column.kind == "text"
         cells = np.array(self.cells, np.int64 if text else np.float64)
         return Cells(column, np.where(places >= 0, cells[places], labels if text else np.nan))
 

@@ -47,7 +47,9 @@ class Labels:
         names = list(columns)
         labels, rows = np.unique(places_of_ones(list(columns.values())), return_inverse=True)
         ends = [[name[cut.end() :] for cut in re.finditer(r"^|[_=:.] ?", name)] for name in names]
-        spellings = [digest_texts(fold(filter(None, ends[place]))).tolist() if place >= 0 else [] for place in labels]
+        spellings: list[list[int]] = [
+            digest_texts(fold(filter(None, ends[place]))).tolist() if place >= 0 else [] for place in labels
+        ]
         return cls(labels, rows, spellings, labels.astype(float) + (labels[0] < 0), tuple(names))
 
     @property
