@@ -1,5 +1,6 @@
 import contextlib
 import io
+import json
 import sqlite3
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pandas as pd
 import pypdfium2
 import pytest
 
+from muse_app.tables.read.addresses import buried_addresses
 from muse_app.tables.read.sheets import UnreadableFile, read_contents, read_sheets
 
 #: sales.csv, and what LibreOffice, ReportLab, fpdf2, python-docx, psql and pg_dump made of it.
@@ -47,6 +49,42 @@ def test_what_other_programs_made_of_a_table_holds_the_same(read, canonical, pat
 )
 def test_a_printed_table_is_found_amid_prose(read, canonical, around, printed):
     assert canonical(read(around.format(printed)).frame) == canonical(SALES)
+
+
+@pytest.mark.parametrize(
+    ("around", "line"), [(LETTER, "INSERT INTO t VALUES ({});"), ("{}", "({}),"), (LETTER, "[{}]")]
+)
+def test_rows_cut_from_a_dump(read, canonical, around, line):
+    rows = [", ".join("'" + cell.replace("'", "''") + "'" if cell else "NULL" for cell in row) for row in SALES.values]
+    frame = read(around.format("\n".join(map(line.format, rows)))).frame
+    assert list(canonical(frame).values()) == list(canonical(SALES).values())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(SALES.to_json(orient=way) for way in ("columns", "index", "split")),
+        json.dumps({"result": SALES.to_dict("list")}),
+        json.dumps({"range": "A1", "values": [list(SALES), *SALES.values.tolist()]}),
+        SALES.rename(columns=lambda name: name.replace(" ", "_")).to_xml(index=False),
+    ],
+    ids=["columns", "index", "split", "lists", "rows", "xml"],
+)
+def test_other_shapes_of_json_and_xml(read, canonical, text):
+    assert list(canonical(read(text).frame).values()) == list(canonical(SALES).values())
+
+
+@pytest.mark.parametrize("around", ["{}", LETTER])
+def test_a_run_of_addresses_is_a_list(read, around):
+    addresses = [f"ann.lee{number}@example.org" for number in range(12)]
+    assert read(around.format("; ".join(addresses))).frame.iloc[:, 0].tolist() == addresses
+
+
+def test_addresses_within_cells_keep_their_rows(read):
+    sheet = read("".join(f"ann{number}@example.org:secret{number}\n" for number in range(12)))
+    found = buried_addresses(sheet)
+    assert (found.frame.iloc[-1, 0], found.row_numbers[-1]) == ("ann11@example.org", 12)
+    assert buried_addresses(found) is None
 
 
 def test_columns_parted_by_single_spaces(read):

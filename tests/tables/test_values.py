@@ -234,3 +234,8 @@ def test_a_short_year_may_come_first(pattern, periods, step, asked):
     days = pd.date_range("2005-01-05" if asked else "2023-01-05", periods=periods, freq=step)
     reading = readings(pd.Series(days.strftime(pattern)))[0]
     assert (reading.values.tolist(), reading.ambiguous) == ([day.timestamp() for day in days], asked)
+
+
+def test_a_number_with_an_exponent_has_no_thousands_mark():
+    (reading,) = readings(pd.Series(["4.353e-13", "1.250e-02"]))
+    assert (reading.values.tolist(), reading.ambiguous) == ([4.353e-13, 0.0125], False)

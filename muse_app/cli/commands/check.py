@@ -125,6 +125,9 @@ def _print(results: list[CheckResult], options: argparse.Namespace) -> None:
             say(*[f"{printable(str(result.path))}: {result.outcome_words}. {result.reason}"] * many)
         elif many and result.outcome in ("not_found", "unrelated") and not (result.overlaps or result.skipped):
             say(f"{printable(str(result.path))}: {result.outcome_words}.")
+        elif many:
+            lines = (line for line in result.sentences if line != result.chance_words)
+            say(f"{printable(str(result.path))}: {result.headline}", *(f"  {line}" for line in lines))
         else:
             say(*describe(result))
     if many:

@@ -27,7 +27,7 @@ __all__ = ["TABLE_SUFFIXES", "Contents", "ReadOptions", "Sheet", "UnreadableFile
 TABLE_SUFFIXES = frozenset(
     """
     .csv .tsv .tab .txt .md .xlsx .xlsm .xlsb .xls .ods .parquet .jsonl .ndjson .json .sqlite .sqlite3 .db .sql
-    .html .htm .mht .docx .odt .pdf .eml .msg .zip .gz .tgz .bz2 .xz .tar
+    .xml .html .htm .mht .docx .odt .pdf .eml .msg .zip .gz .tgz .bz2 .xz .tar
     """.split()  # noqa: SIM905
 )
 #: By name, so that a format's libraries load only when a file needs them.

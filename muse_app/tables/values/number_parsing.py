@@ -67,7 +67,7 @@ def _parse(shape: Shape, decimal_mark: str) -> Numbers | None:
     if not match:
         return None
     signs = "".join(_signs(match))
-    if signs not in ("", "+", "-", "−", "–", "()"):
+    if signs not in ("", "+", "-", "−", "–", "()") or (match["thousands"] and match["exponent"]):
         return None
     whole, fraction = shape.digits_in(match.span("whole")), shape.digits_in(match.span("fraction"))
     power = shape.number_in(match.span("exponent")) * (-1 if match["exponent_sign"] == "-" else 1)

@@ -15,6 +15,7 @@ from muse_app.errors import Cancelled, UserError
 from muse_app.library.library import Library
 from muse_app.library.records import KeyInfo, now
 from muse_app.progress import Progress
+from muse_app.tables.read.addresses import buried_addresses
 from muse_app.tables.read.sheets import UnreadableFile, read_contents
 from muse_app.tables.sheet import HARMLESS
 from muse_app.watermark.detect.detection import Detection, detect
@@ -145,6 +146,7 @@ class Checker:
             result.size, result.sha256 = len(source), hashlib.sha256(source).hexdigest()
         else:
             result.size, result.sha256 = source.stat().st_size, sha256_of(source, progress)
-        detection = self.detect([sheet.frame for sheet in contents.sheets], progress.part(0.3, 1), pictures)
-        describe(result, detection, contents, self._holdings)
+        tested = [*contents.sheets, *filter(None, map(buried_addresses, contents.sheets))]
+        detection = self.detect([sheet.frame for sheet in tested], progress.part(0.3, 1), pictures)
+        describe(result, detection, contents, tested, self._holdings)
         result.overlaps = [delivery.overlap(contents.sheets, progress.part(1, 1)) for delivery in self._deliveries]

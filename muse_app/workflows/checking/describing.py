@@ -20,11 +20,14 @@ from muse_app.workflows.checking.holdings import Holdings
 from muse_app.workflows.checking.result import CheckResult, Named
 
 
-def describe(result: CheckResult, detection: Detection, contents: Contents, holdings: Holdings) -> None:
-    sheets = contents.sheets
+def describe(
+    result: CheckResult, detection: Detection, contents: Contents, sheets: Sequence[Sheet], holdings: Holdings
+) -> None:
+    """`sheets` are the tables that were tested: the file's own, then any that were drawn from those."""
     result.verdict, result.keys_tried, result.profiles_tried = detection.verdict, holdings.keys, len(holdings.profiles)
-    result.rows, result.file_columns = sum(len(sheet.frame) for sheet in sheets), list(sheets[0].frame.columns)
-    result.notes = list(dict.fromkeys([*holdings.untried, *(note for sheet in sheets for note in sheet.notes)]))
+    result.rows, result.file_columns = sum(len(sheet.frame) for sheet in contents.sheets), list(sheets[0].frame.columns)
+    shown = detection.display and detection.doubt != "no profile" and sheets[detection.display.finding.part.table]
+    result.notes = [*holdings.untried, *(shown or sheets[0]).notes]
     result.skipped = [replace(part, where=printable(part.where)) for part in contents.skipped]
     if detection.display and detection.z is not None:
         _measurements(result, detection, detection.display, sheets, holdings)
@@ -57,7 +60,7 @@ def recognise(result: CheckResult, holdings: Holdings) -> None:
         result.verdict, result.reason = "cannot_tell", "The mark itself could not be shown with these settings."
 
 
-def add_pictures(result: CheckResult, display: Display, sheets: Sequence[Sheet]) -> None:
+def _add_pictures(result: CheckResult, display: Display, sheets: Sequence[Sheet]) -> None:
     part = display.finding.part
     numbers = sheets[part.table].row_numbers[part.start : part.end]
     result.histogram, result.share = display.histogram, display.share
@@ -78,11 +81,14 @@ def _measurements(
         return
     result.z, result.threshold = detection.z, detection.threshold
     result.log_p, result.z_scores = log_p_value(detection.z, detection.tests), finding.z_scores
-    result.rows, result.sheet = detection.rows, printable(sheet.name) if len(sheets) > 1 else None
+    result.rows, result.sheet = (
+        detection.rows,
+        printable(sheet.name) if len({each.name for each in sheets}) > 1 else None,
+    )
     result.where, result.recoveries = printable(sheet.where) or None, _recoveries(part.match)
     numbers = sheet.row_numbers[part.start : part.end]
     result.stretches = [(int(numbers[start]), int(numbers[end - 1])) for start, end in finding.stretches]
-    add_pictures(result, display, sheets)
+    _add_pictures(result, display, sheets)
 
 
 def _recoveries(match: Match) -> list[str]:
@@ -92,11 +98,11 @@ def _recoveries(match: Match) -> list[str]:
 def _marked_rows(found: Sequence[Finding], sheets: Sequence[Sheet]) -> dict[str, Sequence[int]]:
     """From each key's best reading of a table alone: the lists of several readings would add up their mistakes."""
     best = {(each.part.table, each.part.start, each.claimant): each for each in reversed(found)}
-    lists: dict[int, list[np.ndarray]] = {}
+    lists: dict[str, list[np.ndarray]] = {}
     for (table, start, _), finding in sorted(best.items(), key=lambda item: item[0]):
-        lists.setdefault(table, []).append(sheets[table].row_numbers[start + finding.marked_rows])
-    rows = {table: np.unique(np.concatenate(numbers)).tolist() for table, numbers in lists.items()}
-    return {printable(sheets[table].where or sheets[table].name): each for table, each in rows.items() if each}
+        if len(rows := sheets[table].row_numbers[start + finding.marked_rows]):
+            lists.setdefault(printable(sheets[table].where), []).append(rows)
+    return {place: np.unique(np.concatenate(numbers)).tolist() for place, numbers in lists.items()}
 
 
 def _attribute(result: CheckResult, detection: Detection, sheets: Sequence[Sheet], holdings: Holdings) -> None:

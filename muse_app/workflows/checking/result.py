@@ -168,7 +168,7 @@ class CheckResult:
         """What follows the headline."""
         overlaps = [overlap.sentence for overlap in self.overlaps]
         if self.verdict == "found":
-            lines = [*self._whose(), self._where(), self._recoded(), self._chance(), self._identical(), *overlaps]
+            lines = [*self._whose(), self._where(), self._recoded(), self.chance_words, self._identical(), *overlaps]
         elif self.verdict == "not_found":
             lines = [*self._limits(), self._identical(), *overlaps]
         else:
@@ -219,7 +219,7 @@ class CheckResult:
     def _where(self) -> str:
         # The only sheet of a workbook needs no mention; the only table in an archive or an e-mail does.
         told = self.where and (self.sheet or " > " in self.where or "." in self.where)
-        place = f"the sheet “{self.sheet}”" if self.where == self.sheet else f"“{self.where}”"
+        place = f"“{self.where}”"
         of, others = f" of {place}" if told else "", [f"“{each}”" for each in self.places if each != (self.where or "")]
         also = f" It is also in {listing(others)}." if others else ""
         if self.stretches:
@@ -230,9 +230,13 @@ class CheckResult:
         return f"The mark is in {place}.{also}" if told else ""
 
     def _recoded(self) -> str:
-        return f"Changed since the release, and read back: {listing(self.recoveries, 3)}." if self.recoveries else ""
+        count = len(self.recoveries)
+        shown = self.recoveries if count <= 3 else [*self.recoveries[:2], f"{count - 2} more"]
+        changes = "a change" if count == 1 else f"{count} changes"
+        return f"MUSE undid {changes} made since the release: {'; '.join(shown)}." if shown else ""
 
-    def _chance(self) -> str:
+    @property
+    def chance_words(self) -> str:
         return f"A file made without the key gets this verdict at most {odds_words(self.false_alarm)}."
 
     def _limits(self) -> list[str]:

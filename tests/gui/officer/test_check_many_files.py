@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from muse_app.gui.check_tab.tab import CheckTab
 from muse_app.gui.context import Context
 from muse_app.library.library import Library
+from muse_app.library.records import Release, now
 from muse_app.tables.read.sheets import read_sheets
 from muse_app.workflows.checking.checker import Checker
 from muse_app.workflows.kits import export_kit
@@ -101,7 +102,9 @@ def test_a_folder_with_no_table_says_so_and_offers_the_start_again(check, check_
 
 def test_with_no_key_the_tab_leads_through_a_kit_to_a_verdict(qtbot, themed_app, library, key, suspects, user, hand):
     kit = suspects.folder.parent / "team.musekit"
-    export_kit(library, key, kit, "the kit's passphrase")
+    profile = library.profiles()[0].id
+    library.record_release(Release(now(), key.fingerprint, profile, "Toy", "Acme Ltd", None, 200, None, None, "rare"))
+    export_kit(library, key, kit, "the kit's passphrase", checking=True)
     tab = CheckTab(Context(Library(kit.parent / "officer"), can_generate=False))
     qtbot.addWidget(tab)
     tab.show()

@@ -20,6 +20,7 @@ from muse_app.tables.sheet import Skipped
 
 #: A page with a picture and fewer lines of text than this is a scan.
 _LEAST_TEXT = 4
+_UNSPACED = re.compile(r"[\d.,\n]+|[^ @]+@[^ @]+")
 
 
 def read_pdf(member: Member) -> Iterator[Found]:
@@ -125,6 +126,8 @@ def _unwrapped(lines: list[PrintedLine], cells: Grid) -> Grid:
 
 
 def _joined(lines: Grid) -> Row:
-    """A line that breaks after a hyphen or within a number had no space there."""
+    """A line that breaks after a hyphen, or within a number or an e-mail address, had no space there."""
     cells = ("\n".join(filter(None, parts)) for parts in zip(*lines, strict=True))
-    return [re.sub(r"(?<=\S-)\n|^([\d.,]+)\n(?=[\d.,]+$)", r"\1", cell).replace("\n", " ") for cell in cells]
+    return [
+        re.sub(r"\n" if _UNSPACED.fullmatch(cell) else r"(?<=\S-)\n", "", cell).replace("\n", " ") for cell in cells
+    ]

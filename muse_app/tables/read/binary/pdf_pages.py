@@ -6,6 +6,7 @@ import bisect
 import ctypes
 import math
 import threading
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -52,6 +53,8 @@ class _Run:
     text: str
     #: The width of the spaces before it, in heights. Infinite where there are none.
     spacing: float
+    #: Whether it touches the run before, and is only drawn apart from it.
+    touching: bool = False
 
 
 def pages_of(member: Member) -> list[Page]:
@@ -75,7 +78,7 @@ def _read_page(page: pdfium.PdfPage, member: Member) -> Page:
     # Text on a page that is shown turned may run either way. The page is read the way that its text runs.
     quarters = round(raw.FPDFText_GetCharAngle(text, text.count_chars() // 2) / 1.5708) % 4
     lines: list[list[_Run]] = []
-    runs = sorted(_runs(text, quarters), key=lambda run: run.level)
+    runs = sorted(_parted_at_columns(list(_runs(text, quarters))), key=lambda run: run.level)
     # Justified text stretches a space. In typewriter print a wide one is several, which part columns.
     widths = [round((run.right - run.left) / len(run.text) / max(run.height, 1), 2) for run in runs]
     widest_space = 1.5 * widths[0] if widths and max(widths) - min(widths) < 0.05 else 2.5
@@ -106,7 +109,7 @@ def _upright(box: Sequence[float], quarters: int) -> tuple[float, float, float, 
 def _runs(text: pdfium.PdfTextPage, quarters: int) -> Iterator[_Run]:
     box, handle = raw.FS_RECTF(), text.raw
     pointer = ctypes.byref(box)
-    run, spaces = None, 0
+    run, spaces, drawn_by = None, 0, None
     for index in range(text.count_chars()):
         code = raw.FPDFText_GetUnicode(handle, index)
         # The library has a code of its own for a hyphen at the end of a line.
@@ -118,15 +121,37 @@ def _runs(text: pdfium.PdfTextPage, quarters: int) -> Iterator[_Run]:
         left, top, right, bottom = _upright((box.left, box.bottom, box.right, box.top), quarters)
         level, height = (top + bottom) / 2, bottom - top
         gap = (left - run.right) / max(height, 1) if run and abs(level - run.level) < 0.3 * height else math.inf
-        if run and not spaces and -0.7 < gap < 0.1:
+        drawn_before, drawn_by = drawn_by, bytes(raw.FPDFText_GetTextObject(handle, index))
+        touching = not spaces and -0.7 < gap < 0.1
+        if run and touching and drawn_by == drawn_before:
             run.right, run.text = max(right, run.right), run.text + letter
         else:
             if run:
                 yield run
-            run = _Run(left, right, level, height, letter, gap if spaces and gap > -0.1 else math.inf)
+            run = _Run(left, right, level, height, letter, gap if spaces and gap > -0.1 else math.inf, touching)
         spaces = 0
     if run:
         yield run
+
+
+def _parted_at_columns(runs: list[_Run]) -> Iterator[_Run]:
+    """A spreadsheet prints a cell that is too narrow right up to the next one, or under it. Text that is drawn apart
+    is a new cell where most lines start one, unless the page is drawn letter by letter."""
+    starts, lines = Counter(round(run.left) for run in runs), len({round(run.level) for run in runs})
+    by_cells = sum(len(run.text) for run in runs) > 2.5 * len(runs)
+    last = None
+    for run in runs:
+        opens_cell = by_cells and starts[round(run.left)] > max(lines / 2, 4)
+        if last and opens_cell and abs(run.level - last.level) < 0.3 * run.height and last.left < run.left - 2:
+            last.right = min(last.right, run.left - 1)
+        if last and run.touching and not opens_cell:
+            last.right, last.text = max(run.right, last.right), last.text + run.text
+            continue
+        if last:
+            yield last
+        last = run
+    if last:
+        yield last
 
 
 def _line(runs: list[_Run], origin: float, widest_space: float, edges: list[float]) -> PrintedLine:

@@ -1,4 +1,4 @@
-"""Tables in markup: web pages, and the XML of text documents, slides and Excel 2003."""
+"""Tables in markup: web pages, and the XML of text documents, slides, Excel 2003 and database exports."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ _CELLS = _tags("td th tc table-cell Cell")
 _LINES = _tags("p br cr div li pre h h1 h2 h3 h4 h5 h6 line-break")
 _UNSEEN = _tags("script style title delText instrText tabs annotation tracked-changes Comment Fallback")
 _WIDTHS = ("colspan", "number-columns-spanned", "number-columns-repeated")
+_LEAST_RECORDS = 4
 _HEIGHTS = ("rowspan", "number-rows-spanned")
 
 
@@ -36,6 +37,12 @@ def read_html(member: Member, text: str) -> Iterator[Sheet]:
         for element in root.xpath("(//p | //p//*)[not(ancestor::pre)]"):
             element.text = element.text and element.text.replace("\n", " ").replace("\r", "")
         yield from sheets_of(member, markup_grids(member, root))
+
+
+def read_xml(member: Member, text: str) -> Iterator[Sheet]:
+    root = parse_xml(text.lstrip().encode(), "utf-8")
+    records = list(_record_grids(member, root)) if next(root.iter(*_CELLS), None) is None else []
+    return sheets_of(member, records or markup_grids(member, root))
 
 
 def parse_xml(data: bytes, encoding: str | None = None) -> Element:
@@ -64,6 +71,24 @@ def markup_grids(member: Member, root: Element) -> Iterator[Grid]:
             table.clear(keep_tail=True)
     yield from reversed(grids)
     yield from printed_grids(_text(root), member.progress)
+
+
+def _record_grids(member: Member, root: Element) -> Iterator[Grid]:
+    """XML as databases export it: a run of like elements, whose attributes and children are the cells."""
+    for parent in root.iter("*"):
+        records = list(parent.iterchildren(parent[-1].tag)) if len(parent) >= _LEAST_RECORDS else []
+        if len(records) < _LEAST_RECORDS or len(_fields(records[0])) < 2 + (not len(records[0])):
+            continue
+        rows = [_fields(record) for record in records]
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        member.budget.spend(unpacked=8 * len(rows) * len(names))
+        yield [names, *([row.get(name, "") for name in names] for row in rows)]
+
+
+def _fields(record: Element) -> dict[str, str]:
+    leaves = (each for each in record.iterchildren("*") if not len(each))
+    named = {leaf.get("name") or leaf.tag: (leaf.text or "").strip() for leaf in leaves}
+    return {name.rpartition("}")[2]: text for name, text in (dict(record.items()) | named).items()}
 
 
 def _rows(member: Member, rows: list[Element]) -> Iterator[list[str]]:

@@ -1,4 +1,4 @@
-"""Tables amid other text, as programs print them and people paste them: psql, Markdown, pandas, lines of CSV."""
+"""Tables amid other text, as programs print them and people paste them: psql, Markdown, pandas, CSV, SQL."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from muse_app.progress import Progress
+from muse_app.tables.read import addresses
 from muse_app.tables.read.aligned import LEAST_LINES, Line, Word, aligned_tables, without_loose_ends
 from muse_app.tables.read.grids import Grid, sheets_of
 from muse_app.tables.read.header import Row
@@ -19,6 +20,9 @@ from muse_app.tables.sheet import Sheet
 _RULE = re.compile(r"[\s|+:]*[-=_─-╿][-=_─-╿\s|+:]{2,}|\s*```.*")
 _BARS = re.compile("[│┃║┆]")
 _QUOTING = re.compile(r"^>(?: ?>)* ?")
+#: A row as SQL or Python writes it, in an excerpt of a dump.
+_TUPLE = re.compile(r"""\s*(?:(?i:INSERT\s.{0,3000}?\bVALUES)\s*)?[(\[]((?=.*['"]).*,.*)[)\]][,;]?\s*""")
+_TUPLE_CELL = re.compile(r"""(?:^|,)\s*+(?:N?(['"])((?:\\.|\1\1|(?!\1).)*+)\1|([^,]*))""")
 #: Most CSV files show what they are in this many lines.
 _GLANCE = 20
 #: No screen or page is wider.
@@ -31,6 +35,9 @@ def read_printed(member: Member, text: str) -> Iterator[Sheet]:
 
 def is_printed(start: str, progress: Progress) -> bool:
     """Whether the start of a file is prose or a printed table, and no CSV."""
+    first = start.splitlines()[:_GLANCE]
+    if 2 * sum(map(_is_tuple, first)) > len(first) > 2 or (len(first) == 1 and addresses.addresses_in(first)):
+        return True
     for lines in (start.splitlines()[:_GLANCE], start.splitlines()[:SAMPLE_ROWS]):
         dialect = detect_dialect("\n".join(lines), None)
         rows = dialect.sample("\n".join(lines))
@@ -41,7 +48,7 @@ def is_printed(start: str, progress: Progress) -> bool:
     sentences = sum(map(_is_prose, rows))
     if 2 * sentences > len(rows):
         return True
-    cells = sum(len(row) for grid in printed_grids("\n".join(lines), progress) for row in grid)
+    cells = sum(len(row) for grid in printed_grids("\n".join(lines), progress) for row in grid if len(row) > 1)
     if dialect.separator in "| " and any(map(_RULE.fullmatch, lines)):
         return cells > 0
     return cells > 1.2 * sum(len(row) for row in rows if len(row) > 1)
@@ -58,17 +65,19 @@ def printed_grids(text: str, progress: Progress) -> list[Grid]:
     lines = dict(enumerate(line for line in plain if line.strip() and not _RULE.fullmatch(line)))
     found: dict[int, Grid] = {}
     # Aligned columns often hold a comma in each row, so they come before commas.
-    for separator in ("|", "\t", ";", None, ","):
+    for separator in ("(", "|", "\t", ";", None, ","):
         for rows in list(_separated(lines, separator, progress) if separator else _spaced(lines, progress)):
             found[min(rows)] = list(rows.values()) if separator else without_loose_ends(list(rows.values()))
             for number in rows:
                 del lines[number]
-    return [found[first] for first in sorted(found)]
+    listed = addresses.addresses_in(lines.values())
+    return [found[first] for first in sorted(found)] + [[[each] for each in (addresses.NAME, *listed)]] * bool(listed)
 
 
 def _separated(lines: dict[int, str], separator: str, progress: Progress) -> Iterator[dict[int, Row]]:
     """Runs of lines with as many cells each."""
-    rows = [(number, _split(line, separator)) for number, line in lines.items() if separator in line]
+    fits = _is_tuple if separator == "(" else lambda line: separator in line
+    rows = [(number, _split(line, separator)) for number, line in lines.items() if fits(line)]
     for (_, width), run in itertools.groupby(enumerate(rows), lambda each: (each[1][0] - each[0], len(each[1][1]))):
         progress.stop_if_cancelled()
         table = dict(row for _, row in run)
@@ -78,7 +87,17 @@ def _separated(lines: dict[int, str], separator: str, progress: Progress) -> Ite
             yield {number: [cell.strip() for cell in row] for number, row in table.items()}
 
 
+def _is_tuple(line: str) -> bool:
+    return len(line) <= _LONGEST_LINE and bool(_TUPLE.fullmatch(line))
+
+
 def _split(line: str, separator: str) -> Row:
+    if separator == "(":
+        cells = _TUPLE_CELL.findall(_TUPLE.sub(r"\1", line))
+        return [
+            text.replace(2 * quote, quote).replace(f"\\{quote}", quote) if quote else re.sub("^(NULL|None)$", "", bare)
+            for quote, text, bare in cells
+        ]
     if separator == "|":
         return [cell.replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line)]
     return next(csv.reader([line], delimiter=separator))

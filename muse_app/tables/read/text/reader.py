@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from typing import TextIO
 
 from muse_app.tables.read.file_kinds import EXPORT, no_table_in, not_read, picture
-from muse_app.tables.read.grids import sheets_of
 from muse_app.tables.read.member import Member
 from muse_app.tables.read.text.delimited import read_delimited
 from muse_app.tables.read.text.encoding import detect_encoding, open_text
@@ -21,6 +20,7 @@ from muse_app.tables.sheet import CODE_PAGES, STAGE, Sheet, too_large
 MOST_MEGABYTES = {"SQL dump": 1000, "JSON document": 200, "web page": 200, "XML file": 200, "text": 50}
 _JUDGED_CHARACTERS = 1 << 15
 _JSON_RECORD = re.compile(r'\s*\{\s*["}]')
+_HTML_TAG = r"(?i)<(!doctype|(html|table|head|body|meta|div|pre|p)[\s>])"
 _SQL_START = r"--|/\*|#|\\|(set|use|pragma|begin|start|create|drop|lock|insert|replace|copy|delete|truncate)[\s;]"
 _SQL = r"^\s*(insert (\w+ )*into|insert \[|create (\w+ )*table|copy .* from stdin)|^-- .*(SQL|MariaDB).* dump"
 
@@ -39,7 +39,7 @@ def read_text(member: Member) -> Iterator[Sheet]:
         if sort in MOST_MEGABYTES and member.size > MOST_MEGABYTES[sort] * 10**6:
             raise too_large(f"is one {sort} of more than {MOST_MEGABYTES[sort]:,} MB")
         sheets = list(filter(None, _read(sort, member, file, report)))
-    if not sheets and sort in ("SQL dump", "web page", "text"):
+    if not sheets and sort in ("SQL dump", "web page", "XML file", "text"):
         raise no_table_in(sort)
     for sheet in sheets:
         if not member.options.encoding and encoding in CODE_PAGES and encoding != "cp1252":
@@ -68,14 +68,12 @@ def _read_markup(member: Member, text: str) -> Iterator[Sheet]:
     if _is_html(text[:_JUDGED_CHARACTERS]):
         yield from markup.read_html(member, text)
         return
-    root = markup.parse_xml(text.lstrip().encode(), "utf-8")
-    if not (sheets := list(sheets_of(member, markup.markup_grids(member, root)))):
-        raise not_read("XML", EXPORT)
-    yield from sheets
+    yield from markup.read_xml(member, text)
 
 
 def _is_html(start: str) -> bool:
-    return bool(re.search(r"(?i)<(!doctype html|html|body)\b", start)) or not re.match(r"\s*<(\?xml|Workbook)", start)
+    declared = re.match(r"\s*<(\?xml|Workbook)", start)
+    return bool(re.search(r"(?i)<(!doctype html|html|body)\b" if declared else _HTML_TAG, start))
 
 
 def _sort(member: Member, start: str) -> str:
@@ -84,7 +82,7 @@ def _sort(member: Member, start: str) -> str:
     bare = start.lstrip()
     if re.match(r"(?s)(<[?!][^>]*>\s*)*<svg", bare):
         raise picture("a drawing")
-    if bare.startswith("<") and re.search(r"(?i)<(\?xml|!doctype|(html|table|head|body|meta|div|pre|p)[\s>])", bare):
+    if bare.startswith("<") and (re.search(_HTML_TAG, bare) or re.match(r"<\?xml|<[\w:]+[^<>]*>\s*<\w", bare)):
         return "web page" if _is_html(bare) else "XML file"
     lines = [line for line in bare.splitlines() if line.strip() and not line.startswith(JSON_REMARKS)]
     if _JSON_RECORD.match("".join(lines)):

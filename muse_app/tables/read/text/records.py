@@ -1,4 +1,4 @@
-"""Reading JSON: one record a line, or a list of records."""
+"""Reading JSON: one record a line, or a document that holds tables."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ import numpy as np
 
 from muse_app.tables.read.file_kinds import no_table_in
 from muse_app.tables.read.gathering import MixedColumn
-from muse_app.tables.read.layout import named_sheet
+from muse_app.tables.read.header import Top, find_top
+from muse_app.tables.read.layout import JUDGED_COLUMNS, JUDGED_ROWS, named_sheet, unique_names
 from muse_app.tables.sheet import ReadOptions, Sheet, UnreadableFile, check_size
 
 BATCH_ROWS = 10_000
@@ -26,7 +27,7 @@ def read_json_lines(file: TextIO, report: Callable[[], float], max_rows: int | N
 
 
 def read_json_document(text: str, report: Callable[[], float], max_rows: int | None) -> Iterator[Sheet | None]:
-    """A list of records, or an object that holds such lists, as a web service answers."""
+    """The tables at any depth, as a web service answers or pandas writes them."""
     document = _decoded(text, 1)
     if not (lists := dict(_lists(document, ""))):
         raise no_table_in("JSON file")
@@ -38,9 +39,47 @@ def read_json_document(text: str, report: Callable[[], float], max_rows: int | N
 def _lists(value: Any, name: str, depth: int = 0) -> Iterator[tuple[str, list[Any]]]:
     if isinstance(value, list) and (isinstance(value[0], dict) if value else not name):
         yield name, value
+    elif records := _as_records(value):
+        yield name, records
     elif isinstance(value, dict) and depth < 5:
         for key, inner in value.items():
             yield from _lists(inner, f"{name}.{key}" if name else key, depth + 1)
+
+
+def _as_records(value: Any) -> list[dict[str, Any]]:
+    """From a list of rows, with or without `columns` beside it; from lists by column; or from records by their ids."""
+    if isinstance(value, list):
+        return _named_rows([], value)
+    if not isinstance(value, dict) or len(value) < 2:
+        return []
+    if isinstance(value.get("columns"), list) and all(isinstance(name, str) for name in value["columns"]):
+        return _named_rows(value["columns"], value.get("data") or value.get("rows"))
+    parts, first = list(value.values()), next(iter(value.values()))
+    if not isinstance(first, list | dict) or any(type(each) is not type(first) for each in parts):
+        return []
+    cells = list(first.values()) if isinstance(first, dict) else first
+    if len(cells) < 2 or any(isinstance(cell, list | dict) for cell in cells):
+        return []
+    if isinstance(first, list):
+        return _named_rows(list(value), [list(row) for row in zip(*parts, strict=False)]) if _even(parts) else []
+    if any(part.keys() != first.keys() for part in parts):
+        return []
+    by_column = all(key.isdecimal() for key in first) and not all(key.isdecimal() for key in value)
+    return [{name: part[key] for name, part in value.items()} for key in first] if by_column else parts
+
+
+def _named_rows(names: list[str], rows: Any) -> list[dict[str, Any]]:
+    if not (isinstance(rows, list) and rows and all(isinstance(row, list) for row in rows) and _even(rows)):
+        return []
+    if not names and len(rows) > 1 and all(isinstance(cell, str) for cell in rows[0]):
+        sample = [[str(cell) for cell in row[:JUDGED_COLUMNS]] for row in rows[:JUDGED_ROWS]]
+        names, rows = (rows[0], rows[1:]) if rows[0] and find_top(sample) == Top(0, True) else (names, rows)
+    names = unique_names([*names, *[""] * len(rows[0])][: len(rows[0])])
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _even(parts: list[Any]) -> bool:
+    return len(set(map(len, parts))) == 1
 
 
 def _table(

@@ -31,6 +31,7 @@ _REMARK = r"--[^\n]*+|/\*.*?(?:\*/|\Z)"
 _CONSTRAINT = re.compile(
     r"(constraint|primary|foreign|unique|check|exclude)\b|((fulltext|spatial)\s+)?(key|index)\s*[`(\"]", _FLAGS
 )
+_MYSQL = re.compile(r"(?i)(?:MySQL|MariaDB) dump|(?:TABLE|EXISTS|INTO) `|\w\\'\w")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "0": "", "b": "", "Z": ""}
 _NUMBER = rf"^(-?(0|[1-9]\d{{0,{EXACT_DIGITS - 1}}})(\.\d+)?([eE][-+]?\d+)?)?$"
 
@@ -106,7 +107,7 @@ def read_sql(member: Member, text: str) -> Iterator[Sheet | None]:
 class _Dump:
     def __init__(self, member: Member, text: str) -> None:
         self._member, self._text = member, text
-        self._grammar = _Grammar(bool(re.search(r"(?i)(?:MySQL|MariaDB) dump|(?:TABLE|EXISTS|INTO) `", text[:100_000])))
+        self._grammar = _Grammar(bool(_MYSQL.search(text[:1_000_000])))
         self.tables: dict[str, _Table] = {}
         self.broken: set[str] = set()
         #: Rows of INSERT statements that wait for a full batch, by the table and columns as the statement spells them.
