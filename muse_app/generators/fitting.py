@@ -35,8 +35,12 @@ def fit_model(
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
+    held_out: np.ndarray | None = None,
 ) -> Model:
-    """A bare DataFrame gets the detected types and the mined rules. `settings` go to the kind's `Network.build`."""
+    """A bare DataFrame gets the detected types and the mined rules. `settings` go to the kind's `Network.build`.
+
+    `held_out` masks the rows that the network must not learn from. Without it some people are picked.
+    """
     progress = progress or Progress()
     chosen_kind, rng = find_kind(kind), np.random.default_rng(seed_sequence(seed))
     plan = table if isinstance(table, TablePlan) else TablePlan(table, progress.part(0, 0.02))
@@ -49,7 +53,7 @@ def fit_model(
     coding = Coding(modelled, keeper_for(plan.kept_rules, modelled), plan.added_rules, progress.part(0.02, 0.05))
     codec, people = coding.codec, modelled[-1].cells.people
     codes, digests = codec.encode(coding.table, rng), codec.digests(coding.table)
-    order, held_out = held_out_first(digests, people)
+    order, held = held_out_first(digests, people, held_out)
     trained = chosen_kind.train(
         codec.slots,
         codes[order],
@@ -57,7 +61,7 @@ def fit_model(
         device,
         settings or {},
         progress.part(0.05, 0.98),
-        held_out=held_out,
+        held_out=held,
         people=among(people, order),
     )
     model = assemble_model(plan, name, kind, codec, codes, digests, trained.network, progress)

@@ -17,7 +17,7 @@ from muse_app.generators.encoding.codecs import CategoryCodec, Codec, NumberCode
 from muse_app.generators.encoding.grouped import GroupedCodec
 from muse_app.generators.network import Slot
 from muse_app.generators.preparing.layouts import BASE, FORM, LAYOUTS, Calendar, Gap, Layout, part_key, split_key
-from muse_app.generators.rules.keeping import Rule, RuleKeeper, in_order
+from muse_app.generators.rules.keeping import RuleKeeper, in_order
 from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values, numbers_of, to_datetimes
 from muse_app.generators.schema.forms import render_forms
 from muse_app.progress import Progress
@@ -37,10 +37,6 @@ class TableCodec:
     layouts: Mapping[str, Layout] = field(default_factory=dict)
     given: list[str] = field(default_factory=list)
     forms: Mapping[str, list[str]] = field(default_factory=dict)
-
-    @classmethod
-    def fit(cls, columns: Sequence[TypedColumn], rules: Sequence[Rule], progress: Progress) -> Self:
-        return cls.plain(columns, progress)
 
     @classmethod
     def plain(cls, columns: Sequence[TypedColumn], progress: Progress) -> Self:
