@@ -1,4 +1,4 @@
-"""Goes through the real window, in a process of its own, and prints as JSON how long its event loop stood still."""
+"""Goes through the real window, in a process of its own, and prints each step's longest stall and time as JSON."""
 
 import json
 import sys
@@ -19,8 +19,8 @@ from muse_app.library.library import Library
 _TICK_MILLISECONDS, _QUIET_SECONDS = 5, 1.2
 
 
-def longest_stall(window: MainWindow, action: Callable[[], object]) -> float:
-    """From the action until all work has been over for a moment."""
+def watch(window: MainWindow, action: Callable[[], object]) -> tuple[float, float]:
+    """The longest that the event loop stood still, and the time from the action until all work was over."""
     loop, timer = QEventLoop(), QTimer(interval=_TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
     ticks = [time.perf_counter()]
     last_busy = ticks[0]
@@ -38,7 +38,7 @@ def longest_stall(window: MainWindow, action: Callable[[], object]) -> float:
     QTimer.singleShot(0, action)
     loop.exec()
     timer.stop()
-    return max(later - earlier for earlier, later in pairwise(ticks))
+    return max(later - earlier for earlier, later in pairwise(ticks)), max(last_busy, ticks[1]) - ticks[0]
 
 
 def main(large: Path, model: Path, small: Path) -> None:
@@ -47,11 +47,12 @@ def main(large: Path, model: Path, small: Path) -> None:
     window.show()
     application.processEvents()
     shown, own = time.time(), window.own
-    stalls = {"starting": longest_stall(window, lambda: None)}
+    stalls = {"starting": watch(window, lambda: None)[0]}
     ready = time.time() - _QUIET_SECONDS
 
     def generate() -> None:
         own.tab("Generate").form.rows.setValue(100_000)
+        own.tab("Generate").form.recipients.setPlainText("Window Partner")
         own.tab("Generate").generate_button.click()
 
     steps: dict[str, Callable[[], object]] = {
@@ -60,15 +61,16 @@ def main(large: Path, model: Path, small: Path) -> None:
         "training on it": lambda: own.tab("Generator").setup.train_requested.emit(),
         "opening a generator": lambda: window.open_files([model]),
         "opening the Generate tab": lambda: own.show_tab("Generate"),
-        "generating 100,000 rows": generate,
+        "a recipient's copy of 100,000 rows": generate,
         "checking {rows:,} rows": lambda: window.open_files([large]),
     }
     outputs = [large.with_name("window.muse"), large.with_name("window.csv")]
     with mock.patch.object(dialogs, "pick", side_effect=[[path] for path in outputs]):
-        stalls |= {name: longest_stall(window, action) for name, action in steps.items()}
+        watched = {name: watch(window, action) for name, action in steps.items()}
     if not all(path.exists() for path in outputs) or not window.context.library.checks():
         raise SystemExit("The window did not finish its work.")
-    print(json.dumps([shown, ready, stalls]))
+    stalls |= {name: stall for name, (stall, _) in watched.items()}
+    print(json.dumps([shown, ready, stalls, {name: seconds for name, (_, seconds) in watched.items()}]))
     window.close()
 
 
