@@ -112,7 +112,10 @@ def _try_name(destination: Path) -> None:
     """Each file system has names of its own that it refuses, such as those with ? or : on Windows and USB sticks."""
     with _scratch(_hidden(destination.parent)) as folder:
         (trial := folder / "~").touch()
-        trial.rename(f"{folder}{os.sep}{destination.name}")  # `/` would take a name like a:b.csv for one on drive A.
+        try:
+            trial.rename(folder / destination.name)
+        except FileNotFoundError as error:  # Windows says so of a path that is too long.
+            raise OSError(errno.ENAMETOOLONG, error.strerror) from error
 
 
 def _flush(path: Path) -> None:
@@ -145,7 +148,7 @@ def _cause(error: OSError, destination: Path) -> str:
     if error.errno in (errno.ENOSPC, errno.EFBIG):
         return "the disk is full. Free some space or choose another folder"
     if error.errno in (errno.EINVAL, errno.ENAMETOOLONG):
-        return 'the name is too long, or has a sign that this drive refuses, such as ? * : " < > |'
+        return 'its path is too long, or its name has a sign that this drive refuses, such as ? * : " < > |'
     if not destination.parent.is_dir():
         return f"the folder {destination.parent} does not exist"
     if isinstance(error, PermissionError):

@@ -3,6 +3,8 @@ import json
 import sys
 from pathlib import Path
 
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+
 sys.path.insert(0, SPECPATH)
 import selection
 from editions import COMMAND, EDITIONS, ROOT
@@ -11,14 +13,16 @@ from muse_app.version import VERSION
 
 edition_name, icon, sources_file = sys.argv[1:]
 edition = EDITIONS[edition_name]
+whole = selection.whole_packages(edition)
 
 found = Analysis(
     [str(Path(SPECPATH, "launcher.py"))],
     pathex=[str(ROOT)],
-    hiddenimports=selection.lazy_modules(),
-    datas=selection.resources(),
+    hiddenimports=selection.lazy_modules() + [module for name in whole for module in collect_submodules(name)],
+    datas=selection.resources() + [file for name in whole for file in collect_data_files(name)],
     binaries=selection.cuda_libraries(edition),
     excludes=[*edition.foreign_modules(), *selection.UNUSED_MODULES],
+    module_collection_mode=selection.REPLACEABLE,
 )
 if sys.platform == "linux":
     found.exclude_system_libraries(selection.CARRIED_SYSTEM_LIBRARIES)

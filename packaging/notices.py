@@ -43,8 +43,9 @@ def write_licences(parts: list[Component], folder: Path) -> None:
 
 
 def _python() -> Component:
-    places = (Path(folder, "LICENSE.txt") for folder in (sysconfig.get_path("stdlib"), sys.base_prefix))
-    return Component("python", platform.python_version(), "PSF-2.0", {p.name: p for p in places if p.is_file()})
+    folders = map(Path, (sysconfig.get_path("stdlib"), sys.base_prefix))
+    texts = {path.name: path for folder in folders for path in folder.glob("LICENSE*.txt")}
+    return Component("python", platform.python_version(), "PSF-2.0", texts)
 
 
 def _packages(sources: set[Path]) -> Iterator[Component]:

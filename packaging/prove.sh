@@ -29,7 +29,7 @@ unpack() {
 }
 unpack "$1" full
 unpack "$2" checker
-install -m 755 "$(dirname "$0")/linux/scenes.sh" "$work"
+install -m 755 "$(dirname "$0")"/linux/{scenes,wrap}.sh "$work"
 chmod 755 "$scratch" "$work"/{,full,checker}
 chown nobody "$work"/{,results,"clé USB"} # The bundles stay read-only.
 

@@ -12,6 +12,10 @@ Entry = tuple[str, str, str]
 _PACKAGE = ROOT / "muse_app"
 # MUSE imports keyring by name, and pyqtgraph the other two. PyInstaller's hook for keyring adds its backends.
 _IMPORTED_BY_NAME = ("keyring", "PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets")
+# These load modules and data by name: one for each country, language or script.
+_TAKEN_WHOLE = ("anyascii", "chardet", "faker", "phonenumbers", "stdnum")
+#: Kept as source files, since its licence, the LGPL, says that users must be able to replace it.
+REPLACEABLE = {"stdnum": "py"}
 UNUSED_MODULES = (
     "PySide6.QtNetwork",
     "PySide6.QtTest",
@@ -57,6 +61,10 @@ def resources() -> list[tuple[str, str]]:
     """Each file of the package that is not code, with its folder in the bundle."""
     files = [path for path in _PACKAGE.rglob("*") if path.is_file() and path.suffix not in (".py", ".pyc")]
     return [(str(path), str(path.parent.relative_to(ROOT))) for path in sorted(files)]
+
+
+def whole_packages(edition: Edition) -> list[str]:
+    return sorted(set(_TAKEN_WHOLE).difference(edition.foreign_modules()))
 
 
 def cuda_libraries(edition: Edition) -> list[tuple[str, str]]:

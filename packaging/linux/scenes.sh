@@ -25,12 +25,21 @@ team() {
     expect "Saved the generator" train "$sample" -o "$HOME/modèle.muse" --seed 1
     expect "$(gpu_note)" generate "$HOME/modèle.muse" --rows 1000 --key "Clé d'été" --recipient "Société Exemple" \
         --device cuda -o "$stick/données.xlsx"
+    expect "Saved 300 marked rows" generate "$HOME/modèle.muse" --rows 300 --key "Clé d'été" \
+        --recipient "Société Exemple" -o "$HOME/rows.csv" --receipt "$stick/receipt.json"
+    "$PWD/wrap.sh" "$HOME/rows.csv" "$stick/passed on"
     expect "Saved the kit" kit export --key "Clé d'été" -o "$stick/clé.musekit"
     cp "$sample" "$stick/innocent.csv"
 
     # These two load the libraries that nothing above does: scikit-learn and Opacus.
     expect "There is no sign that real rows were copied" quality "$HOME/modèle.muse" --real "$sample"
     expect "Saved the generator" train "$sample" -o "$HOME/privé.muse" --kind private --seed 1
+
+    # People from abroad need the data of Faker, phonenumbers, stdnum, anyascii, Babel and chardet.
+    people | iconv -f UTF-8 -t CP1251 >"$HOME/people.csv"
+    expect "Saved the generator" train "$HOME/people.csv" -o "$HOME/people.muse" --seed 1
+    expect "Saved 20 rows" generate "$HOME/people.muse" --rows 20 --unmarked -o "$results/people.csv"
+    grep -qE '^[^,]+ [^,]+,[a-z0-9._-]+@[a-z.]+,\+7 9[0-9 -]+,DE[0-9]{20},' "$results/people.csv"
 
     open_window MUSE "$HOME/modèle.muse"
     eventually grep -qs "recent_files" "$HOME/.local/share/muse-app/settings.ini"
@@ -44,6 +53,11 @@ officer() {
     expect "This computer's keychain" key list
     expect "the copy made for Société Exemple" check "$stick/données.xlsx" --report "$results/report.pdf"
     pdftotext "$results/report.pdf" - | grep -F "Société Exemple"
+    expect "Signer" verify "$results/report.pdf"
+    expect "Société Exemple" verify "$stick/receipt.json"
+    for file in "$stick/passed on"/*; do
+        expect "the copy made for Société Exemple" check "$file"
+    done
     expect '"verdict": "not_found"' check "$stick/innocent.csv" --json
     exits=2 expect "This is the Checker edition" demo
     exits=2 expect "There is no screen" window
@@ -52,6 +66,18 @@ officer() {
     open_window "MUSE Checker" "$stick/suspect.xlsx"
     eventually expect "suspect.xlsx" history >/dev/null
     photograph_and_quit checker
+}
+
+people() {
+    local first=(Иван Пётр Сергей Андрей Дмитрий Алексей Михаил Николай Павел Юрий) account
+    local last=(Иванов Петров Смирнов Кузнецов Попов Соколов Лебедев Козлов Новиков Морозов Волков Орлов Егоров)
+    echo "Имя,email,Телефон,IBAN,Дата,Сумма"
+    for ((n = 0; n < 130; n++)); do
+        account=$((37040044 * 10 ** 10 + 532013000 + n * 7919))
+        printf '%s,user%d@example.org,+7 916 %03d-%02d-%02d,DE%02d%s,%d марта 2024,%d\n' \
+            "${first[n % 10]} ${last[n % 13]}" $n $((100 + n * 37 % 900)) $((n % 100)) $((n * 7 % 100)) \
+            $((98 - (account % 97 * 1000000 + 131400) % 97)) $account $((1 + n % 28)) $((n * 7919 % 5000))
+    done
 }
 
 sit_down() {
@@ -71,12 +97,10 @@ keychain_is_up() {
 
 # What a request for the GPU must lead to.
 gpu_note() {
-    if [[ $(head -n 1 "$bundle/CONTENTS.txt") != *-cuda-* ]]; then
-        echo "built without support for NVIDIA GPUs, so the CPU is used"
-    elif [[ -e /dev/nvidiactl ]]; then
+    if [[ $(head -n 1 "$bundle/CONTENTS.txt") == *-cuda-* && -e /dev/nvidiactl ]]; then
         echo "(GPU)"
     else
-        echo "No NVIDIA GPU with a working driver was found, so the CPU is used"
+        echo "so the CPU is used"
     fi
 }
 

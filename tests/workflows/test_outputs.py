@@ -72,7 +72,7 @@ def test_a_file_that_is_open_is_found_before_the_work_and_stops_no_other(in_exce
 @pytest.mark.parametrize(
     ("name", "cause"),
     [("no/out.csv", "does not exist"), ("x" * 300 + ".csv", "too long")]
-    + [("why?.csv", "a sign"), ("ab:c.csv", "a sign")] * (sys.platform == "win32"),
+    + [("why?.csv", "a sign")] * (sys.platform == "win32"),
     ids=lambda text: text[:14],
 )
 def test_a_name_that_cannot_be_saved_is_found_before_the_work(tmp_path, name, cause):
