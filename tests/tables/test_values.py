@@ -237,5 +237,5 @@ def test_a_short_year_may_come_first(pattern, periods, step, asked):
 
 
 def test_a_number_with_an_exponent_has_no_thousands_mark():
-    (reading,) = readings(pd.Series(["4.353e-13", "1.250e-02"]))
+    reading = readings(pd.Series(["4.353e-13", "1.250e-02"]))[0]
     assert (reading.values.tolist(), reading.ambiguous) == ([4.353e-13, 0.0125], False)
