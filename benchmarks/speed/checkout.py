@@ -1,5 +1,6 @@
 """One version of MUSE, run as whole processes against a scratch library, and what such a run costs."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -61,6 +62,7 @@ class Checkout:
         self.root, self.folder, self.bench = root.resolve(), folder.resolve(), bench
         self.model, self.copy = self.folder / "adult.muse", self.folder / "copy.csv"
         self.folder.mkdir()
+        compileall.compile_dir(self.root / "muse_app", quiet=1)  # As an install does.
         self.app("key", "new", KEY)
 
     @property
