@@ -1,17 +1,21 @@
 """Talking to the terminal: progress and prompts on stderr, results on stdout."""
 
+from __future__ import annotations
+
 import argparse
 import contextlib
 import getpass
 import sys
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from muse_app.errors import UserError
 from muse_app.keys.errors import PassphraseNeeded
 from muse_app.library.library import Library
 from muse_app.progress import Progress
-from muse_app.tables.sheet import ReadOptions
+
+if TYPE_CHECKING:
+    from muse_app.tables.sheet import ReadOptions
 
 Result = TypeVar("Result")
 _CLEAR_LINE = "\r" + " " * 78 + "\r"
@@ -64,5 +68,7 @@ def unlocked(library: Library, action: Callable[[], Result]) -> Result:
 
 
 def read_options(options: argparse.Namespace) -> ReadOptions:
+    from muse_app.tables.sheet import ReadOptions  # Late: pandas would double the time of the commands for keys.
+
     separator = "\t" if options.separator in ("\\t", "tab") else options.separator
     return ReadOptions(options.encoding, separator, options.header_row, options.sheet)
