@@ -26,6 +26,8 @@ WIDE = 100
 MOST_ROUNDS = 6
 # A term must explain this share of what is left. The best of many unrelated columns explains about 0.03.
 LEAST_GAIN, LEAST_GAIN_IN_LONG_SUMS = 0.08, 0.015
+# It must also explain more than the best of unrelated ones would, but once in about this many tries.
+CHANCE = 20
 # Products are searched where sums or logarithms of columns leave less than this share of the variance.
 MOST_UNEXPLAINED = 0.1
 # A column with fewer values is too easily some rounded sum.
@@ -74,7 +76,9 @@ class _Fit:
             gains = (left @ features.scaled) ** 2 / np.where(fresh > 1e-12 * norms + 1e-20, fresh, np.inf)
             gains[banned + self.chosen] = 0
             # Of terms that explain as much, the first is the simplest.
-            if gains[best := int(np.argmax(gains >= gains.max() * (1 - 1e-9)))] < least_gain * (left @ left):
+            best = int(np.argmax(gains >= gains.max() * (1 - 1e-9)))
+            by_chance = -np.expm1(-2 * np.log(CHANCE * len(gains)) / max(self.rows.sum() - len(self.chosen), 1))
+            if gains[best] < max(least_gain, by_chance * (least_gain > LEAST_GAIN_IN_LONG_SUMS)) * (left @ left):
                 break
             self.chosen.append(best)
             left = self._refit()
@@ -88,7 +92,7 @@ class _Fit:
         self.rows[np.argsort(-misses)[: self._spare]] = False
         self._basis = np.linalg.qr(terms * self.rows[:, None])[0]
         left = self._weighted * self.rows - self._basis @ (self._basis.T @ self._weighted)
-        self.miss = np.sqrt(left @ left / (self.rows @ self._features.weights**2))
+        self.miss = np.sqrt(left @ left / max(self.rows @ self._features.weights**2, 1e-300))
         return left
 
     def round_numbers(self, shift: float, noise: float) -> dict[int, float]:
