@@ -1,4 +1,6 @@
 import json
+import sys
+import threading
 
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ from muse_app.errors import Cancelled, UserError
 from muse_app.progress import Progress
 from muse_app.reports import evidence
 from muse_app.tables.read.sheets import read_contents
-from muse_app.workflows.checking import checker as check
+from muse_app.workflows.checking import examiner, workers
 from muse_app.workflows.checking.checker import Checker, CheckSettings
 from muse_app.workflows.generate import Request, generate
 
@@ -77,7 +79,7 @@ def test_a_folder_is_checked_to_its_end(library, copy, innocent, tmp_path, monke
             raise KeyError("a secret cell")
         return read_contents(path, *arguments)
 
-    monkeypatch.setattr(check, "read_contents", fragile)
+    monkeypatch.setattr(examiner, "read_contents", fragile)
     results = list(Checker(library).check_all([tmp_path, copy]))
     verdicts = {result.name: result.outcome for result in results}
     assert verdicts == {
@@ -122,3 +124,37 @@ def test_a_cancelled_export_of_results_leaves_no_file(library, copy, tmp_path):
     with pytest.raises(Cancelled):
         evidence.export_results(results, tmp_path / "results.xlsx", progress)
     assert not (tmp_path / "results.xlsx").exists()
+
+
+@pytest.mark.parametrize("worker", ["working", "dying", "missing"])
+def test_other_processes_give_the_same_results_and_lose_no_file(library, copy, innocent, monkeypatch, tmp_path, worker):
+    files = [tmp_path / f"{number}.csv" for number in range(12)]
+    for path, source in zip(files, [copy, innocent] * 6, strict=True):
+        path.write_bytes(source.read_bytes())
+    checker = Checker(library)
+    alone = [result.summary() for result in checker.check_all(files)]
+    (tmp_path / "pandas.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(workers, "FILES_TO_A_WORKER", 12)
+    monkeypatch.setattr(workers.os, "cpu_count", lambda: 2)
+    if worker != "working":
+        dying = "from muse_app.workflows.checking import workers; workers.Progress = exit; workers.serve()"
+        program = [sys.executable, "-P", "-c", dying] if worker == "dying" else [str(tmp_path / "absent")]
+        monkeypatch.setattr(workers, "_program", lambda: program)
+    taken, here = threading.Event(), []
+    take_small, examine = workers._Shared.take_small, examiner.Examiner.examine
+
+    def note_taking(shared):
+        batch = take_small(shared)
+        taken.set()
+        return batch
+
+    def after_the_worker(self, path, progress):
+        assert worker == "missing" or taken.wait(40)
+        here.append(path)
+        return examine(self, path, progress)
+
+    monkeypatch.setattr(workers._Shared, "take_small", note_taking)
+    monkeypatch.setattr(examiner.Examiner, "examine", after_the_worker)
+    assert [result.summary() for result in checker.check_all(files)] == alone
+    assert (len(here) < len(files)) == (worker == "working")

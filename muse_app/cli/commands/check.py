@@ -13,6 +13,7 @@ from muse_app.reports import evidence
 from muse_app.system_libraries import require_window_support
 from muse_app.tables.sheet import HARMLESS
 from muse_app.tables.write.saving import output_format
+from muse_app.workflows.checking import workers
 from muse_app.workflows.checking.checker import Checker, CheckSettings
 from muse_app.workflows.checking.files import expand_wildcards, files_to_check, printable
 from muse_app.workflows.checking.folder import false_alarm_words, findings_first, tally_words
@@ -28,6 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_list(parser, "--recipient", "NAME", "try this name as well")
     _add_list(parser, "--against", "DELIVERED", "count the rows shared with this delivered file; needs no key")
     _add_list(parser, "--recoded", "COLUMN:CHANGE", 'such as amount:100, or "region:Nord=North;Ost=East"')
+    _add_list(
+        parser, "--column", "COLUMN=THEIRS", "match a generator's column to the file's; with no THEIRS, leave it out"
+    )
     parser.add_argument("--json", action="store_true", help="print one line of JSON per file")
     parser.add_argument(
         "--only",
@@ -49,9 +53,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     report.add_argument("--case", default="", metavar="REFERENCE")
     report.add_argument("--source", default="", metavar="TEXT", help="where the file came from")
     add_reading(parser)
+    parser.add_argument(workers.OPTION, action="store_true", help=argparse.SUPPRESS)
 
 
 def run(options: argparse.Namespace) -> int:
+    if options.worker:
+        workers.serve()
+        return 0
     library, named = Library(), expand_wildcards(options.files)
     files, against = files_to_check(named), expand_wildcards(map(Path, options.against))
     case = evidence.Case(options.examiner, options.organisation, options.case, options.source)
@@ -60,6 +68,7 @@ def run(options: argparse.Namespace) -> int:
         options.key,
         options.false_alarm,
         options.recipient,
+        columns={name: source or None for name, _, source in (text.partition("=") for text in options.column)},
         reading=read_options(options),
         recoded=dict(map(_recoding, options.recoded)),
         against=list(map(str, against)),

@@ -69,14 +69,17 @@ class TextColumn:
         return np.asarray(self.codes == same.argmax()) if same.any() else np.zeros(len(self), bool)
 
     def series(self) -> pd.Series:
+        return pd.Series(self.array(), copy=False)
+
+    def array(self) -> pd.api.extensions.ExtensionArray:
         """Categorical, with no unused category, if there are codes, and else str."""
         if self.codes is None:
-            return pd.Series(pd.array(self.texts, dtype=_STR), copy=False)
+            return pd.array(self.texts, dtype=_STR)
         used = np.zeros(len(self.texts), bool)
         used[self.codes] = True
         codes = (np.cumsum(used) - 1).astype(np.min_scalar_type(-len(used) - 2))[self.codes]
         kind = pd.CategoricalDtype(pd.Index(pd.array(self.texts.filter(used), dtype=_STR), copy=False))
-        return pd.Series(pd.Categorical.from_codes(codes, dtype=kind, validate=False), copy=False)
+        return pd.Categorical.from_codes(codes, dtype=kind, validate=False)
 
 
 def _tidy(texts: pa.Array, guarded: bool) -> pa.Array:

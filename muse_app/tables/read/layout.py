@@ -55,7 +55,7 @@ def lay_out(
     if unnamed := sum(not names[place] for place in body if names):
         grid.notes.append(f"{unnamed} of the columns had no name in the header.")
     cells = [
-        typed[place].typed(column, rows) if typed else column.series() for place, column in _each(body.items(), report)
+        typed[place].typed(column, rows) if typed else column.array() for place, column in _each(body.items(), report)
     ]
     frame = pd.DataFrame(
         dict(zip(unique_names([names.get(place, "") for place in body]), cells, strict=True)), copy=False

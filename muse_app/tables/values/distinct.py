@@ -22,7 +22,7 @@ T = TypeVar("T", bound=Hashable)
 def factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Each cell's index into the distinct values (-1 for a missing one), and those values."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return _without_unused(column.array.codes, column.cat.categories)
+        return _without_unused(column.array.codes, column.dtype.categories)
     return pd.factorize(column)
 
 
@@ -41,6 +41,8 @@ def _without_unused(codes: np.ndarray, values: pd.Index) -> tuple[np.ndarray, pd
     """Most categories show in the first rows. A few left over are looked for singly, which beats counting all."""
     used = np.zeros(len(values) + 1, bool)
     used[codes[:20_000]] = used[-1] = True
+    if used.all():
+        return codes, values
     unseen = np.flatnonzero(~used).tolist()
     if len(unseen) > 20:
         used[codes] = True
@@ -88,8 +90,8 @@ def shapes_of(texts: pa.Array, counts: np.ndarray) -> list[Shape]:
     order = np.argsort(which.astype(np.min_scalar_type(len(cells))), kind="stable")
     bounds = np.append(0, np.cumsum(np.bincount(which)))
     shapes = []
-    for index in np.argsort(-cells, kind="stable")[:MOST_SHAPES]:
-        text = encoded.dictionary[index].as_py()
+    commonest_first = np.argsort(-cells, kind="stable")[:MOST_SHAPES]
+    for index, text in zip(commonest_first.tolist(), encoded.dictionary.take(commonest_first).to_pylist(), strict=True):
         if len(text) <= LONGEST_SHAPE:
             members = order[bounds[index] : bounds[index + 1]]
             places = np.flatnonzero(np.frombuffer(text.encode(), np.uint8) == ord("9")).astype(np.int32)

@@ -95,14 +95,14 @@ def _recoveries(match: Match) -> list[str]:
     return [f"{pairing.column}: {pairing.change}" for pairing in match if pairing.recovery]
 
 
-def _marked_rows(found: Sequence[Finding], sheets: Sequence[Sheet]) -> dict[str, Sequence[int]]:
+def _marked_rows(found: Sequence[Finding], sheets: Sequence[Sheet]) -> dict[str, np.ndarray]:
     """From each key's best reading of a table alone: the lists of several readings would add up their mistakes."""
     best = {(each.part.table, each.part.start, each.claimant): each for each in reversed(found)}
     lists: dict[str, list[np.ndarray]] = {}
     for (table, start, _), finding in sorted(best.items(), key=lambda item: item[0]):
         if len(rows := sheets[table].row_numbers[start + finding.marked_rows]):
             lists.setdefault(printable(sheets[table].where), []).append(rows)
-    return {place: np.unique(np.concatenate(numbers)).tolist() for place, numbers in lists.items()}
+    return {place: np.unique(np.concatenate(numbers)) for place, numbers in lists.items()}
 
 
 def _attribute(result: CheckResult, detection: Detection, sheets: Sequence[Sheet], holdings: Holdings) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from muse_app.errors import UserError
@@ -58,6 +59,10 @@ class Holdings:
                 self.generators[self.profiles[-1].id] = stored.name
             except UserError as error:
                 self.untried.append(f"The generator “{stored.name}” could not be tried. {error}")
+
+    def __getstate__(self) -> dict[str, object]:
+        """For another process: without the ciphers that the claimants have set up."""
+        return vars(self) | {"claimants": list(map(replace, self.claimants))}
 
     def identical_releases(self, sha256: str) -> list[Release]:
         return self._by_digest.get(sha256, [])

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from muse_app.library.records import CheckRecord, KeyInfo, Release
 from muse_app.tables.sheet import HARMLESS, Refusal, Skipped
 from muse_app.watermark.detect.picture import Histogram, Share, Trace
@@ -96,7 +98,7 @@ class CheckResult:
     where: str | None = None  # the way to the tested table inside the file
     places: list[str] = field(default_factory=list)  # the same, for every table in which the mark was found
     recoveries: list[str] = field(default_factory=list)  # such as "amount: 100 times larger"
-    marked_rows: dict[str, Sequence[int]] = field(default_factory=dict, repr=False, compare=False)  # by place
+    marked_rows: dict[str, np.ndarray] = field(default_factory=dict, repr=False, compare=False)  # by place
     marked_count: int = 0
     false_discovery: float | None = None  # the share of `marked_rows` expected to be wrong, at most
     least_mixed: int | None = None  # with no mark found: fewer marked rows than this could have been missed

@@ -21,6 +21,7 @@ from muse_app.tables.read.text.dialect import NO_SEPARATOR, Dialect, detect_dial
 from muse_app.tables.sheet import MAX_CELL_BYTES, STAGE, ReadOptions, Sheet, UnreadableFile, check_size
 
 BLOCK_CHARACTERS = 1 << 21
+_THREADED_BYTES = 200_000
 LONGEST_ROW = 16 * MAX_CELL_BYTES
 #: A row added after each block. If it does not come back as a row, the block ended within quotes.
 _END = "\x01end"
@@ -170,10 +171,11 @@ class _Blocks:
     def _table(self, data: pa.Buffer, on_odd_row: Callable[[pyarrow.csv.InvalidRow], str] | None) -> pa.Table:
         """On all cores, unless odd rows are expected: only one thread can tell their numbers."""
         names = [str(place) for place in range(self.width)]
-        size = len(data) + 1 if on_odd_row else len(data) // min(pa.cpu_count(), 8) + 1
+        alone = bool(on_odd_row) or len(data) < _THREADED_BYTES
+        size = len(data) + 1 if alone else len(data) // min(pa.cpu_count(), 8) + 1
         return pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=not on_odd_row, block_size=size),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=not alone, block_size=size),
             pyarrow.csv.ParseOptions(
                 delimiter=self.dialect.separator,
                 newlines_in_values=True,

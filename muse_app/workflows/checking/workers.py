@@ -1,0 +1,140 @@
+"""Many small files on several cores. Their time goes on Python and not on arrays, so it takes processes.
+
+They are this program again, and get the keys through a pipe. `multiprocessing` would run a caller's script a second
+time, and would import from the current folder, which may be the suspect one.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from muse_app.progress import Progress
+from muse_app.workflows.checking.examiner import Examiner
+from muse_app.workflows.checking.result import CheckResult
+
+OPTION = "--worker"
+FILES_TO_A_WORKER = 60  # starting one costs about as much as 40 files
+_MOST_WORKERS = 5
+_SMALL_BYTES = 2_000_000  # a larger file spreads its own work over the cores, and needs the memory
+_BATCH = 4
+_ROOT = Path(__file__).parents[3]  # the folder that holds the package
+
+
+def examine_all(examiner: Examiner, files: Sequence[Path], progress: Progress) -> Iterator[CheckResult]:
+    """In the order of `files`. This process works too, and takes over whatever a worker fails to finish."""
+    small = [] if examiner.deliveries else list(filter(_is_small, files))
+    count = min((os.cpu_count() or 1) - 1, _MOST_WORKERS, len(small) // FILES_TO_A_WORKER)
+    shared = _Shared(files, small)
+    with contextlib.ExitStack() as stack:
+        briefing = pickle.dumps(examiner) if count else b""
+        for _ in range(count):
+            with contextlib.suppress(OSError):
+                stack.enter_context(_worker(briefing, shared))
+        for number, path in enumerate(files):
+            step = progress.part(number / len(files), (number + 1) / len(files))
+            while path not in shared.results:
+                step.update("Checking the files", 0)
+                if mine := shared.take_first():
+                    shared.results[mine] = examiner.examine(mine, step)
+                else:
+                    with contextlib.suppress(queue.Empty):
+                        shared.news.get(timeout=0.2)
+            yield shared.results.pop(path)
+
+
+def serve() -> None:
+    """A worker's life: an examiner, then batches of paths until the pipe closes."""
+    with os.fdopen(0, "rb") as orders, os.fdopen(os.dup(1), "wb") as answers, contextlib.suppress(EOFError):
+        os.dup2(2, 1)  # so that nothing that a library prints gets among the answers
+        examiner, paths = pickle.load(orders), []
+        gc.freeze()
+        while True:
+            pickle.dump([examiner.examine(path, Progress()) for path in paths], answers)
+            answers.flush()
+            paths = pickle.load(orders)
+
+
+class _Shared:
+    """The files that nobody has taken yet, and the results that have not been passed on."""
+
+    def __init__(self, files: Sequence[Path], small: Sequence[Path]) -> None:
+        self._lock, self._left, self._small = threading.Lock(), dict.fromkeys(files), iter(small)
+        self.results: dict[Path, CheckResult] = {}
+        self.news: queue.SimpleQueue[None] = queue.SimpleQueue()
+
+    def take_first(self) -> Path | None:
+        with self._lock:
+            if path := next(iter(self._left), None):
+                del self._left[path]
+            return path
+
+    def take_small(self) -> list[Path]:
+        batch: list[Path] = []
+        with self._lock:
+            while len(batch) < _BATCH and (path := next(self._small, None)):
+                if path in self._left:
+                    del self._left[path]
+                    batch.append(path)
+        return batch
+
+    def give_back(self, paths: Sequence[Path]) -> None:
+        with self._lock:
+            self._left = dict.fromkeys(paths) | self._left
+
+
+@contextlib.contextmanager
+def _worker(briefing: bytes, shared: _Shared) -> Iterator[None]:
+    process = subprocess.Popen(
+        [*_program(), "check", OPTION, "-"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, [str(_ROOT), os.environ.get("PYTHONPATH")]))},
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+    thread = threading.Thread(target=_feed, args=(process, briefing, shared), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        process.kill()
+        thread.join()
+        with contextlib.suppress(OSError), process:
+            pass
+
+
+def _feed(process: subprocess.Popen[bytes], briefing: bytes, shared: _Shared) -> None:
+    assert process.stdin and process.stdout
+    order, batch = briefing, list[Path]()
+    try:
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            while order:
+                process.stdin.write(order)
+                process.stdin.flush()
+                shared.results.update(zip(batch, pickle.load(process.stdout), strict=True))
+                shared.news.put(None)
+                batch = shared.take_small()
+                order = pickle.dumps(batch) if batch else b""
+    finally:
+        shared.give_back(batch)
+
+
+def _program() -> list[str]:
+    if getattr(sys, "frozen", False):
+        return [str(Path(sys.executable).with_stem("muse-app"))]
+    return [sys.executable, "-P", "-m", "muse_app"]
+
+
+def _is_small(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return path.stat().st_size <= _SMALL_BYTES
+    return False
