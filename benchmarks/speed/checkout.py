@@ -71,7 +71,7 @@ class Checkout:
 
     def python(self, *words: object, home: str = "app", limit: float | None = None) -> Run:
         scratch = {
-            "PYTHONPATH": str(self.root),
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(self.root), os.environ.get("PYTHONPATH")])),
             "MUSE_APP_HOME": str(self.folder / home),
             "MUSE_APP_KEY_STORE": "file",
             "MUSE_APP_PASSPHRASE": "a scratch key",

@@ -118,7 +118,7 @@ class Database:
 
 
 def _opened(path: Path | str) -> contextlib.closing[sqlite3.Connection]:
-    return contextlib.closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None))
+    return contextlib.closing(sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None))
 
 
 def _version_of(connection: sqlite3.Connection) -> int:
