@@ -38,8 +38,8 @@ class Model:
     """`columns` are all of the input's, those left out too. `styles` has one for each column of the output.
 
     Where rows belong together, each of the `parts` learns one table, and has the profile. If they come out as several
-    tables, `tables` has the styles of each, and `styles` those of the people's. `person` is as `DataPlan` has it.
-    A model with a `refusal` opens, but gives no rows.
+    tables, `tables` has the styles of each, and `styles` those of the people's. `person` and `decisions` are
+    its `DataPlan`'s. A model with a `refusal` opens, but gives no rows.
     """
 
     name: str
@@ -56,6 +56,7 @@ class Model:
     parts: dict[str, Model] = field(default_factory=dict)
     tables: dict[str, dict[str, Style]] = field(default_factory=dict)
     refusal: str | None = None
+    decisions: dict[str, Any] | None = None
 
     @property
     def profiles(self) -> list[bytes]:

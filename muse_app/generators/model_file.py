@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import dataclasses
 import hashlib
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from muse_app.generators.invented.recipe import Recipe
 from muse_app.generators.linked.source import LinkedSource
 from muse_app.generators.model import Model, Source
 from muse_app.generators.network import LossCurve
+from muse_app.generators.linked.real_people import refusal_for
 from muse_app.generators.rules.keeping import Rule
 from muse_app.generators.sampling.pool import Pool
 from muse_app.generators.sampling.trained import TrainedSource
@@ -61,11 +62,12 @@ def load_model(path: Path) -> Model:
             arrays = {name: file.get_tensor(name) for name in file.keys()}
         if metadata["sha256"] != _checksum(metadata["model"], arrays):
             raise ValueError("checksum")
-        return _rebuild(json.loads(metadata["model"]), arrays)
+        model = _rebuild(json.loads(metadata["model"]), arrays)
     except (safetensors.SafetensorError, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise BadModelFile(
             f"{path.name} is damaged, or is not a MUSE generator. Copy the .muse file again, or train a new one."
         ) from error
+    return dataclasses.replace(model, refusal=refusal_for(model)) if metadata["version"] == "1" else model
 
 
 def refuse_pickle(path: Path) -> None:
@@ -116,20 +118,21 @@ def _describe(model: Model) -> tuple[dict[str, Any], Arrays]:
         "columns": model.columns,
         "styles": _styles_to_json(model.styles),
         "recipes": {name: recipe.to_json() for name, recipe in model.recipes.items()},
-        "rules": [asdict(rule) for rule in model.rules],
-        "losses": asdict(model.losses),
+        "rules": [dataclasses.asdict(rule) for rule in model.rules],
+        "losses": dataclasses.asdict(model.losses),
         "notes": model.notes,
         "person": model.person,
         "parts": parts,
         "tables": {table: _styles_to_json(styles) for table, styles in model.tables.items()},
         "refusal": model.refusal,
+        "decisions": model.decisions,
         "source_class": next(name for name, each in SOURCES.items() if isinstance(model.source, each)),
         "source": source,
     }, arrays
 
 
 def _rebuild(data: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
-    """Version 1 has no person, parts, tables or refusal."""
+    """Version 1 has no person, parts, tables, refusal or decisions."""
     profile, parts = arrays.pop("profile").tobytes(), {}
     for number, (table, part) in enumerate(data.get("parts", {}).items()):
         names = [name for name in arrays if name.startswith(_PART.format(number))]
@@ -152,6 +155,7 @@ def _rebuild(data: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
         parts,
         {table: _styles_from_json(styles) for table, styles in data.get("tables", {}).items()},
         data.get("refusal"),
+        data.get("decisions"),
     )
 
 

@@ -258,6 +258,7 @@ def _read_back(
 
 def _release(model: Model, request: Request, rows: Rows, count: int, sha256: str) -> Release:
     marks, strengths = list(rows.marks.values()), rows.strengths.values()
+    row_z = {name: strength.row_z for name, strength in rows.strengths.items()}
     return Release(
         time=now(),
         key_fingerprint=request.key.fingerprint if request.key else None,
@@ -272,6 +273,7 @@ def _release(model: Model, request: Request, rows: Rows, count: int, sha256: str
         profile_ids=tuple(mark.profile.id for mark in marks) if len(marks) > 1 else (),
         excerpt_rows=max((each.excerpt_rows for each in strengths if each.excerpt_rows), default=None),
         row_z=min((each.row_z for each in strengths if each.row_z is not None), default=None),
+        table_row_z=tuple(map(row_z.get, rows.marks)) if len(marks) > 1 else (),
     )
 
 

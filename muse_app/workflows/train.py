@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from muse_app.errors import UserError
 from muse_app.generators.fitting import fit_model
 from muse_app.generators.kinds import DEFAULT_KIND
@@ -38,14 +40,13 @@ class TrainingPlan(DataPlan):
     def __init__(
         self,
         path: Path,
-        sheets: list[Sheet],
+        sheets: dict[str, Sheet],
         progress: Progress,
         person: str | None = None,
         locale: str | None = None,
         was_picked: bool = False,
     ) -> None:
-        self.path, self._was_picked = path, was_picked
-        self.sheets = {sheet.name or path.stem: sheet for sheet in sheets}
+        self.path, self.sheets, self._was_picked = path, sheets, was_picked
         frames = {name: sheet.frame for name, sheet in self.sheets.items()}
         declared = [
             Link(name, key.columns[0], key.table, key.references[0])
@@ -120,9 +121,7 @@ def plan_training(
     `person` is the column that tells people apart, the people's table among several, or "none". None is a guess.
     """
     path, options, progress = Path(path), options or ReadOptions(), progress or Progress()
-    sheets = (_read_folder if path.is_dir() else _read_file)(path, options, progress.part(0, 0.5))
-    if len(sheets) > MOST_TABLES:
-        raise UserError(f"{path.name} holds more than {MOST_TABLES} tables. Keep those that you need, or pick one.")
+    sheets = _read(path, options, progress.part(0, 0.5))
     return TrainingPlan(path, sheets, progress.part(0.5, 1), person, locale, options.sheet is not None)
 
 
@@ -148,6 +147,14 @@ def train(
     return profile_and_save(model, output, seed, device, progress.part(0.8, 1), replace)
 
 
+def read_tables(
+    path: Path, options: ReadOptions | None = None, progress: Progress | None = None
+) -> dict[str, pd.DataFrame]:
+    """All the tables of a file or a folder, under the names that training gives them."""
+    sheets = _read(Path(path), options or ReadOptions(), progress or Progress())
+    return {name: sheet.frame for name, sheet in sheets.items()}
+
+
 def read_largest_sheet(path: Path, options: ReadOptions | None, progress: Progress) -> tuple[Sheet, list[str]]:
     sheets = _read_file(path, options or ReadOptions(), progress)
     return max(sheets, key=lambda sheet: sheet.frame.size), [sheet.name for sheet in sheets]
@@ -171,6 +178,13 @@ def profile_and_save(
     progress.update("Saving the generator", 0.98)
     save_model(model, output, replace)
     return model
+
+
+def _read(path: Path, options: ReadOptions, progress: Progress) -> dict[str, Sheet]:
+    sheets = (_read_folder if path.is_dir() else _read_file)(path, options, progress)
+    if len(sheets) > MOST_TABLES:
+        raise UserError(f"{path.name} holds more than {MOST_TABLES} tables. Keep those that you need, or pick one.")
+    return {sheet.name or path.stem: sheet for sheet in sheets}
 
 
 def _read_file(path: Path, options: ReadOptions, progress: Progress) -> list[Sheet]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ def fit_data(
     settings: Mapping[str, Any],
     progress: Progress,
 ) -> Model:
-    """`fit_table(table_plan, name=, seed=, settings=, progress=)` trains the chosen kind on one table."""
+    """`fit_table(table_plan, name=, seed=, settings=, progress=, held_out=)` trains the chosen kind on one table."""
     plan.check()
     is_private = find_kind(kind).private
     structure = plan.for_private_kind(progress.part(0, 0)) if is_private else plan.structure
@@ -39,15 +40,15 @@ def fit_data(
     notes = [] if is_private else [*structure.notes, *plan.questions.values()]
     if structure.arrangement is None:
         model = fit_table(*structure.plans.values(), name=name, seed=seed, settings=settings, progress=progress)
-        model.notes, model.person = [*notes, *model.notes], plan.person
-        return model
+        return replace(model, notes=[*notes, *model.notes], person=plan.person, decisions=plan.decisions.to_json())
     seeds, models = np.random.default_rng(seed_sequence(seed)), dict[str, Model]()
     settings = {**settings, "share": 1 / len(structure.plans)} if is_private else settings
     work = np.cumsum([0, *(len(own.columns[-1].cells.column) ** 0.7 for own in structure.plans.values())])
     for done, (table, own) in enumerate(structure.plans.items()):
         step = progress.part(work[done] / work[-1], work[done + 1] / work[-1])
         title = name if structure.arrangement.layout.flat else f"{name}: {table}"
-        models[table] = fit_table(own, name=title, seed=int(seeds.integers(2**63)), settings=settings, progress=step)
+        held_out, own_seed = structure.arrangement.held_out.get(table), int(seeds.integers(2**63))
+        models[table] = fit_table(own, name=title, seed=own_seed, settings=settings, progress=step, held_out=held_out)
     source = LinkedSource(structure.arrangement.layout, models, {}, {})
     source.lists.update(_lists(structure.arrangement, source, is_private))
     flat = source.layout.flat
@@ -65,6 +66,7 @@ def fit_data(
         losses=models[max(models, key=source.rows.__getitem__)].losses,
         notes=list(dict.fromkeys([*notes, *[_PUBLIC_LISTS] * (is_private and bool(source.lists))])),
         person=plan.person,
+        decisions=plan.decisions.to_json(),
         parts=models,
         tables={} if flat else outputs,
     )

@@ -28,9 +28,9 @@ from muse_app.generators.linked.finding.real import (
     shared_share,
 )
 from muse_app.generators.schema import personal
-from muse_app.generators.schema.column_types import INVENTED, ColumnType, RawColumn, TypedColumn
+from muse_app.generators.schema.column_types import INVENTED, ColumnType, TypedColumn
 from muse_app.generators.schema.headers import names_a_person, names_a_thing, names_a_time, words_of
-from muse_app.generators.schema.type_guessing import FEW_VALUES, detect
+from muse_app.generators.schema.type_guessing import FEW_VALUES
 from muse_app.progress import Progress
 
 NOBODY = "none"
@@ -111,12 +111,6 @@ class FlatTable:
             return False
         is_worded = column.type is ColumnType.CATEGORY and not _is_code(column)
         return is_worded or (names_a_thing(name) and shared_share(self.codes[name], None) >= 0.5)
-
-
-def find_people(frame: pd.DataFrame, person: str | None = None) -> np.ndarray | None:
-    """Each row's person, or None if every row stands alone."""
-    key = find_person(FlatTable([detect(RawColumn(column)) for _, column in frame.items()]), person, Progress())
-    return key.groups if key and not key.listed else None
 
 
 def find_person(table: FlatTable, person: str | None, progress: Progress) -> Key | None:

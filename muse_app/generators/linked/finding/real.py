@@ -74,6 +74,12 @@ def codes_of(column: TypedColumn) -> np.ndarray:
     return folded[codes]
 
 
+def row_digests(table: RealTable) -> np.ndarray:
+    """An int64 for each row, the same whichever kind of file it was read from."""
+    cells = {name: each.values if each.reading else each.cells.texts for name, each in table.columns.items()}
+    return pd.util.hash_pandas_object(pd.DataFrame(cells), index=False).to_numpy().view(np.int64)
+
+
 def combined(*codes: np.ndarray) -> np.ndarray:
     """A number for each different combination, from 0 and in order of appearance. A blank is a value like any other."""
     together = np.zeros(len(codes[0]), np.int64)

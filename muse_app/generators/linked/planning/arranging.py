@@ -20,11 +20,14 @@ from muse_app.generators.linked.finding.real import (
     follow,
     invented,
     made_column,
+    row_digests,
 )
 from muse_app.generators.linked.finding.roles import Roles, ancestor_rows
 from muse_app.generators.linked.layout import LISTED_AS, Clock, Given, Part
 from muse_app.generators.preparing.plan import TablePlan
-from muse_app.generators.rules.keeping import Rule
+from muse_app.generators.protection.holding_out import held_out_first
+from muse_app.generators.rules.deriving import mine_formulas
+from muse_app.generators.rules.keeping import Rule, in_order, sources_of
 from muse_app.generators.schema.column_types import MODELLED, ColumnType, RawColumn, TypedColumn
 from muse_app.progress import Progress
 
@@ -57,6 +60,7 @@ class LinkedPartPlan(PartPlan):
 
 class Arrangement:
     """`tables` are the real ones less the rows that belong to nobody, each parent's rows together and in order.
+    `moved` has the place there of each row that was read, or -1. `held_out` marks the same people in every table.
 
     When `private`, no figure from the real rows is kept outside the plans, and none decides what a network is told.
     """
@@ -74,12 +78,14 @@ class Arrangement:
         self.plans: dict[str, TablePlan] = {}
         self.referring, self.notes = roles.referring, list[str]()
         self._people: dict[str, np.ndarray | None] = {}
-        self._moved: dict[str, np.ndarray] = {}
+        self.moved: dict[str, np.ndarray] = {}
+        self.held_out: dict[str, np.ndarray] = {}
         parts = list(self.layout.parts.values())
         for part in parts:
             progress.update(STAGE, 0)
             self._sort(part, tables[part.name], roles.people.get(part.name))
         for part in parts:
+            self._hold_out(part)
             self._count(part)
         for done, part in enumerate(parts):
             progress.update(STAGE, done / len(parts))
@@ -87,7 +93,7 @@ class Arrangement:
                 self.plans[part.name] = self._plan(part)
 
     def _sort(self, part: Part, table: RealTable, people: np.ndarray | None) -> None:
-        refers = {link: follow(rows, self._moved[link.parent]) for link, rows in table.refers.items()}
+        refers = {link: follow(rows, self.moved[link.parent]) for link, rows in table.refers.items()}
         table = dataclasses.replace(table, refers=refers)
         kept = np.ones(table.rows, bool) if part.parent is None else refers[part.parent] >= 0
         if part.parent and not kept.all():
@@ -112,8 +118,17 @@ class Arrangement:
         by_rows = people is None or (top.listed and not self._private)
         self._people[part.name] = None if people is None or by_rows else pd.factorize(people[rows])[0]
         self.tables[part.name] = table.take(rows, self._people[part.name])
-        self._moved[part.name] = np.full(table.rows, -1)
-        self._moved[part.name][rows] = np.arange(len(rows))
+        self.moved[part.name] = np.full(table.rows, -1)
+        self.moved[part.name][rows] = np.arange(len(rows))
+
+    def _hold_out(self, part: Part) -> None:
+        """The choice rests on the people's own cells, so that it can be made again from the same tables."""
+        table = self.tables[part.name]
+        if part.parent and part.parent.parent in self.held_out:
+            self.held_out[part.name] = self.held_out[part.parent.parent][table.refers[part.parent]]
+        elif not part.parent and not part.listed:
+            order, count = held_out_first(row_digests(table), None)
+            self.held_out[part.name] = np.isin(np.arange(table.rows), order[:count])
 
     def _untied(self, part: Part, table: RealTable) -> dict[str, TypedColumn]:
         tied = {tie.link.column for tie in part.ties}
@@ -162,13 +177,12 @@ class Arrangement:
     def _plan(self, part: Part) -> TablePlan:
         table, people = self.tables[part.name], self._people[part.name]
         totals = [total.column for total in part.totals]
-        # Of two columns that follow from each other the earlier leads, so the totals go first.
-        names = sorted((name for name in table.columns if name not in self._set(part)), key=lambda n: n not in totals)
-        own = [table.columns[name] for name in names]
+        own = [column for name, column in table.columns.items() if name not in self._set(part)]
         if not any(column.type in MODELLED for column in own):
             own.append(made_column("nothing to learn", np.ones(table.rows), people))
         plan = LinkedPartPlan(own, people)
-        part.late = _late(plan, totals, self._added) if totals else []
+        following = _following(own, totals)
+        part.late = [*totals, *(rule.first for rule in following)]
         learnt = [column for column in own if column.type in MODELLED]
         context = self._context(part, [each for each in learnt if each.name not in part.late] or learnt)
         part.context = list(context)
@@ -181,12 +195,12 @@ class Arrangement:
             # A lookup from a second parent's cells would be a list of those parents.
             is_listing = rule.kind == "determines" and rule.first in besides
             # What is drawn of a late column is thrown away, so nothing may rest on it but what is worked out again.
-            is_stale = rule.kind in ("determines", "formula") and rule.target not in part.late
-            is_stale = is_stale and not set(rule.inputs).isdisjoint(part.late)
+            is_stale = rule.kind in ("determines", "formula") and not set(rule.columns).isdisjoint(part.late)
             # "A week after the row before" would not hold for a first row. The gap is learnt instead.
             is_step = rule.kind == "formula" and since in rule.inputs
             if rule.target in totals or is_listing or is_stale or is_step:
                 del plan.rules[rule]
+        plan.rules |= dict.fromkeys(following, True)
         return plan
 
     def _context(self, part: Part, learnt: list[TypedColumn]) -> dict[Given, TypedColumn]:
@@ -234,18 +248,12 @@ class Arrangement:
         return {own: column for own, column in columns.items() if column.type in MODELLED and own not in unknown}
 
 
-def _late(plan: PartPlan, totals: list[str], added: Iterable[Rule]) -> list[str]:
-    """The totals, and the columns that follow from them. A formula that leads to a total is turned round."""
-    plan.add_given()
-    plan.add_rules(added)
-    for rule in [rule for rule in plan.rules if rule.kind == "formula" and rule.target in totals]:
-        del plan.rules[rule]
-        plan.add_rules([Rule("formula", rule.inputs[0], rule.first)])
-    late = list(totals)
-    formulas = [rule for rule in plan.rules if rule.kind == "formula"]
-    while later := [rule.first for rule in formulas if rule.first not in late and set(rule.inputs) & set(late)]:
-        late += later
-    return late
+def _following(own: Sequence[TypedColumn], totals: Collection[str]) -> list[Rule]:
+    """The formulas that rest on the totals, directly or not. A total is given, so that no formula leads to it."""
+    columns = [dataclasses.replace(each, given=each.name in totals) for each in own if each.type in MODELLED]
+    formulas = mine_formulas(columns, set(), Progress()) if totals else []
+    sources = sources_of(formulas)
+    return [rule for rule in formulas if not set(in_order([rule.first], sources)).isdisjoint(totals)]
 
 
 def _as_category(column: TypedColumn, reason: str) -> TypedColumn:

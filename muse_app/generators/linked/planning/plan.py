@@ -13,6 +13,7 @@ from muse_app.errors import UserError
 from muse_app.generators.invented import locales
 from muse_app.generators.invented.locale_guessing import guess_locale
 from muse_app.generators.linked.layout import Link
+from muse_app.generators.linked.planning.decisions import Decisions
 from muse_app.generators.linked.planning.structure import Choices, Structure
 from muse_app.generators.preparing.plan import FEWEST_ROWS, ColumnPlan, TablePlan
 from muse_app.generators.rules.keeping import Rule
@@ -23,8 +24,9 @@ from muse_app.progress import Progress
 class DataPlan:
     """Among several tables a column is called "table.column", or by its own name where no other has it.
 
-    `person` is a column, a table, "none", or None for a guess. `declared` are the links that a database states. A shape
-    that cannot be kept is no error until `check`, so that it can be shown and corrected.
+    `person` is a column, a table, "none", or None for a guess. `declared` are the links that a database states.
+    `decisions` are an earlier plan's. A shape that cannot be kept is no error until `check`, so that it can be shown
+    and corrected.
     """
 
     def __init__(
@@ -34,6 +36,7 @@ class DataPlan:
         person: str | None = None,
         locale: str | None = None,
         declared: Sequence[Link] = (),
+        decisions: Decisions | None = None,
     ) -> None:
         progress = progress or Progress()
         self._inputs: dict[str, ColumnPlan] = {}
@@ -41,7 +44,7 @@ class DataPlan:
             step = progress.part(0.5 * done / len(frames), 0.5 * (done + 1) / len(frames))
             self._inputs[name] = ColumnPlan(frame, step, fewest_rows=FEWEST_ROWS if len(frames) == 1 else 0)
         self._frames, self._ticks = dict(frames), dict[Rule, bool]()
-        self._choices = Choices(person, added_links=tuple(declared))
+        self._choices = decisions.apply(self._inputs) if decisions else Choices(person, added_links=tuple(declared))
         self._locale = locale and locales.checked(locale)
         self._settle(self._choices, progress.part(0.5, 1))
 
@@ -69,6 +72,11 @@ class DataPlan:
     def person(self) -> str | None:
         """The column that tells a flat table's people apart, or the people's table among several."""
         return self.structure.person
+
+    @property
+    def decisions(self) -> Decisions:
+        inputs = {name: self._inputs[name] for name in self.structure.used}
+        return Decisions.of(inputs, self._choices, self.person if self.links else self._choices.person, self.links)
 
     @property
     def locale(self) -> str:

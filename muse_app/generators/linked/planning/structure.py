@@ -26,7 +26,8 @@ FEWEST_PEOPLE = 10
 
 @dataclass(frozen=True)
 class Choices:
-    """`typed` are the columns, each after its table, whose type the user set."""
+    """`typed` are the columns, each after its table, whose type the user set. Unless `guessing`, the `added_links`
+    are all that there are."""
 
     person: str | None = None
     typed: frozenset[tuple[str, str]] = frozenset()
@@ -34,6 +35,7 @@ class Choices:
     added_links: tuple[Link, ...] = ()
     removed_links: frozenset[Link] = frozenset()
     added_rules: tuple[Rule, ...] = ()
+    guessing: bool = True
 
 
 class Structure:
@@ -110,7 +112,8 @@ class Structure:
     def _find_links(self, tables: Mapping[str, RealTable], progress: Progress) -> list[Link]:
         if len(tables) < 2:
             return []
-        links = {(link.child, link.column): link for link in keys.find_links(tables, progress)}
+        guessed = keys.find_links(tables, progress) if self._choices.guessing else []
+        links = {(link.child, link.column): link for link in guessed}
         for link in self._choices.added_links:
             if link.child in tables and link.parent in tables:
                 # A table has one key, and what the user or the database says comes before a guess.
