@@ -16,10 +16,10 @@ from muse_app.arrays import Arrays
 from muse_app.atomic import draft
 from muse_app.errors import UserError
 from muse_app.generators.invented.recipe import Recipe
+from muse_app.generators.linked.real_people import refusal_for
 from muse_app.generators.linked.source import LinkedSource
 from muse_app.generators.model import Model, Source
 from muse_app.generators.network import LossCurve
-from muse_app.generators.linked.real_people import refusal_for
 from muse_app.generators.rules.keeping import Rule
 from muse_app.generators.sampling.pool import Pool
 from muse_app.generators.sampling.trained import TrainedSource

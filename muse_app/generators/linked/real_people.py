@@ -39,7 +39,9 @@ def _spelt_out(model: Model, source: Learnt) -> Iterator[pd.DataFrame]:
     """The values of each column that has a list of them, with all that rules look up from those."""
     lookups, codecs = source.keeper.lookups, source.codec.codecs
     starts = {lookup.first: np.array(lookup.keys, dtype=float) for lookup in lookups}
-    starts |= {name: np.arange(float(len(own.labels))) for name, own in codecs.items() if isinstance(own, CategoryCodec)}
+    starts |= {
+        name: np.arange(float(len(own.labels))) for name, own in codecs.items() if isinstance(own, CategoryCodec)
+    }
     for name, values in starts.items():
         table = {name: values.repeat(LEAST_ROWS)}
         for lookup in lookups:
