@@ -91,7 +91,7 @@ def test_the_sample_is_planned_without_torch():
         "print(*plan_training(SAMPLE_TABLE).rules, 'torch' in sys.modules, sep=';')"
     )
     printed = subprocess.run([sys.executable, "-X", "utf8", "-c", script], capture_output=True, check=True).stdout
-    expected = "“product” determines “department”;“delivered” is never below “ordered”;False"
+    expected = "“product” determines “department”;“delivered” is never before “ordered”;False"
     assert printed.decode().strip() == expected
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,9 @@ from muse_app.generators.encoding.grouped import GroupedCodec
 from muse_app.generators.encoding.holders import among, head_count
 from muse_app.generators.preparing.calendars import TIGHT, calendar_for, date_bases, is_mostly_exact, spread
 from muse_app.generators.preparing.groups import explaining, groupings
-from muse_app.generators.preparing.layouts import BASE, FORM, Calendar, Digits, Gap, Layout, Pair, part_key
+from muse_app.generators.preparing.layouts import BASE, FORM, Calendar, Digits, Gap, Layout, Pair, Ratio, part_key
 from muse_app.generators.preparing.table_codec import SlotCodec, TableCodec
+from muse_app.generators.rules.formulas import Arithmetic
 from muse_app.generators.rules.keeping import Rule, RuleKeeper, in_order
 from muse_app.generators.rules.mining import limits_of
 from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values
@@ -24,6 +25,8 @@ from muse_app.tables.values.number_parsing import decimals_needed
 from muse_app.tables.values.spelling import PAIR
 
 MOST_SIGNIFICANT = 10
+# A ratio is learnt in place of its numerator if its logarithm varies less than this share of the numerator's.
+TIGHT_RATIO = 0.7
 
 
 class Coding:
@@ -94,6 +97,13 @@ class Coding:
         for name in numbers:
             if layout := _own_layout(self._columns[name]):
                 layouts[name] = layout
+        for name, base in _ratios(self._keeper):
+            if (
+                name in numbers
+                and name not in layouts
+                and (layout := _as_ratio(self._columns[name], self._columns[base]))
+            ):
+                layouts |= {name: layout} if self._rest(name, base) else {}
         offers = [
             (-1 if forced else _tightness(self.table[name], self.table[base]), name, base)
             for (name, base), forced in self._later.items()
@@ -172,6 +182,28 @@ def _own_layout(column: TypedColumn) -> Layout | None:
         if too_few or (is_short and (too_many or column.style.exponent))
         else None
     )
+
+
+def _ratios(keeper: RuleKeeper) -> Iterator[tuple[str, str]]:
+    """The columns that formulas divide, each with its divisor."""
+    for formula in keeper.formulas.values():
+        for _, factors in formula.terms if isinstance(formula, Arithmetic) else ():
+            if [power for _, power in factors] == [1, -1]:
+                yield factors[0][0], factors[1][0]
+
+
+def _as_ratio(column: TypedColumn, base: TypedColumn) -> Ratio | None:
+    """If the ratio varies much less than the column, which bins of the two would lose."""
+    known = ~np.isnan(column.values)
+    upper, lower = column.values[known], base.values[known]
+    both, decimals = (upper > 0) & (lower > 0), decimals_of(upper)
+    if both.mean() < 0.8 or not ((lower > 0) | ((lower == 0) & (upper == 0))).all():
+        return None
+    shares = upper[both] / lower[both]
+    if spread(np.log(shares)) >= TIGHT_RATIO * spread(np.log(upper[both])) or grid_of(to_ticks(upper, decimals)) > 1:
+        return None
+    fineness = 5 - int(np.floor(np.log10(np.median(shares))))
+    return Ratio(base.name, decimals, *limits_of(column), fineness)
 
 
 def _tightness(upper: np.ndarray, lower: np.ndarray) -> float:

@@ -64,8 +64,26 @@ class Gap:
         return {"": from_ticks(to_ticks(np.maximum(table[name] - table[self.base], 0), self.decimals), self.decimals)}
 
     def join(self, parts: Values, table: Values) -> tuple[Array, Array]:
-        total = from_ticks(to_ticks(table[self.base] + parts[""], self.decimals), self.decimals)
+        return self._limited(table[self.base] + parts[""], parts)
+
+    def _limited(self, total: Array, parts: Values) -> tuple[Array, Array]:
+        total = from_ticks(to_ticks(total, self.decimals), self.decimals)
         return total, namespace(total).isnan(parts[""]) | _within(total, self.low, self.high)
+
+
+@dataclass(frozen=True)
+class Ratio(Gap):
+    """The column is `base` times its own part: clicks as a share of views, where a third column shows that share."""
+
+    #: The decimals of the own part.
+    fineness: int
+
+    def split(self, name: str, table: Values) -> Values:
+        shares = table[name] / np.where(table[self.base] == 0, np.inf, table[self.base])
+        return {"": from_ticks(to_ticks(shares, self.fineness), self.fineness)}
+
+    def join(self, parts: Values, table: Values) -> tuple[Array, Array]:
+        return self._limited(table[self.base] * parts[""], parts)
 
 
 @dataclass(frozen=True)
@@ -212,4 +230,4 @@ def _places(values: Array) -> Array:
 
 Layout = Gap | Pair | Digits | Calendar
 #: Model files store these names.
-LAYOUTS: dict[str, type[Layout]] = {"gap": Gap, "pair": Pair, "digits": Digits, "calendar": Calendar}
+LAYOUTS: dict[str, type[Layout]] = {"gap": Gap, "ratio": Ratio, "pair": Pair, "digits": Digits, "calendar": Calendar}

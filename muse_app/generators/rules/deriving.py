@@ -5,19 +5,111 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 import numpy as np
+import pandas as pd
 
-from muse_app.generators.rules.arithmetic_mining import ArithmeticSearch
-from muse_app.generators.rules.blank_mining import blank_patterns
-from muse_app.generators.rules.date_mining import DateSearch
-from muse_app.generators.rules.formulas import Arithmetic, DatePart, Formula, Shift
-from muse_app.generators.rules.judging import EXCEPTIONS
+from muse_app.generators.rules.date_formulas import DatePart, Shift, Span
+from muse_app.generators.rules.formulas import Arithmetic, Bands, Extreme, Formula
+from muse_app.generators.rules.judging import EXCEPTIONS, MOST_NUMBER_LEVELS, Precision, probe_rows, unusual_count
 from muse_app.generators.rules.keeping import Rule, in_order, sources_of
-from muse_app.generators.schema.column_types import TypedColumn, Values
+from muse_app.generators.rules.searches.arithmetic import ArithmeticSearch
+from muse_app.generators.rules.searches.blanks import blank_patterns
+from muse_app.generators.rules.searches.dates import DateSearch
+from muse_app.generators.rules.searches.orderings import OrderingSearch
+from muse_app.generators.rules.searches.rates import RateSearch
+from muse_app.generators.schema.column_types import TypedColumn
 from muse_app.progress import Progress
+
+PROBED_ROWS = 1_000
+# A relation between up to this many columns is solved for each of them.
+MOST_TURNED = 5
+
+Offer = tuple[float, Rule]
+"""A formula with its cost. The cheapest is chosen first."""
 
 
 def closes_circle(rule: Rule, others: Sequence[Rule]) -> bool:
     return rule.target in in_order(rule.inputs, sources_of(others))
+
+
+class _Searches:
+    """Every way in which a column of one table can follow from others."""
+
+    def __init__(self, columns: Sequence[TypedColumn], looked_up: Collection[str], exceptions: float) -> None:
+        self._columns, self._looked_up = {column.name: column for column in columns}, looked_up
+        self._numbers = numbers = [column for column in columns if _is_amount(column)]
+        self._exceptions, self._rows = exceptions, probe_rows(len(columns[0].values), PROBED_ROWS)
+        self._arithmetic = ArithmeticSearch(numbers, exceptions) if len(numbers) > 1 else None
+        self._dates = DateSearch(columns, exceptions)
+        self._others = (OrderingSearch(columns, numbers, exceptions), RateSearch(columns, numbers, exceptions))
+        self._turned: set[frozenset[str]] = set()
+
+    def offers(self, target: TypedColumn, without: Collection[str], thorough: bool) -> list[Offer]:
+        found = self._dates.formulas(target)
+        if thorough or not found:
+            found += [formula for search in self._others for formula in search.formulas(target, without)]
+            if self._arithmetic and target in self._numbers:
+                found += self._arithmetic.formulas(target, without)
+        return self._priced(target, [each for each in found if set(without).isdisjoint(each.inputs)])
+
+    def turned(self, rule: Rule) -> list[Offer]:
+        """The same relation solved for its other columns, whose own searches it may have escaped."""
+        names = frozenset(rule.columns)
+        if not isinstance(rule.how, Arithmetic) or rule.how.by or len(names) > MOST_TURNED or names in self._turned:
+            return []
+        self._turned.add(names)
+        columns = [column for column in self._numbers if column.name in names]
+        search = ArithmeticSearch(columns, self._exceptions)
+        others = (column for column in columns if column.name != rule.first and not column.given)
+        return [offer for column in others for offer in self._priced(column, [*search.formulas(column, ())])]
+
+    def _priced(self, target: TypedColumn, formulas: list[Formula]) -> list[Offer]:
+        extra = float(target.name in self._looked_up)
+        return [(self._cost(each, target) + extra, Rule("formula", target.name, "", each)) for each in formulas]
+
+    def _cost(self, formula: Formula, target: TypedColumn) -> float:
+        """A product comes before a sum, which can be solved for any term without loss."""
+        # Where a number gives the rates, a formula may have that number itself in it.
+        rated = 0 if not (by := getattr(formula, "by", "")) else 1 if self._columns[by].style.kind != "number" else 4
+        if isinstance(formula, Shift):
+            is_back = formula.seconds < 0 or formula.months < 0 or any(rate < 0 for _, rate in formula.rates)
+            return 0.1 * bool(formula.anchor) + 0.5 * (is_back + rated)
+        if isinstance(formula, DatePart | Span):
+            return 0.1 * bool(isinstance(formula, DatePart) and formula.cells) + 0.2 * (len(formula.inputs) == 1)
+        if isinstance(formula, Bands | Extreme):
+            return 1
+        cost = float(rated)
+        for number, factors in formula.terms:
+            cost += 1 + 0.25 * len(factors) + 0.4 * sum(power < 0 for _, power in factors) + 0.5 * (number < 0)
+            cost += (0.25 + 0.02 * len(f"{number:g}")) * (abs(number) != 1)
+        # Results usually stand after their inputs.
+        places = list(self._columns)
+        cost += 0.6 * (max(map(places.index, formula.inputs)) > places.index(target.name))
+        return round(cost + self._loss(formula, target) * (formula.decimals <= 5), 3)
+
+    def _loss(self, formula: Arithmetic, target: TypedColumn) -> float:
+        """What speaks against this direction: missed cells, and what only the real inputs give, not ones near them.
+
+        Clicks are views times the click rate without rounding, but only because the rate was computed from them.
+        Postage is the total less the goods, but only the real totals leave it at one of its few values.
+        """
+        rng, step = np.random.default_rng(0), formula.grid * 10.0**-formula.decimals
+        real = {name: self._columns[name].values[self._rows] for name in formula.inputs}
+        moved = dict(real)
+        for name in (name for name in real if name != formula.by):
+            tick, noise = Precision.of(self._columns[name]).step, rng.normal(size=len(self._rows)) * (real[name] != 0)
+            steps = np.rint(noise * (2 + 0.05 * abs(real[name]) / tick)) * tick
+            is_free = len(pd.unique(real[name])) > MOST_NUMBER_LEVELS
+            moved[name] = real[name] + steps if is_free else rng.permutation(real[name])
+        labels = self._columns[formula.by].labels if formula.by else []
+        own, other = (
+            np.nan_to_num(abs(formula.unrounded(table, labels) - formula.compute(table, labels))).mean() / step
+            for table in (real, moved)
+        )
+        cells = target.values[self._rows]
+        missed = abs(formula.compute(real, labels) - cells) > max(step / 2, 1e-7 * formula.slack)
+        missed &= abs(formula.unrounded(real, labels) - cells) > 0.500001 * step
+        lost = unusual_count(formula.compute(moved, labels)) - unusual_count(formula.compute(real, labels))
+        return float(min(20 * missed.mean(), 3) + 3 * (other - own > 0.04) + 2 * (lost > 0.1 * len(cells)))
 
 
 def mine_formulas(
@@ -29,88 +121,72 @@ def mine_formulas(
     others: Sequence[Rule] = (),
 ) -> list[Rule]:
     """In the order of the columns. `asked` narrows the search to one column's formula that uses another."""
-    numbers = [column for column in columns if column.style.kind == "number" and column.style.joint in ("", ":")]
-    arithmetic = ArithmeticSearch(numbers, exceptions) if len(numbers) > 1 else None
-    dates, table = DateSearch(columns, exceptions), {column.name: column.values for column in columns}
-    rules = list(others)
+    searches, rules, named = _Searches(columns, looked_up, exceptions), list(others), {c.name: c for c in columns}
+    waiting: dict[Rule, float] = {}
 
-    def search(target: TypedColumn, also_without: Collection[str] = ()) -> list[tuple[float, Rule]]:
-        """Its formulas from columns that do not follow from it, the cheapest first."""
+    def search(target: str, also_without: Collection[str] = ()) -> None:
+        """Add its formulas from columns that do not follow from it."""
         sources = sources_of(rules)
-        later = {name for name in sources if target.name in in_order([name], sources)}
-        found = dates.formulas(target)
-        if arithmetic and target in numbers and (asked or not found):
-            found += _plainest(arithmetic.formulas(target, {*later, *also_without}))
-        offers = [
-            (_cost(each, target, table) + (target.name in looked_up), Rule("formula", target.name, "", each))
-            for each in found
-            if later.isdisjoint(each.inputs) and (not asked or asked[1].name in each.inputs)
-        ]
-        return sorted(offers, key=lambda offer: offer[0])
+        later = {name for name in sources if target in in_order([name], sources)}
+        for cost, rule in searches.offers(named[target], {*later, *also_without}, bool(asked)):
+            if not asked:
+                waiting.update({turned: its for its, turned in searches.turned(rule)})
+            if not asked or asked[1].name in rule.inputs:
+                waiting[rule] = cost
 
-    targets, waiting = asked[:1] if asked else [column for column in columns if not column.given], {}
+    targets = [asked[0].name] if asked else [column.name for column in columns if not column.given]
     for done, target in enumerate(targets):
         progress.update("Looking for formulas", done / len(targets))
-        waiting[target] = search(target)
-    while waiting := {target: offers for target, offers in waiting.items() if offers}:
+        search(target)
+    while True:
         progress.stop_if_cancelled()
-        # Of equal offers, the later column is the result.
-        target = min(reversed(waiting), key=lambda column: waiting[column][0][0])
-        if closes_circle(waiting[target][0][1], rules):
-            waiting[target] = search(target)
-            continue
-        offers = [rule for _, rule in waiting.pop(target) if not closes_circle(rule, rules)]
         computed = sources_of(rules)
+        offers = [rule for rule in waiting if rule.first in targets and rule.first not in computed]
+        offers = [rule for rule in offers if not closes_circle(rule, rules)]
+        if not offers:
+            return sorted(rules[len(others) :], key=lambda rule: list(named).index(rule.first))
+        best = min(offers, key=lambda rule: (waiting[rule], _place(rule, targets)))
         # A long sum is easily found by way of a mean of some of its terms.
-        if len(offers[0].inputs) > 3 and not _is_sum(offers[0].how) and computed.keys() & offers[0].inputs:
-            offers += [rule for _, rule in search(target, computed) if _is_sum(rule.how)]
-        rules.append(_sum_or_other(offers, computed))
+        if len(best.inputs) > 2 and not _is_sum(best) and computed.keys() & best.inputs:
+            search(best.first, computed)
+        own = [rule for rule in waiting if rule.first == best.first and not closes_circle(rule, rules)]
+        own.sort(key=lambda rule: waiting[rule] + 0.01 * len(computed.keys() & rule.inputs))
+        rules.append(_sum_or_other(own, computed))
         # The result may have hidden the formula of one of its own inputs.
-        for column in targets:
-            if column.name in rules[-1].inputs and column.name not in computed and column not in waiting:
-                waiting[column] = search(column)
-    return sorted(rules[len(others) :], key=lambda rule: list(table).index(rule.first))
+        for name in rules[-1].inputs:
+            if name in targets and name not in computed:
+                search(name)
+
+
+def _place(rule: Rule, names: list[str]) -> int:
+    """Among equal offers. Tax is computed before the total, and of two equal dates the later is the result."""
+    return names.index(rule.first) * (1 if isinstance(rule.how, Arithmetic) else -1)
+
+
+def _is_amount(column: TypedColumn) -> bool:
+    """A number, a duration or a time of day."""
+    style = column.style
+    return (style.kind == "number" and style.joint in ("", ":")) or (style.has_time and not style.has_day)
 
 
 def _sum_or_other(offers: Sequence[Rule], computed: dict[str, list[str]]) -> Rule:
-    """A plain sum says it best, unless a product brings in other columns: the sum can still give one of its terms."""
-    if plain := next((rule for rule in offers if _is_sum(rule.how)), None):
-        covered = set(in_order(plain.inputs, computed))
-        return next((rule for rule in offers if _has_product(rule.how) and not covered >= set(rule.inputs)), plain)
-    return offers[0]
+    """A plain sum says it best, unless another formula does without one of its terms, which the sum can then give."""
+    if not (plain := next((rule for rule in offers if _is_sum(rule)), None)):
+        return offers[0]
+    free = set(plain.inputs).difference(computed)
+    rivals = (rule for at, rule in enumerate(offers) if at < offers.index(plain) or _has_product(rule))
+    return next((rule for rule in rivals if not free <= set(in_order(rule.inputs, computed))), plain)
 
 
-def _plainest(found: list[Arithmetic]) -> list[Arithmetic]:
-    """A total that is net plus tax is not also offered as 1.19 times net."""
-    sums = [each for each in found if _is_sum(each)]
-    return sums[:1] + [each for each in found if not sums or not set(each.inputs) <= set(sums[0].inputs)]
+def _has_product(rule: Rule) -> bool:
+    return isinstance(rule.how, Arithmetic) and any(len(factors) > 1 for _, factors in rule.how.terms)
 
 
-def _has_product(formula: object) -> bool:
-    return isinstance(formula, Arithmetic) and any(len(factors) > 1 for _, factors in formula.terms)
-
-
-def _is_sum(formula: object) -> bool:
-    return isinstance(formula, Arithmetic) and all(
-        number == 1 and [power for _, power in factors] == [1] for number, factors in formula.terms
-    )
-
-
-def _cost(formula: Formula, target: TypedColumn, table: Values) -> float:
-    """The cheapest is chosen first. A product comes before a sum, which can be solved for any term without loss."""
-    if isinstance(formula, Shift):
-        return 0.1 * bool(formula.anchor) + 0.5 * (formula.seconds < 0 or formula.months < 0)
-    if not isinstance(formula, Arithmetic):
-        return 0.1 * bool(isinstance(formula, DatePart) and formula.cells) + 0.2 * (len(formula.inputs) == 1)
-    known = ~np.isnan(target.values)
-    step = formula.grid * 10.0**-formula.decimals
-    inexact = np.mean(abs(formula.compute(table) - target.values)[known] > max(step / 2, 1e-7 * formula.slack))
-    cost = 0.0
-    for number, factors in formula.terms:
-        cost += 1 + 0.25 * len(factors) + 0.4 * sum(power < 0 for _, power in factors) + 0.5 * (number < 0)
-        cost += (0.25 + 0.02 * len(f"{number:g}")) * (abs(number) != 1)
-    # Where two columns give each other, the one with the finer steps is the result.
-    return round(cost + 5 * inexact * (formula.decimals <= 5) - 0.01 * np.log1p(target.values[known].std() / step), 3)
+def _is_sum(rule: Rule) -> bool:
+    """Of columns as they are, each added or taken away."""
+    if not isinstance(rule.how, Arithmetic) or rule.how.by or len(rule.how.terms) < 2:
+        return False
+    return all(abs(number) == 1 and [power for _, power in factors] == [1] for number, factors in rule.how.terms)
 
 
 def mine_blanks(

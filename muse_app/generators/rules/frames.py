@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from muse_app.generators.rules.formulas import Blanks, DatePart, Formula
+from muse_app.generators.rules.formulas import Blanks, Formula, named_cells
 from muse_app.generators.rules.judging import misses
 from muse_app.generators.rules.keeping import Rule, in_order, sources_of
 from muse_app.generators.schema.column_types import RawColumn, Values, numbers_of, to_datetimes
@@ -40,7 +40,7 @@ def recompute(
         if rule and isinstance(rule.how, Formula) and stale & set(rule.inputs) and set(rule.columns) <= set(frame):
             table, labels = _read(rule, frame)
             values = np.where(np.isnan(table[name]), np.nan, rule.how.compute(table, labels))
-            if labels:
+            if labels and rule.labelled == name:
                 frame[name] = pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), pd.Index(labels))
             elif styles and styles[name].worded:
                 frame[name] = styles[name].render(pd.Series(values, frame.index)).where(~np.isnan(values))
@@ -53,11 +53,7 @@ def recompute(
 def _read(rule: Rule, frame: pd.DataFrame) -> tuple[Values, list[str]]:
     """The rule's columns as values, and the labels of the one whose cells the rule names as text, if any."""
     how, table = rule.how, {}
-    named, cells = "", []
-    if isinstance(how, Blanks):
-        named, cells = how.by, [*how.blank, *how.filled]
-    elif isinstance(how, DatePart):
-        named, cells = rule.first, [cell for _, cell in how.cells]
+    named, cells = rule.labelled, named_cells(how)
     labels = [cell for cell in cells if isinstance(cell, str)]
     for name in rule.columns:
         if name == named and labels:

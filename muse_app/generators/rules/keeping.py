@@ -15,7 +15,8 @@ from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.encoding.codecs import RARE
 from muse_app.generators.encoding.holders import People
 from muse_app.generators.rules import formulas
-from muse_app.generators.rules.formulas import Blanks, DatePart, Formula
+from muse_app.generators.rules.date_formulas import DatePart
+from muse_app.generators.rules.formulas import Blanks, Formula
 from muse_app.generators.schema.column_types import Values, every_row
 
 RELATIONS = {
@@ -37,6 +38,7 @@ class Rule:
     first: str
     second: str = ""
     how: Formula | Blanks | None = None
+    of_dates: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         if isinstance(self.how, Mapping):
@@ -55,8 +57,14 @@ class Rule:
     def inputs(self) -> tuple[str, ...]:
         return tuple(name for name in self.columns if name != self.target)
 
+    @property
+    def labelled(self) -> str:
+        """The column whose cells `how` names, if it names any."""
+        return getattr(self.how, "by", "") or self.first
+
     def __str__(self) -> str:
-        return f"“{self.first}” {self.how or f'{RELATIONS[self.kind]} “{self.second}”'}"
+        relation = "is never before" if self.of_dates and self.kind == "not_below" else RELATIONS[self.kind]
+        return f"“{self.first}” {self.how or f'{relation} “{self.second}”'}"
 
 
 @dataclass(frozen=True)
@@ -125,7 +133,7 @@ class RuleKeeper:
                 listed, wanted = lookup.expected(table[lookup.first])
                 table[name] = xp.where(listed, wanted, table[name])
         if formula := self.formulas.get(name):
-            computed = formula.compute(table, self.labels.get(name, ()))
+            computed = formula.compute(table, self.labels.get(getattr(formula, "by", "") or name, ()))
             table[name] = xp.where(xp.isnan(table[name]), np.nan, computed) if name in self.own_blanks else computed
         if blanks := self._blanks.get(name):
             table[name] = xp.where(blanks.masks(table, self.labels.get(blanks.by, ()))[0], np.nan, table[name])

@@ -11,8 +11,9 @@ from muse_app.errors import UserError
 from muse_app.generators.encoding.binning import LEAST_ROWS, safe_range
 from muse_app.generators.encoding.codecs import RARE, decimals_of, from_ticks, to_ticks
 from muse_app.generators.encoding.holders import among, sharers
+from muse_app.generators.rules.date_formulas import Span
 from muse_app.generators.rules.deriving import closes_circle, mine_blanks, mine_formulas
-from muse_app.generators.rules.formulas import Arithmetic, Formula, Span
+from muse_app.generators.rules.formulas import Arithmetic, Formula
 from muse_app.generators.rules.judging import ADDED_EXCEPTIONS, EXCEPTIONS, LEAST_SURPRISE, probe_rows
 from muse_app.generators.rules.keeping import RELATIONS, Lookup, Rule, RuleKeeper, in_order, same, sources_of
 from muse_app.generators.schema.column_types import MODELLED, ColumnType, TypedColumn
@@ -64,7 +65,8 @@ def _mine_pairs(columns: Sequence[TypedColumn], progress: Progress) -> list[Rule
         given = np.array([column.given for column in columns])
         holds &= ~given if kind == "determines" else ~np.outer(given, given)
         complete = np.array([not np.isnan(column.values).any() for column in columns])
-        rules += [Rule(kind, columns[a].name, columns[b].name) for a, b in _essential(holds, complete)]  # type: ignore[arg-type]
+        pairs = ((columns[a], columns[b]) for a, b in _essential(holds, complete))
+        rules += [Rule(kind, a.name, b.name, of_dates=a.type is ColumnType.DATE) for a, b in pairs]  # type: ignore[arg-type]
     return rules
 
 
@@ -145,7 +147,7 @@ def checked_rule(rule: Rule, columns: Sequence[TypedColumn], others: Sequence[Ru
     _check_pair(rule, first, second)
     if rule.kind == "determines" and any(each.kind == "formula" and each.first == rule.second for each in others):
         raise BadRule(f"“{rule.second}” is calculated by another rule. Untick that one first.")
-    return rule
+    return dataclasses.replace(rule, of_dates=first.type is ColumnType.DATE)
 
 
 def _with_details(
@@ -194,7 +196,7 @@ def keeper_for(rules: Sequence[Rule], columns: Sequence[TypedColumn]) -> RuleKee
     limits, own_blanks = {}, []
     for rule in rules:
         if isinstance(rule.how, Formula):
-            real, computed = table[rule.first], rule.how.compute(table, labels.get(rule.first, ()))
+            real, computed = table[rule.first], rule.how.compute(table, labels.get(rule.labelled, ()))
             if (np.isnan(real) & ~np.isnan(computed)).sum() >= max(LEAST_ROWS, EXCEPTIONS / 3 * len(real)):
                 own_blanks.append(rule.first)
             if isinstance(rule.how, Arithmetic | Span):

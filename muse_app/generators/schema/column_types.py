@@ -134,6 +134,16 @@ class TypedColumn:
     def categories(self) -> CategoryCodec:
         return CategoryCodec.fit(self.cells.texts, self.cells.people)
 
+    @property
+    def labels(self) -> list[str]:
+        """What the `values` of a category stand for."""
+        return self.categories.labels if self.type is ColumnType.CATEGORY else []
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """What 0 and 1 stand for in a column of yes and no."""
+        return self.style.words if self.type is ColumnType.YES_NO else ()
+
     @cached_property
     def forms(self) -> pd.Series | None:
         """Each cell's bound, unit or time zone, where the cells differ in that."""

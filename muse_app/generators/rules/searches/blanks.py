@@ -5,17 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 
 from muse_app.generators.encoding.binning import LEAST_ROWS
-from muse_app.generators.encoding.codecs import RARE
-from muse_app.generators.encoding.holders import sharers
-from muse_app.generators.rules.formulas import Blanks, Cell
-from muse_app.generators.rules.judging import LEAST_SURPRISE, probe_rows
-from muse_app.generators.schema.column_types import ColumnType, TypedColumn
+from muse_app.generators.rules.formulas import Blanks
+from muse_app.generators.rules.judging import LEAST_SURPRISE, levels_of, probe_rows
+from muse_app.generators.rules.wording import Cell
+from muse_app.generators.schema.column_types import TypedColumn
 
 PROBED_ROWS = 3_000
-MOST_NUMBER_LEVELS = 20
 SHORTLIST = 4
 
 
@@ -27,7 +24,7 @@ def blank_patterns(
     if not targets:
         return
     rows = probe_rows(len(columns[0].values), PROBED_ROWS)
-    blank, levels = np.stack([np.isnan(each.values[rows]) for each in targets], axis=1), list(map(_levels, columns))
+    blank, levels = np.stack([np.isnan(each.values[rows]) for each in targets], axis=1), list(map(levels_of, columns))
     scores = np.stack([_settled(places[rows], blank, exceptions)[2].sum(axis=0) for places, _ in levels], axis=1)
     # Of two columns that settle as much, one whose values do so says more than one that is merely blank too.
     scores *= [1 + 1e-6 * len(cells) for _, cells in levels]
@@ -35,20 +32,6 @@ def blank_patterns(
         best = [at for at in np.argsort(-row, kind="stable")[:SHORTLIST] if row[at] and columns[at] is not target]
         patterns = [_pattern(columns[at], levels[at], np.isnan(target.values), exceptions) for at in best]
         yield target.name, [pattern for pattern in patterns if pattern]
-
-
-def _levels(column: TypedColumn) -> tuple[np.ndarray, list[Cell]]:
-    """Each row's place among the column's common cells. Any other cell has the place after them."""
-    values, is_category = column.values, column.type is ColumnType.CATEGORY
-    distinct = np.unique(values[~np.isnan(values)])
-    if is_category:
-        common = distinct[distinct != RARE]
-    elif len(distinct) <= MOST_NUMBER_LEVELS and column.type is not ColumnType.DATE:
-        common = np.unique(values[(sharers(values, column.cells.people) >= LEAST_ROWS) & ~np.isnan(values)])
-    else:
-        common = distinct[:0]
-    cells = [column.categories.labels[int(value)] if is_category else value for value in common.tolist()]
-    return pd.Index([np.nan, *common]).get_indexer(pd.Index(values)) % (len(common) + 2), [None, *cells]
 
 
 def _settled(places: np.ndarray, blank: np.ndarray, exceptions: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -68,7 +51,7 @@ def _pattern(
     places, cells = levels
     rows, blanks, surprise = (each[:, 0] for each in _settled(places, blank[:, None], exceptions))
     present, mostly = np.unique(places), 2 * blanks > rows
-    words = by.style.words if by.type is ColumnType.YES_NO else ()
+    words = by.words
 
     def listed(mask: np.ndarray) -> tuple[Cell, ...]:
         return tuple(cells[at] for at in present[mask] if at < len(cells))

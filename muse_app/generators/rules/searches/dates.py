@@ -15,7 +15,8 @@ from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.encoding.calendar import DAY
 from muse_app.generators.encoding.codecs import RARE
 from muse_app.generators.encoding.holders import sharers
-from muse_app.generators.rules.formulas import CALENDAR_UNITS, UNITS, DatePart, Formula, Shift, Span
+from muse_app.generators.rules.date_formulas import CALENDAR_UNITS, UNITS, DatePart, Shift, Span
+from muse_app.generators.rules.formulas import Formula
 from muse_app.generators.rules.judging import LEAST_SURPRISE, is_rule, probe_rows
 from muse_app.generators.schema.column_types import ColumnType, TypedColumn
 
@@ -40,7 +41,7 @@ class DateSearch:
         if not self._dates or (target.type is ColumnType.DATE and target.name not in self._table):
             return []
         cells = target.values[self._rows]
-        labels = target.categories.labels if target.type is ColumnType.CATEGORY else None
+        labels = target.labels
         found: dict[tuple[str, ...], Formula] = {}
         guesses = self._shifts(target, cells) if target.type is ColumnType.DATE else self._numbers(target, cells)
         for guess in guesses:
@@ -112,7 +113,7 @@ class DateSearch:
         usual = pairs[common & ~((target.values == RARE) & is_category)].value_counts().reset_index()
         rows = usual.drop_duplicates("key").sort_values("key")[["key", "cell"]].to_numpy().tolist()
         if rows:
-            labels = target.categories.labels if is_category else []
+            labels = target.labels
             yield replace(part, cells=tuple((key, labels[int(cell)] if labels else cell) for key, cell in rows))
 
     def _spans(self, start: str, end: str | None, cells: np.ndarray, decimals: int) -> list[Span]:

@@ -1,0 +1,1 @@
+"""One search for each way in which a column can follow from others."""
