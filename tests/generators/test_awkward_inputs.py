@@ -114,8 +114,8 @@ def test_spelling_is_kept(output, name, pattern):
 def test_300_000_distinct_values_take_bounded_room():
     rng = np.random.default_rng(0)
     numbers = NumberCodec.fit(rng.normal(size=300_000))
-    assert numbers.slot.size <= 128
-    assert sum(map(len, numbers.bins)) <= 2000
+    assert numbers.slot.size <= 256
+    assert sum(map(len, numbers.bins)) <= 4000
     codes = detect(RawColumn(pd.Series(rng.permutation(300_000), name="x").astype(str).radd("K-")))
     assert codes.type is ColumnType.IDENTIFIER
     assert len(str(Recipe.fit(codes).to_json())) < 800_000

@@ -88,7 +88,7 @@ def _groups(counts: np.ndarray, held: np.ndarray) -> list[tuple[int, int]]:
     """Runs of neighbouring values with about equal rows. A value that fills a run by itself gets one."""
     if not len(counts):
         return []
-    bins = min(MOST_BINS, max(12, held.sum() // 25))
+    bins = max(min(MOST_BINS, max(12, held.sum() // 25)), min(2 * MOST_BINS, held.sum() // 150))
     size = counts.sum() / bins
     for _ in range(30):
         size = max(np.minimum(counts, size).sum() / bins, LEAST_ROWS)

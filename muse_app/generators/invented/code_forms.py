@@ -14,7 +14,7 @@ import pandas as pd
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.invented.code_shapes import CodeShape, in_commonest_layout, shape_of, size_of
 from muse_app.generators.schema import national_ids
-from muse_app.generators.schema.shapes import CARD, IBAN, IPV6, passes_luhn, share_of
+from muse_app.generators.schema.shapes import CARD, IBAN, IPV6, MASKED_CARD, MASKED_NUMBER, passes_luhn, share_of
 
 # The issuers' numbers for testing, by a card's first digits.
 _TEST_CARDS = {"2": "222300", "34": "343434", "35": "353011", "37": "378282", "3": "305693", "5": "555555"}
@@ -48,6 +48,8 @@ def form_of(kind: str, texts: pd.Series, country: str) -> CodeForm:
     if kind == "identifier":
         return CodeForm(shape_of(texts))
     codes = in_commonest_layout(texts)
+    if len(codes) >= LEAST_ROWS and max(share_of(codes, MASKED_CARD), share_of(codes, MASKED_NUMBER)) > 0.8:
+        return CodeForm(_widely_held(codes))
     if kind == "phone":
         return _phones(codes, country)
     if share_of(codes, IBAN) > 0.8:
@@ -153,7 +155,7 @@ def _widely_held(codes: list[str]) -> CodeShape:
     shape = shape_of(pd.Series(codes))
     for at, signs in enumerate(zip(*codes, strict=True)):
         common = sorted(sign for sign, count in Counter(signs).items() if count >= LEAST_ROWS)
-        if len(codes) >= 100 and 1 < len(common) <= 4 and sum(map(signs.count, common)) > 0.95 * len(codes):
+        if len(codes) >= 100 and 0 < len(common) <= 4 and sum(map(signs.count, common)) > 0.95 * len(codes):
             shape[at] = "".join(common)
     return shape
 

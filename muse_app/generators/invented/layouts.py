@@ -124,6 +124,9 @@ def _street_by_its_word(texts: Sequence[str]) -> str:
 def _account_layout(kind: str, texts: Sequence[str]) -> str:
     names = [text.partition("@")[0] for text in texts]
     case = "upper" if _mostly(names, "upper") else "lower"
+    if share_of(names, r".*[*•]{2}.*") > 0.8:
+        mask = Counter(re.findall("[*•]+", " ".join(names))).most_common(1)[0][0]
+        return f"{{first:initial word {case}}}{mask}" + "@{domain}" * (kind == "email")
     joint = next((sign for sign in "._-" if sum(sign in name for name in names) > len(names) / 2), "")
     first = f"{{first:word {case}}}{joint or '.'}" if joint or kind == "email" else f"{{first:initial word {case}}}"
     handle = "@" * (share_of(texts, "@.*") > 0.5)

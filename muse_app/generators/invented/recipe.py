@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
@@ -39,8 +40,9 @@ class Recipe:
 
     @property
     def is_unique(self) -> bool:
-        """Whether no value is given twice. The last four digits of masked cards do repeat."""
-        is_masked = self.kind == "card" and self.form is not None and self.form.size([]) < _RARE
+        """Whether no value is given twice. What is left of masked cards and addresses does repeat."""
+        written = "".join(signs for signs in self.form.shape if len(signs) == 1) if self.form else self.layout
+        is_masked = self.kind != "identifier" and re.search(r"[*•]{2}|[Xx#]{3}", written)
         return self.kind not in (*NAMES, "firm", "address", "postcode") and not is_masked
 
     @property
@@ -52,7 +54,7 @@ class Recipe:
     def is_rare(self) -> bool:
         """Whether there are so many values to choose from that one says enough without the rest of its row."""
         if self.form is None:
-            return self.kind == "email"
+            return self.kind == "email" and self.is_unique
         return self.offers_choice and self.form.size(self.form.reserved or self.form.starts) >= _RARE
 
     @classmethod

@@ -13,13 +13,27 @@ from muse_app.generators.encoding.grouped import GroupedCodec
 from muse_app.generators.encoding.holders import among, head_count
 from muse_app.generators.preparing.calendars import TIGHT, calendar_for, date_bases, is_mostly_exact, spread
 from muse_app.generators.preparing.groups import explaining, groupings
-from muse_app.generators.preparing.layouts import BASE, FORM, Calendar, Digits, Gap, Layout, Pair, Ratio, part_key
+from muse_app.generators.preparing.layouts import (
+    BASE,
+    FIELD,
+    FORM,
+    WORD,
+    Calendar,
+    Digits,
+    Gap,
+    Layout,
+    Ordered,
+    Pair,
+    Ratio,
+    part_key,
+)
 from muse_app.generators.preparing.table_codec import SlotCodec, TableCodec
 from muse_app.generators.rules.formulas import Arithmetic
 from muse_app.generators.rules.keeping import Rule, RuleKeeper, in_order
 from muse_app.generators.rules.mining import limits_of
 from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values
 from muse_app.generators.schema.forms import offset_of
+from muse_app.generators.schema.templates import JOINT
 from muse_app.progress import Progress
 from muse_app.tables.values.number_parsing import decimals_needed
 from muse_app.tables.values.spelling import PAIR
@@ -56,6 +70,7 @@ class Coding:
         self._forms = {
             column.name: forms for column in columns if not column.given and (forms := self._add_forms(column))
         }
+        self._words = {column.name: words for column in columns if (words := self._add_words(column))}
         self._layouts = self._date_layouts() | self._number_layouts()
         self._groups = groupings(columns)
         self._named = [name for name in self._groups if self._columns[name].type is ColumnType.CATEGORY]
@@ -63,19 +78,30 @@ class Coding:
         for done, column in enumerate(columns):
             progress.update("Preparing the columns", done / len(columns))
             codecs |= self._codecs(column)
-        self.codec = TableCodec(codecs, self._layouts, given, self._forms)
+        self.codec = TableCodec(codecs, self._layouts, given, self._forms, self._words)
 
     def _add_forms(self, column: TypedColumn) -> list[str]:
         """A form that too few people use is learnt as the commonest."""
         if column.forms is None:
             return []
         codec = CategoryCodec.fit(column.forms, self._people)
-        if len(codec.labels) < 2:
+        is_template = column.style.joint == JOINT
+        if len(codec.labels) < 2 and not is_template:
             return []
+        for number, field in enumerate(column.fields, 2):
+            self.table[part_key(column.name, f"{FIELD}{number}")] = field
         places = codec.positions(column.forms)
         places = np.where(np.isnan(places) | (places == RARE), 0, places)
         self.table[part_key(column.name, FORM)] = np.where(np.isnan(column.values), np.nan, places)
-        return codec.labels
+        return codec.labels or ["#"]
+
+    def _add_words(self, column: TypedColumn) -> list[str]:
+        """The last is a true blank."""
+        if column.given or not column.stand_ins:
+            return []
+        places = pd.Index(column.stand_ins).get_indexer(pd.Index(column.cells.texts)) % (len(column.stand_ins) + 1)
+        self.table[part_key(column.name, WORD)] = np.where(np.isnan(column.values), places, np.nan)
+        return [*column.stand_ins, ""]
 
     def _date_layouts(self) -> dict[str, Layout]:
         dates = [column for column in self._columns.values() if column.type is ColumnType.DATE]
@@ -128,8 +154,9 @@ class Coding:
             return {name: column.categories}
         parts = layout.split(name, self.table) if layout else {"": column.values}
         codecs: dict[str, SlotCodec] = {}
-        if name in self._forms:
-            parts[FORM] = self.table[part_key(name, FORM)]
+        beside = [FORM] * (name in self._forms) + [WORD] * (name in self._words)
+        beside += [f"{FIELD}{number}" for number, _ in enumerate(column.fields, 2) if name in self._forms]
+        parts |= {part: self.table[part_key(name, part)] for part in beside}
         # A part may be grouped by one that stands before it.
         for part in sorted(parts, key=lambda part: (part != FORM, part == "")):
             codecs[part_key(name, part)] = self._codec(column, part, parts)
@@ -148,7 +175,7 @@ class Coding:
     def _grouping(self, column: TypedColumn, part: str, parts: Values) -> tuple[str, np.ndarray] | None:
         """The name and the cells of what a part is learnt within, if anything."""
         name, layout = column.name, self._layouts.get(column.name)
-        if part == "" and FORM in parts and column.style.kind == "number":
+        if part not in (FORM, WORD) and len(self._forms.get(name, ())) > 1 and column.style.kind == "number":
             return part_key(name, FORM), parts[FORM]
         if part == "" and isinstance(layout, Calendar) and layout.bases:
             bases = layout.base_in_use(self.table)
@@ -164,6 +191,10 @@ class Coding:
 
 def _own_layout(column: TypedColumn) -> Layout | None:
     known = column.values[~np.isnan(column.values)]
+    if column.style.joint == JOINT:
+        gaps = np.sign(column.fields[0] - column.values)[~np.isnan(column.values)] if column.fields else np.zeros(1)
+        signs = [sign for sign in (1, -1) if np.mean(gaps * sign >= 0) > 0.995 and gaps.any()]
+        return Ordered(signs[0], decimals_of(known)) if signs else None
     if column.style.joint not in ("", ":"):
         return Pair(bool(np.mean(known // PAIR > known % PAIR) > 0.995))
     sizes = pd.unique(abs(known[known != 0]))[:5_000]

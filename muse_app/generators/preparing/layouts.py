@@ -19,6 +19,10 @@ from muse_app.tables.values.spelling import PAIR
 
 FORM = "form"
 """The part that says which unit, bound or time zone a cell has. Any column can have one."""
+WORD = "word"
+"""The part that says which word, if any, stands in a cell that has no value."""
+FIELD = "field "
+"""With a number from 2, a part that is one of several numbers in a cell."""
 BASE = "base"
 """Which of a date's bases a row is counted from. It has no slot, but the gap may be grouped by it."""
 LAST_DAY = 31
@@ -100,6 +104,21 @@ class Pair:
     def join(self, parts: Values, table: Values) -> tuple[Array, Array]:
         first, second = parts[""], parts["second"]
         return first * PAIR + second, ~(first <= second) if self.falling else _always(first)
+
+
+@dataclass(frozen=True)
+class Ordered:
+    """Several numbers in a cell, of which the second is never below the first (`sign` 1), or never above it (-1)."""
+
+    sign: int
+    decimals: int
+    bases = ()
+
+    def split(self, name: str, table: Values) -> Values:
+        return {"": table[name]}
+
+    def join(self, parts: Values, table: Values) -> tuple[Array, Array]:
+        return parts[""], ~((parts[f"{FIELD}2"] - parts[""]) * self.sign < 0)
 
 
 @dataclass(frozen=True)
@@ -228,6 +247,13 @@ def _places(values: Array) -> Array:
     return cast(namespace(values).nan_to_num(values), "int64")
 
 
-Layout = Gap | Pair | Digits | Calendar
+Layout = Gap | Pair | Ordered | Digits | Calendar
 #: Model files store these names.
-LAYOUTS: dict[str, type[Layout]] = {"gap": Gap, "ratio": Ratio, "pair": Pair, "digits": Digits, "calendar": Calendar}
+LAYOUTS: dict[str, type[Layout]] = {
+    "gap": Gap,
+    "ratio": Ratio,
+    "pair": Pair,
+    "ordered": Ordered,
+    "digits": Digits,
+    "calendar": Calendar,
+}

@@ -21,6 +21,7 @@ from muse_app.generators.schema import personal
 from muse_app.generators.schema.column_types import MODELLED, WORDS, ColumnType, RawColumn, TypedColumn, WrongType
 from muse_app.generators.schema.type_guessing import detect
 from muse_app.progress import Progress
+from muse_app.tables.values.words import MISSING
 
 FEWEST_ROWS = 50
 MOST_MODELLED_COLUMNS = 500
@@ -185,15 +186,20 @@ def _varies(column: TypedColumn) -> bool:
     return len(known) >= 3 * LEAST_ROWS and known.min() < known.max()
 
 
+def _loses_text(column: TypedColumn) -> bool:
+    texts = column.cells.texts[np.isnan(column.values)]
+    return not (texts.isin(column.stand_ins) | texts.str.casefold().isin(MISSING)).all()
+
+
 def _notes_on(column: TypedColumn) -> Iterator[str]:
     name = f"“{column.name}”"
     if column.type is ColumnType.FREE_TEXT:
-        yield f"{name} is free text, which could give a person away. It is left out."
+        yield f"{name} is free text, which could give a person away. It comes out empty."
     elif column.type is ColumnType.IDENTIFIER:
         yield f"{name} gets new identifiers in the same shape."
     elif column.personal:
         yield f"{name} gets invented {personal.TITLES[column.personal]}."
     elif column.type is ColumnType.CATEGORY and (rare := np.count_nonzero(column.values == RARE)):
         yield f"{name}: values that fewer than {LEAST_ROWS} people hold will not appear ({rare:,} of its cells)."
-    elif column.reading and column.reading.share < 1:
-        yield f"{name}: cells that cannot be read as {WORDS[column.style.kind]} are treated as blank."
+    elif column.reading and column.reading.share < 1 and _loses_text(column):
+        yield f"{name}: rare cells that cannot be read as {WORDS[column.style.kind]} are treated as blank."

@@ -16,7 +16,18 @@ from muse_app.generators.encoding.calendar import DAY
 from muse_app.generators.encoding.codecs import CategoryCodec, Codec, NumberCodec, codec_from_json, to_ticks
 from muse_app.generators.encoding.grouped import GroupedCodec
 from muse_app.generators.network import Slot
-from muse_app.generators.preparing.layouts import BASE, FORM, LAYOUTS, Calendar, Gap, Layout, part_key, split_key
+from muse_app.generators.preparing.layouts import (
+    BASE,
+    FIELD,
+    FORM,
+    LAYOUTS,
+    WORD,
+    Calendar,
+    Gap,
+    Layout,
+    part_key,
+    split_key,
+)
 from muse_app.generators.rules.keeping import RuleKeeper, in_order
 from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values, numbers_of, to_datetimes
 from muse_app.generators.schema.forms import render_forms
@@ -30,13 +41,15 @@ SlotCodec = Codec | GroupedCodec
 class TableCodec:
     """`codecs` are in slot order. Each column has one under its name, after those of its other parts.
 
-    `given` columns come first. A column with `forms` has a part that picks one, which tables carry beside it.
+    `given` columns come first. A column with `forms` or `words` has a part that picks one. Tables carry those
+    parts beside the column, and its fields too.
     """
 
     codecs: Mapping[str, SlotCodec]
     layouts: Mapping[str, Layout] = field(default_factory=dict)
     given: list[str] = field(default_factory=list)
     forms: Mapping[str, list[str]] = field(default_factory=dict)
+    words: Mapping[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def plain(cls, columns: Sequence[TypedColumn], progress: Progress) -> Self:
@@ -62,6 +75,10 @@ class TableCodec:
     def is_plain(self, name: str) -> bool:
         """Whether the column's value is what its own codec gives for its own slot."""
         return name not in self.layouts and not isinstance(self.codecs[name], GroupedCodec)
+
+    def carried(self, name: str) -> list[str]:
+        """The keys of the parts that are needed, beside its value, to write a cell."""
+        return [key for key in self._keys[name] if split_key(key)[1].startswith((FORM, WORD, FIELD))]
 
     def rests_on(self, name: str) -> list[str]:
         """The other columns whose cells go into decoding this one."""
@@ -99,8 +116,8 @@ class TableCodec:
                 keeper.settle(table, name)
                 if within is not None:
                     valid &= within | (namespace(valid).isnan(table[name]) & (name in keeper.derived))
-        forms = {part_key(name, FORM): drawn[part_key(name, FORM)] for name in self.forms}
-        return {name: table[name] for name in self._keys} | forms, valid
+        carried = {key: drawn[key] for name in self.columns for key in self.carried(name)}
+        return {name: table[name] for name in self._keys} | carried, valid
 
     def decode_plain(self, name: str, codes: Array, rng: np.random.Generator) -> Array:
         """The cells of a column that `is_plain`."""
@@ -156,9 +173,14 @@ class TableCodec:
                 continue
             columns[name] = cells = pd.Series(to_datetimes(values) if style.kind == "date" else values, copy=False)
             if (key := part_key(name, FORM)) in table:
-                columns[name] = render_forms(cells, style, self.forms[name], to_host(table[key]))
-            elif style.worded:
+                fields = [to_host(table[key]) for key in self._keys[name] if split_key(key)[1].startswith(FIELD)]
+                columns[name] = render_forms(cells, style, self.forms[name], to_host(table[key]), fields)
+            elif style.worded or name in self.words:
                 columns[name] = style.render(cells).where(cells.notna())
+            if (key := part_key(name, WORD)) in table:
+                words = pd.Series(self.words[name], dtype="str").replace("", None)
+                places = np.nan_to_num(to_host(table[key]), nan=-1).astype(int)
+                columns[name] = columns[name].fillna(words.take(places).reset_index(drop=True))
         return pd.DataFrame(columns, copy=False)
 
     def to_json(self) -> dict[str, Any]:
@@ -174,7 +196,9 @@ class TableCodec:
         }
         layouts = {name: LAYOUTS[kind](**each) for name, (kind, each) in data.get("layouts", {}).items()}
         gaps_of_format_1 = {name: Gap(**gap) for name, gap in data.get("gaps", {}).items()}
-        return cls(codecs, layouts | gaps_of_format_1, data.get("given", []), data.get("forms", {}))
+        return cls(
+            codecs, layouts | gaps_of_format_1, data.get("given", []), data.get("forms", {}), data.get("words", {})
+        )
 
     @cached_property
     def _keys(self) -> dict[str, list[str]]:

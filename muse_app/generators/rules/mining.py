@@ -17,6 +17,7 @@ from muse_app.generators.rules.formulas import Arithmetic, Formula
 from muse_app.generators.rules.judging import ADDED_EXCEPTIONS, EXCEPTIONS, LEAST_SURPRISE, probe_rows
 from muse_app.generators.rules.keeping import RELATIONS, Lookup, Rule, RuleKeeper, in_order, same, sources_of
 from muse_app.generators.schema.column_types import MODELLED, ColumnType, TypedColumn
+from muse_app.generators.schema.templates import JOINT
 from muse_app.progress import Progress
 
 STAGE = "Looking for rules"
@@ -78,7 +79,7 @@ def _determined(columns: Sequence[TypedColumn], probe: np.ndarray, at: int) -> I
     repeats = probe[leaders != np.arange(len(probe))]
     surprise = (~same(repeats, np.roll(repeats, 1, axis=0))).sum(axis=0)
     likely = same(probe, probe[leaders]).all(axis=0) & (surprise >= LEAST_SURPRISE)
-    likely[at] = False
+    likely &= [other is not column and other.style.joint != JOINT for other in columns]
     if not likely.any() or _listed_share(column) < LEAST_LISTED:
         return
     known = np.flatnonzero(_is_known(column, column.values))
@@ -121,7 +122,8 @@ def _listed_share(column: TypedColumn) -> float:
 
 def _comparable(first: TypedColumn, second: TypedColumn) -> bool:
     a, b = first.style, second.style
-    return a.kind == b.kind and a.kind in ("number", "date") and (a.has_day, a.joint) == (b.has_day, b.joint)
+    is_value = a.kind in ("number", "date") and a.joint != JOINT
+    return a.kind == b.kind and is_value and (a.has_day, a.joint) == (b.has_day, b.joint)
 
 
 def checked_rule(rule: Rule, columns: Sequence[TypedColumn], others: Sequence[Rule] = ()) -> Rule:

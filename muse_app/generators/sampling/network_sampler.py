@@ -24,6 +24,7 @@ from muse_app.generators.sampling.learnt import Learnt
 from muse_app.generators.sampling.redrawing import Redrawer
 from muse_app.generators.sampling.sampler import Outline, Sampler
 from muse_app.generators.schema.column_types import Values
+from muse_app.generators.schema.templates import JOINT
 from muse_app.progress import Progress
 
 # Where rows stay after they are drawn. Values are float64, which Apple's GPUs lack, and on a CPU numpy is faster.
@@ -53,9 +54,8 @@ class NetworkSampler(Sampler):
         self._source, self._styles, self._progress = source, model.styles, progress
         codecs = source.codec.codecs
         labels = {name: codec.labels for name, codec in codecs.items() if isinstance(codec, CategoryCodec)}
-        self._limits = resolve(
-            conditions, {name: model.styles[name] for name in codecs if name in model.styles}, labels
-        )
+        styles = {name: model.styles[name] for name in codecs if name in model.styles}
+        self._limits = resolve(conditions, {name: each for name, each in styles.items() if each.joint != JOINT}, labels)
         self._load(device, self._allowed_codes())
         self._spare: list[Batch] = []
         self._drawn = self._kept = 0

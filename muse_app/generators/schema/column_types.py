@@ -16,9 +16,11 @@ from muse_app.errors import UserError
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.encoding.codecs import CategoryCodec
 from muse_app.generators.encoding.holders import sharers
+from muse_app.generators.schema import templates
 from muse_app.generators.schema.forms import all_readings, forms_of
 from muse_app.tables.values.readings import Reading
 from muse_app.tables.values.style import Style
+from muse_app.tables.values.words import MISSING
 
 
 class ColumnType(StrEnum):
@@ -42,6 +44,7 @@ STYLE_KINDS = {
 MODELLED = frozenset({ColumnType.CATEGORY, *STYLE_KINDS})
 INVENTED = frozenset({ColumnType.IDENTIFIER, ColumnType.PERSONAL})
 WORDS = {"number": "numbers", "date": "dates or times", "boolean": "yes and no"}
+JOINED = {":": "durations", templates.JOINT: "numbers in a fixed wording"}
 
 Values = dict[str, Array]
 """Modelled columns by name, in the form that codecs take."""
@@ -149,7 +152,26 @@ class TypedColumn:
         """Each cell's bound, unit or time zone, where the cells differ in that."""
         if self.reading is None or self.cells.column.dtype.kind in "biufM":
             return None
+        if self.style.joint == templates.JOINT:
+            return self._apart[0]
         return forms_of(self.cells.texts.where(~np.isnan(self.values), ""), self.style)
+
+    @property
+    def fields(self) -> list[np.ndarray]:
+        """The numbers after the first, in cells that hold several."""
+        return self._apart[1][1:] if self.style.joint == templates.JOINT else []
+
+    @cached_property
+    def _apart(self) -> tuple[pd.Series, list[np.ndarray]]:
+        return templates.take_apart(self.cells.texts)
+
+    @cached_property
+    def stand_ins(self) -> list[str]:
+        """The words, such as "not detected", that enough people have in place of a number or a date."""
+        if self.reading is None or self.reading.share == 1:
+            return []
+        words = self.cells.texts[np.isnan(self.values) & self.cells.common]
+        return sorted(word for word in words.unique() if word.casefold() not in MISSING)
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -164,7 +186,7 @@ def _describe(style: Style) -> str:
         example = pd.Series(pd.to_datetime(["2001-12-31 23:59:58"]))
         return f"dates written like {style.render(example).iloc[0]}"
     if style.joint:
-        return "durations" if style.joint == ":" else "pairs of numbers"
+        return JOINED.get(style.joint, "pairs of numbers")
     if style.kind == "boolean":
         return f"{style.words[1]} for yes and {style.words[0]} for no"
     return "numbers with a decimal comma" if style.decimal_mark == "," else "numbers with a decimal point"

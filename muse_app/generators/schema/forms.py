@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from muse_app.generators.schema import templates
 from muse_app.tables.values.number_parsing import BOUND
 from muse_app.tables.values.readings import LEAST_SHARE, PROBED_CELLS, Reading, readings
 from muse_app.tables.values.spelling import PAIR
@@ -47,6 +48,12 @@ def all_readings(column: pd.Series) -> list[Reading]:
                 share = float(np.mean(~np.isnan(values[filled])))
                 found.append(dataclasses.replace(each, style=style, values=values, share=share))
             break
+    else:
+        if not plain and templates.is_worded(list(probe)):
+            texts = Style().render(column).str.strip()
+            first, filled = templates.first_numbers(texts), ~texts.str.casefold().isin(MISSING).to_numpy()
+            share = float(np.mean(~np.isnan(first.values[filled])))
+            return [dataclasses.replace(first, style=dataclasses.replace(first.style, worded=True), share=share)]
     is_better = len(found) > len(plain) and found[len(plain)].share > (plain[0].share if plain else LEAST_SHARE)
     if is_better:
         return [*found[len(plain) :], *(each for each in plain if each.style.kind != "number")]
@@ -113,7 +120,13 @@ def offset_of(form: str) -> int:
     return 60 * ZONES.get(name, 0) + (60 * int(hours or 0) + int(minutes or 0)) * (-1 if sign == "-" else 1)
 
 
-def render_forms(values: pd.Series, style: Style, forms: Sequence[str], places: np.ndarray) -> pd.Series:
+def render_forms(
+    values: pd.Series, style: Style, forms: Sequence[str], places: np.ndarray, fields: Sequence[np.ndarray] = ()
+) -> pd.Series:
     """Each value as text, in the one of `forms` that its place names. A blank stays missing."""
-    parts = [in_form(style, form).render(values[places == at]) for at, form in enumerate(forms)]
+    numbers, parts = [values, *(pd.Series(field, values.index) for field in fields)], []
+    for at, form in enumerate(forms):
+        own = [each[places == at] for each in numbers]
+        is_template = style.joint == templates.JOINT
+        parts.append(templates.put_together(form, own) if is_template else in_form(style, form).render(own[0]))
     return pd.concat(parts).reindex(values.index).where(values.notna())

@@ -64,6 +64,8 @@ def _numbered(cells: RawColumn, texts: list[str]) -> Judgement | None:
         return people("network")
     if share_of(texts, shapes.MASKED_CARD) >= 0.8:
         return people("card")
+    if share_of(texts, shapes.MASKED_NUMBER) >= 0.8:
+        return people("account")
     if share_of(texts, shapes.TOKEN) >= 0.8:
         # Those that seldom repeat are plain identifiers.
         repeats = len(cells.counts) < cells.counts.sum() / 2

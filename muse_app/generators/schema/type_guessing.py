@@ -6,8 +6,9 @@ import numpy as np
 
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.schema import personal
-from muse_app.generators.schema.column_types import ColumnType, RawColumn, TypedColumn
+from muse_app.generators.schema.column_types import JOINED, ColumnType, RawColumn, TypedColumn
 from muse_app.generators.schema.headers import names_a_person, names_a_time, names_an_id
+from muse_app.generators.schema.templates import JOINT
 from muse_app.tables.values.number_parsing import BOUND
 from muse_app.tables.values.readings import Reading
 
@@ -32,6 +33,7 @@ def _only_looks_measured(cells: RawColumn) -> bool:
     if not style.worded and not cells.probe.str.match(BOUND).all():
         return False
     is_few = len(cells.counts) <= FEW_VALUES and _common_share(cells) >= 0.95
+    is_few |= style.joint == JOINT and _common_share(cells) >= 0.95
     return is_few or names_an_id(cells.name) or (style.joint.strip() == "/" and cells.counts.max() == 1)
 
 
@@ -51,11 +53,11 @@ def _why_identifier(cells: RawColumn, reading: Reading | None) -> str | None:
         return "Its name says so, and it has many different values."
     if reading is None:
         return "It holds codes that seldom repeat." if is_code and _common_share(cells) < 0.2 else None
-    if not reading.exact and distinct > FEW_VALUES:
+    lengths = cells.probe.str.len()
+    if not reading.exact and distinct > FEW_VALUES and lengths.value_counts(normalize=True).iloc[:2].sum() > 0.8:
         return "It holds numbers too long to be amounts."
     if distinct < 0.99 * filled or filled < 20 or is_dated:
         return None
-    lengths = cells.probe.str.len()
     if np.nanmax(reading.values) - np.nanmin(reading.values) < 1.5 * filled:
         return "It numbers the rows."
     is_fixed = lengths.nunique() == 1 and (lengths.iloc[0] >= 9 or reading.style.padding > 5)
@@ -77,7 +79,7 @@ def _type_of_values(cells: RawColumn, reading: Reading) -> tuple[ColumnType, str
     if _is_digits(cells) and common >= 0.8 and (style.padding or not reading.exact):
         return ColumnType.CATEGORY, "It holds codes made of digits."
     if style.worded:
-        what = "durations" if style.joint == ":" else "pairs of numbers" if style.joint else "numbers with a unit"
+        what = JOINED.get(style.joint, "pairs of numbers") if style.joint else "numbers with a unit"
         return ColumnType.DECIMAL if style.decimals else ColumnType.INTEGER, f"It holds {what}."
     if style.decimals:
         return ColumnType.DECIMAL, "It holds numbers with decimals."
