@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,19 +10,14 @@ import numpy as np
 import pandas as pd
 
 from muse_app.errors import UserError
-from muse_app.generators.encoding.codecs import CategoryCodec
 from muse_app.generators.model import Model
-from muse_app.generators.preparing.plan import ColumnPlan
-from muse_app.generators.preparing.table_codec import TableCodec
 from muse_app.generators.schema.column_types import (
     MODELLED,
     WORDS,
     ColumnType,
     RawColumn,
     TypedColumn,
-    Values,
     to_datetimes,
-    to_seconds,
 )
 from muse_app.progress import Progress
 from muse_app.tables.values.style import Style
@@ -46,34 +42,13 @@ class Comparable:
     def of_model(cls, model: Model) -> Self:
         return cls({name: kind for name, kind in model.columns if kind in MODELLED}, model.styles)
 
-    @classmethod
-    def of_plan(cls, plan: ColumnPlan) -> Self:
-        columns = [column for column in plan.columns if column.type in MODELLED]
-        return cls({column.name: column.type for column in columns}, {column.name: column.style for column in columns})
-
     def typed(self, table: pd.DataFrame, title: str, progress: Progress) -> pd.DataFrame:
         """Numbers as floats, dates as datetimes, and categories and yes/no as Categoricals of their words."""
-        table, columns = table.rename(columns=str), {}
-        if missing := [f"“{name}”" for name in self.types if name not in table.columns]:
-            names = ", ".join(missing[:3]) + (f" and {len(missing) - 3} more" if len(missing) > 3 else "")
-            raise TablesDiffer(f"{title} has no column {names}. Choose tables that have the same columns.")
+        columns = {}
         for done, (name, kind) in enumerate(self.types.items()):
             progress.update("Reading the columns", done / len(self.types))
             columns[name] = self._column(RawColumn(table[name]), kind, title)
         return pd.DataFrame(columns)
-
-    def values(self, typed: pd.DataFrame, codec: TableCodec) -> Values:
-        """A frame from `typed`, as training saw it."""
-        values = {}
-        for name, own in codec.codecs.items():
-            column = typed[name]
-            if isinstance(own, CategoryCodec):
-                values[name] = own.positions(column.astype("str").fillna(""))
-            elif self.types[name] is ColumnType.YES_NO:
-                values[name] = np.where(column.isna(), np.nan, column.cat.codes)
-            else:
-                values[name] = to_seconds(column.to_numpy()) if column.dtype.kind == "M" else column.to_numpy()
-        return values
 
     def _column(self, cells: RawColumn, kind: ColumnType, title: str) -> np.ndarray | pd.Categorical[Any]:
         if kind is ColumnType.CATEGORY:
@@ -93,6 +68,12 @@ class Comparable:
         if kind is ColumnType.YES_NO:
             return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), pd.Index(style.words))
         return to_datetimes(values) if kind is ColumnType.DATE else values
+
+
+def require_columns(table: pd.DataFrame, wanted: Iterable[str], title: str) -> None:
+    if missing := [f"“{name}”" for name in wanted if name not in table.columns]:
+        names = ", ".join(missing[:3]) + (f" and {len(missing) - 3} more" if len(missing) > 3 else "")
+        raise TablesDiffer(f"{title} has no column {names}. Choose tables that have the same columns.")
 
 
 def _order(style: Style) -> tuple[str, str]:

@@ -90,24 +90,43 @@ def c2st(real: pd.DataFrame, synthetic: pd.DataFrame, numeric: Numeric = None, s
 
 
 def tree_c2st(
-    a: pd.DataFrame, b: pd.DataFrame, seed: int = 0, numeric: Numeric = None, progress: Progress | None = None
+    a: pd.DataFrame,
+    b: pd.DataFrame,
+    seed: int = 0,
+    numeric: Numeric = None,
+    progress: Progress | None = None,
+    by_index: bool = False,
 ) -> float:
-    """How badly boosted trees tell equally many rows of the two tables apart."""
+    """How badly boosted trees tell equally many rows of the two tables apart.
+
+    With `by_index`, a table's rows with the same index are one person's and stay in one fold. Otherwise the trees would
+    know a person again by their own details, and the best generator would score 0.
+    """
     rng, rows = np.random.default_rng(seed), min(len(a), len(b))
-    columns = share_columns([at_most(a, rows, rng), at_most(b, rows, rng)], numeric)
+    a, b = at_most(a, rows, rng), at_most(b, rows, rng)
+    columns = share_columns([a, b], numeric)
     x, y = np.vstack([features(columns, 0), features(columns, 1)]), np.repeat([1, 0], rows)
 
     def scores(train: np.ndarray, test: np.ndarray) -> np.ndarray:
         return predict(fit_trees(columns, x[train], y[train], seed, classify=True), x[test])[:, 1]
 
-    return _undetectability(scores, y, seed, progress or Progress())
+    people = np.append(a.index.factorize()[0], rows + b.index.factorize()[0]) if by_index else None
+    return _undetectability(scores, y, seed, progress or Progress(), people)
 
 
 def _undetectability(
-    scores: Callable[[np.ndarray, np.ndarray], np.ndarray], y: np.ndarray, seed: int, progress: Progress
+    scores: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    y: np.ndarray,
+    seed: int,
+    progress: Progress,
+    people: np.ndarray | None = None,
 ) -> float:
+    _, firsts, units = np.unique(
+        np.arange(len(y)) if people is None else people, return_index=True, return_inverse=True
+    )
     advantages = []
-    for fold, (train, test) in enumerate(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(y, y)):
+    for fold, sides in enumerate(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(firsts, y[firsts])):
+        train, test = (np.flatnonzero(np.isin(units, side)) for side in sides)
         progress.update("Trying to tell the rows apart", fold / FOLDS)
         advantages.append(2 * max(roc_auc_score(y[test], scores(train, test)), 0.5) - 1)
     return 1 - float(np.mean(advantages))

@@ -20,11 +20,14 @@ DISTANCE_ROWS, DISTANCE_CELLS = 2_000, 500_000
 
 
 class Judge:
-    """Holds the real rows. `held_out` is None where no row is known to be new to the generator."""
+    """Holds the real rows. `held_out` is None where no row is known to be new to the generator.
+
+    The index of every frame numbers its rows' people.
+    """
 
     def __init__(self, training: pd.DataFrame, held_out: pd.DataFrame | None, target: str | None, seed: int) -> None:
         self._seed, self._target, self._rng = seed, target, np.random.default_rng(seed)
-        self._real_rows, self._digests = len(training), _digests(training)
+        self._real_rows, self._people, self._digests = len(training), training.index, _digests(training)
         self._real = at_most(training, REAL_ROWS, self._rng)
         self._is_held_out = held_out is not None
         spread = np.linspace(0, training.shape[1] - 1, min(training.shape[1], JOINT_COLUMNS)).round().astype(int)
@@ -32,21 +35,30 @@ class Judge:
         self._tree_rows = TREE_CELLS // len(self._joint)
         self._training = self._real[self._joint]
         if held_out is None:
-            shuffled = self._training.sample(frac=1, random_state=seed)
-            held_out, self._training = shuffled.iloc[: len(shuffled) // 3], shuffled.iloc[len(shuffled) // 3 :]
+            people = self._rng.permutation(self._training.index.unique())
+            tested = self._training.index.isin(people[: len(people) // 3])
+            held_out, self._training = self._training[tested], self._training[~tested]
         self._test = at_most(held_out[self._joint], self._tree_rows, self._rng)
 
     def report(
-        self, synthetic: pd.DataFrame, marked: pd.DataFrame | None, notes: list[str], progress: Progress
+        self,
+        synthetic: pd.DataFrame,
+        marked: pd.DataFrame | None,
+        notes: list[str],
+        findings: verdict.Findings,
+        progress: Progress,
     ) -> QualityReport:
         middle = 0.95 if marked is None else 0.4
         scores = self._scores(synthetic, progress.part(0, middle))
         mark = None if marked is None else self._mark_cost(synthetic, scores, marked, progress.part(middle, 0.95))
         progress.update("Drawing the plots", 0.95)
         histograms = pictures.histograms(self._real, synthetic, marked)
-        sizes = verdict.Sizes(len(self._real), len(self._test), min(len(synthetic), DISTANCE_ROWS))
-        twins = float(pd.Series(self._digests).duplicated(keep=False).mean())
-        grade, sentence = verdict.judge(scores, histograms, sizes, twins)
+        sizes = verdict.Sizes(
+            *(each.index.nunique() for each in (self._real, self._test, self._for_trees(synthetic)[:DISTANCE_ROWS]))
+        )
+        held = pd.DataFrame({"row": self._digests, "person": self._people}).drop_duplicates()
+        twins = float(held["row"].duplicated(keep=False).mean())
+        grade, sentence = verdict.judge(scores, histograms, sizes, twins, findings)
         if len(self._joint) < self._real.shape[1]:
             notes = [*notes, f"Links between columns were measured on {len(self._joint)} of the table's columns."]
         return QualityReport(
@@ -60,6 +72,10 @@ class Judge:
             len(self._test) * self._is_held_out,
             [str(name) for name, column in self._real.items() if _can_be_predicted(column) and len(self._joint) > 1],
             notes,
+            findings.expectations,
+            findings.risks,
+            findings.copied,
+            self._people.nunique(),
         )
 
     def _mark_cost(self, unmarked: pd.DataFrame, known: Scores, marked: pd.DataFrame, progress: Progress) -> MarkCost:
@@ -70,7 +86,7 @@ class Judge:
             known = self._scores(unmarked, progress.part(0, 0.4))
         scores = self._scores(marked, progress.part(0.4, 0.8))
         sides = self._for_trees(marked), self._for_trees(unmarked)
-        likeness = fidelity.tree_c2st(*sides, self._seed, progress=progress.part(0.8, 1))
+        likeness = fidelity.tree_c2st(*sides, self._seed, progress=progress.part(0.8, 1), by_index=True)
         return MarkCost(verdict.mark_sentence(scores, known, likeness), scores, known, likeness)
 
     def _scores(self, synthetic: pd.DataFrame, progress: Progress) -> Scores:
@@ -79,7 +95,7 @@ class Judge:
         progress.update("Comparing the columns", 0.05)
         corr = fidelity.corr(self._real[self._joint], synthetic[self._joint], shared_bins=True)
         few = self._for_trees(synthetic)
-        tree = fidelity.tree_c2st(few, self._test, self._seed, progress=progress.part(0.1, 0.5))
+        tree = fidelity.tree_c2st(few, self._test, self._seed, progress=progress.part(0.1, 0.5), by_index=True)
         nearer = near_copies = use = None
         if self._is_held_out:
             training = self._training.iloc[self._draw(len(self._training), DISTANCE_CELLS // len(self._joint))]

@@ -19,10 +19,10 @@ TAIL = 0.005
 
 
 def histograms(real: pd.DataFrame, synthetic: pd.DataFrame, marked: pd.DataFrame | None) -> list[ColumnHistogram]:
-    """No bar's label names a category that fewer than five real rows hold."""
-    plots = []
+    """The index of a frame numbers its rows' people. No label names a category that fewer than five real ones hold."""
+    plots, people = [], [real.index.nunique(), synthetic.index.nunique()]
     for column in share_columns([real, synthetic] + ([] if marked is None else [marked])):
-        labels, bars = _bars(column, is_date=real[column.name].dtype.kind == "M")
+        labels, bars = _bars(column, real, is_date=real[column.name].dtype.kind == "M")
         shares = np.array([np.bincount(part, minlength=len(labels)) / len(part) for part in bars])
         shown = np.append(np.ones(len(labels) - 2, dtype=bool), shares[:, -2:].any(axis=0))
         first, second, *third = shares[:, shown].tolist()
@@ -30,14 +30,16 @@ def histograms(real: pd.DataFrame, synthetic: pd.DataFrame, marked: pd.DataFrame
         score = defined(column_score(pair))
         names = list(itertools.compress(labels, shown))
         plots.append(
-            ColumnHistogram(column.name, names, first, second, third[0] if third else None, score, _chance(pair))
+            ColumnHistogram(
+                column.name, names, first, second, third[0] if third else None, score, _chance(pair, people)
+            )
         )
     return plots
 
 
 def correlations(real: pd.DataFrame, synthetic: pd.DataFrame) -> Correlations:
     columns = share_columns([real, synthetic])
-    bars = [_bars(column, is_date=False)[1] for column in columns]
+    bars = [_bars(column, real, is_date=False)[1] for column in columns]
     matrices = np.tile(np.eye(len(columns)), (2, 1, 1))
     for (i, a), (j, b) in itertools.combinations(enumerate(columns), 2):
         for part, matrix in enumerate(matrices):
@@ -52,7 +54,7 @@ def defined(value: float) -> float | None:
     return None if np.isnan(value) else value
 
 
-def _chance(column: SharedColumn) -> float:
+def _chance(column: SharedColumn, people: list[int]) -> float:
     """A bound that the distance between two samples of one distribution seldom passes."""
     if column.labels is None:
         known, spread = [part[~np.isnan(part)] for part in column.parts], 1.8
@@ -60,16 +62,19 @@ def _chance(column: SharedColumn) -> float:
         blank = column.labels.index(None) if None in column.labels else -1
         known = [part[part != blank] for part in column.parts]
         spread = 1 + 0.4 * np.sqrt(np.bincount(known[0]) / max(len(known[0]), 1)).sum()
-    return float(spread * sum(1 / max(len(part), 1) for part in known) ** 0.5)
+    return float(
+        spread * sum(1 / max(min(len(part), most), 1) for part, most in zip(known, people, strict=True)) ** 0.5
+    )
 
 
-def _bars(column: SharedColumn, is_date: bool) -> tuple[list[str], list[np.ndarray]]:
+def _bars(column: SharedColumn, real: pd.DataFrame, is_date: bool) -> tuple[list[str], list[np.ndarray]]:
     """The labels, of which the last two are "other" and "blank", and the bar of each cell of each table."""
     if column.labels is None:
         edges, labels = _edges(column.parts[0][~np.isnan(column.parts[0])], is_date)
         bars = [np.where(np.isnan(part), len(labels) + 1, np.digitize(part, edges)) for part in column.parts]
     else:
-        counts = np.bincount(column.parts[0], minlength=column.levels)
+        held = pd.DataFrame({"code": column.parts[0], "person": real.index}).drop_duplicates()
+        counts = np.bincount(held["code"], minlength=column.levels)
         named = [code for code in np.flatnonzero(counts >= LEAST_ROWS) if column.labels[code] is not None][:BARS]
         bar_of = np.array([len(named) + (label is None) for label in column.labels])
         bar_of[named] = range(len(named))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-Grade = Literal["good", "fair", "poor", "copies"]
+Grade = Literal["good", "fair", "poor", "broken", "copies"]
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,71 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class Expectation:
+    """Something that holds in the real table, and the `share` of the synthetic rows in which it does."""
+
+    kind: Literal["formula", "link", "calendar", "range", "form"]
+    text: str
+    share: float
+    least: float = 0.99
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "share", float(self.share))
+
+    @property
+    def kept(self) -> bool:
+        return self.share >= self.least
+
+    def __str__(self) -> str:
+        outcome = "Kept" if self.kept else f"Broken in {max(1 - self.share, 0.001):.1%} of the rows"
+        return f"{outcome}: {self.text}."
+
+
+@dataclass(frozen=True)
+class Copied:
+    """The `share` of synthetic rows that hold a real person's `columns`, and how often real people share theirs."""
+
+    columns: list[str]
+    share: float
+    by_chance: float
+
+
+@dataclass(frozen=True)
+class Risk:
+    """An attack's success on people who were learnt from, beyond its success on people who were held out, with a 95%
+    interval. 0 means that the synthetic rows gave the attacker nothing about the former, and 1 everything."""
+
+    name: str
+    estimate: float
+    low: float
+    high: float
+    member_success: float
+    control_success: float
+    members: int
+    controls: int
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether it is too large to be chance, and large enough to matter."""
+        return self.low > 0.1
+
+    def figure(self) -> Figure:
+        finding = "A real risk" if self.is_clear else "A small risk" if self.low > 0.01 else "No sign of it"
+        meaning = (
+            f"{_RISK_QUESTIONS[self.name]} {finding}: it worked for {self.member_success:.0%} of {self.members:,} "
+            f"people who were learnt from, and for {self.control_success:.0%} of {self.controls:,} who were not."
+        )
+        return Figure(self.name.capitalize(), f"{self.estimate:.0%} ({self.low:.0%} to {self.high:.0%})", meaning)
+
+
+_RISK_QUESTIONS = {
+    "singling out": "Can a synthetic row describe one real person and nobody else?",
+    "linkability": "Can the rows join up two separate records of one person?",
+    "inference": "Can the rows tell something about a person from the rest of their details?",
+}
+
+
+@dataclass(frozen=True)
 class Scores:
     """The figures of one set of synthetic rows. None stands for one that could not be measured.
 
@@ -58,10 +123,10 @@ class Scores:
     def figures(self) -> list[Figure]:
         """The same lines in the same order for every `Scores` of one report, so that they can stand side by side."""
         lines = [
-            ("Each column (Marginal)", self.marginal, "How well each column's values match. 1 is best."),
-            ("Pairs of columns (Corr)", self.corr, "How well the links between two columns match. 1 is best."),
+            ("Each column", self.marginal, "How well each column's values match. 1 is best."),
+            ("Pairs of columns", self.corr, "How well the links between two columns match. 1 is best."),
             (
-                "Whole rows (tree C2ST)",
+                "Whole rows",
                 self.tree_c2st,
                 "1 if a program cannot tell the rows from real ones, 0 if it can.",
             ),
@@ -118,7 +183,8 @@ class Correlations:
 class QualityReport:
     """`held_out_rows` counts the real rows used that the generator never learnt from; `notes` say what 0 means.
 
-    `targets` are the columns that usefulness can be measured for.
+    `targets` are the columns that usefulness can be measured for. `treatments` say what was done to each column.
+    Of linked tables this is the report on the worst, named by `table`, and `tables` has them all.
     """
 
     grade: Grade
@@ -131,3 +197,11 @@ class QualityReport:
     held_out_rows: int
     targets: list[str]
     notes: list[str]
+    expectations: list[Expectation] = field(default_factory=list)
+    risks: list[Risk] = field(default_factory=list)
+    copied: Copied | None = None
+    real_people: int = 0
+    treatments: dict[str, str] = field(default_factory=dict)
+    not_judged: list[str] = field(default_factory=list)
+    table: str = ""
+    tables: list[QualityReport] = field(default_factory=list)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from muse_app.evaluation.report import ColumnHistogram, Grade, Scores
+from muse_app.evaluation.report import ColumnHistogram, Copied, Expectation, Grade, Risk, Scores
 
 GOOD_TREES, FAIR_TREES = 0.8, 0.4
 GOOD_COLUMN, FAIR_COLUMNS = 0.95, 0.9
@@ -14,21 +14,38 @@ NAMED_COLUMNS = 3
 
 @dataclass(frozen=True)
 class Sizes:
-    """How many real, held-out and synthetic rows the figures rest on."""
+    """How many real, held-out and synthetic people the figures rest on. Without people, each row counts as one."""
 
     real: int
     held_out: int
     synthetic: int
 
 
-def judge(scores: Scores, histograms: list[ColumnHistogram], sizes: Sizes, twins: float) -> tuple[Grade, str]:
+@dataclass(frozen=True)
+class Findings:
+    """What no score of likeness can outweigh."""
+
+    expectations: list[Expectation] = field(default_factory=list)
+    risks: list[Risk] = field(default_factory=list)
+    copied: Copied | None = None
+
+
+def judge(
+    scores: Scores, histograms: list[ColumnHistogram], sizes: Sizes, twins: float, findings: Findings
+) -> tuple[Grade, str]:
     """`twins` is the share of real rows that equal another: where that is common, so is matching one by chance."""
-    if _gives_rows_away(scores, sizes, twins):
-        return "copies", (
-            "Do not share these rows: too many are copies or near copies of real ones. Train on more rows, or with "
-            "the private kind of generator."
+    if leak := _leak(scores, sizes, twins, findings):
+        return (
+            "copies",
+            f"Do not share these rows: {leak}. Train on more people, or with the private kind of generator.",
         )
-    trees = scores.tree_c2st + 1 / min(sizes.held_out, scores.rows) ** 0.5
+    if broken := sorted((each for each in findings.expectations if not each.kept), key=lambda each: each.share):
+        more = f" {len(broken) - 1} more such fault{'s are' if len(broken) > 2 else ' is'} listed." * (len(broken) > 1)
+        return (
+            "broken",
+            f"Not usable as they are: the rows break what holds in the real table. {broken[0]}{more}",
+        )
+    trees = scores.tree_c2st + 1 / min(sizes.held_out, sizes.synthetic) ** 0.5
     known = sorted((plot.score + plot.chance, plot.column) for plot in histograms if plot.score is not None)
     weak = [f"“{name}”" for score, name in known if score < GOOD_COLUMN]
     grade: Grade
@@ -42,7 +59,7 @@ def judge(scores: Scores, histograms: list[ColumnHistogram], sizes: Sizes, twins
     if weak:
         parts.append(f"They differ most in {', '.join(weak[:NAMED_COLUMNS])}.")
     if scores.near_copies is not None:
-        parts.append("There is no sign that real rows were copied.")
+        parts.append("There is no sign that real people were copied.")
     if use := scores.usefulness:
         parts.append(
             f"Even the real rows say little about “{use.column}”."
@@ -62,6 +79,16 @@ def mark_sentence(marked: Scores, unmarked: Scores, likeness: float) -> str:
     if loss <= 0.02 + chance and likeness >= GOOD_TREES - 3 * chance:
         return "The mark changes the rows slightly."
     return "The marked rows differ clearly from unmarked ones. A lighter mark, or no conditions, would cost less."
+
+
+def _leak(scores: Scores, sizes: Sizes, twins: float, findings: Findings) -> str | None:
+    if _gives_rows_away(scores, sizes, twins):
+        return "too many are copies or near copies of real ones"
+    if copied := findings.copied:
+        return f"{copied.share:.0%} of them hold a real person's {' and '.join(f'“{name}”' for name in copied.columns)}"
+    if clear := [risk.name for risk in findings.risks if risk.is_clear]:
+        return f"attacks on the people who were learnt from succeed ({', '.join(clear)})"
+    return None
 
 
 def _gives_rows_away(scores: Scores, sizes: Sizes, twins: float) -> bool:

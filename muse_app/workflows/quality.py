@@ -1,35 +1,28 @@
-"""Measure a generator, or a file of generated rows, against the real table."""
+"""Measure a generator, or a file of generated rows, against the real table or tables."""
 
 from __future__ import annotations
 
+import dataclasses
+import tempfile
 from pathlib import Path
-from typing import TypeAlias
-
-import numpy as np
-import pandas as pd
+from typing import Any, get_args
 
 from muse_app.errors import UserError
-from muse_app.evaluation.coding import at_most
-from muse_app.evaluation.comparable import Comparable
-from muse_app.evaluation.report import QualityReport
+from muse_app.evaluation.report import Grade, QualityReport
+from muse_app.evaluation.views import Tables, Viewer
+from muse_app.generators.linked.replanning import held_out_rows, replan
 from muse_app.generators.model import Model
-from muse_app.generators.preparing.plan import ColumnPlan
-from muse_app.generators.protection.holding_out import held_out_count, training_order
-from muse_app.generators.sampling.trained import TrainedSource
+from muse_app.generators.schema.column_types import MODELLED
+from muse_app.library.library import Library
 from muse_app.progress import Progress
 from muse_app.tables.read.sheets import ReadOptions
-from muse_app.workflows.train import read_largest_sheet
+from muse_app.workflows.assessing.sources import FileOrFrame, Frames, matched, plan_like, read, title_of
+from muse_app.workflows.assessing.treatments import not_judged, treatments
+from muse_app.workflows.generate import Request, generate
+from muse_app.workflows.trials import affordable_rows, trial_tables
 
-FileOrFrame: TypeAlias = Path | str | pd.DataFrame
-
-FEWEST_ROWS = 50
 MOST_ROWS, MOST_CELLS = 20_000, 1_000_000
-# A slow generator is judged by the rows that it draws in this time.
-DRAWING_SECONDS = 5.0
-NO_HELD_OUT = (
-    "No real rows are known to be new to the generator, so the figures may flatter it and near copies cannot be "
-    "looked for. For a strict test, add a file of real rows that it never learnt from."
-)
+FEWEST_JUDGED = 20
 OTHER_TABLE = "This is not exactly the table that the generator was trained on."
 
 
@@ -40,69 +33,112 @@ def assess(
     marked: FileOrFrame | None = None,
     held_out: FileOrFrame | None = None,
     target: str | None = None,
+    person: str | None = None,
     options: ReadOptions | None = None,
     seed: int = 0,
     device: str = "auto",
     progress: Progress | None = None,
 ) -> QualityReport:
-    """Judge a model's unmarked rows, or a generated table, against `real`, the table that was learnt from.
+    """Judge a model's unmarked rows, or generated tables, against `real`, the file or folder that was learnt from.
 
     `marked` rows get the same figures, beside as many of those. `held_out` is real rows that the generator never saw;
-    without it, the rows that training held out are used where there are any. `target` is a column to predict, and
-    `options` say how to read `real`.
+    without it, the people whom training held out are used where there are any. `target` is a column to predict, and
+    `options` say how to read `real`. `person` is as in training, and a model knows its own.
     """
+    from muse_app.workflows.assessing.one_table import Sides, judge_table  # Late, because it loads scikit-learn.
+
     progress = progress or Progress()
-    model = generated if isinstance(generated, Model) else None
-    frame = _read(real, options, progress.part(0, 0.1))
-    layout = Comparable.of_model(model) if model else Comparable.of_plan(ColumnPlan(frame, progress.part(0.1, 0.13)))
-    if target is not None and target not in layout.types:
-        raise UserError(f"“{target}” is not among the columns that can be predicted: {', '.join(layout.types)}.")
-    training = layout.typed(frame, _name(real, "The real table"), progress.part(0.13, 0.2))
-    rows, rng = min(MOST_ROWS, MOST_CELLS // len(layout.types)), np.random.default_rng(seed)
-
-    def load(table: FileOrFrame, title: str, step: Progress) -> pd.DataFrame:
-        some = at_most(_read(table, None, step.part(0, 0.8)), rows, rng)
-        return layout.typed(some, _name(table, title), step.part(0.8, 1))
-
-    unseen = None if held_out is None else load(held_out, "The held-out table", progress.part(0.2, 0.23))
-    training, unseen, notes = _split(model, layout, training, unseen)
-    marked_rows = None if marked is None else load(marked, "The marked table", progress.part(0.23, 0.26))
+    model, known = generated if isinstance(generated, Model) else None, read(real, options, progress.part(0, 0.05))
     if isinstance(generated, Model):
-        step = progress.part(0.26, 0.4)
-        drawn = generated.sampler(seed, device, progress=step).trial_rows(rows, step, DRAWING_SECONDS)
-        synthetic = layout.typed(drawn, "The generator's output", progress.part(0.4, 0.42))
+        known = matched(generated.outputs, known, title_of(real, "The real table"))
+        plan = replan(generated, known, progress.part(0.05, 0.15))
+        made = trial_tables(generated, _rows_for(len(generated.styles)), seed, device, progress.part(0.15, 0.3))
     else:
-        synthetic = load(generated, "The generated table", progress.part(0.26, 0.42))
+        made = read(generated, None, progress.part(0.05, 0.15))
+        plan = plan_like(known, made, person, progress.part(0.15, 0.3))
+    wanted = {name: list(columns) for name, columns in plan.structure.columns.items() if name in plan.frames}
 
-    from muse_app.evaluation.judging import Judge
+    def tables(frames: Frames, title: str) -> Tables:
+        return Tables(plan, matched(wanted, frames, title), title)
 
-    return Judge(training, unseen, target, seed).report(synthetic, marked_rows, notes, progress.part(0.42, 1))
+    def load(source: FileOrFrame | None, title: str) -> Tables | None:
+        return None if source is None else tables(read(source, None, progress.part(0.3, 0.3)), title_of(source, title))
 
-
-def _name(table: FileOrFrame, title: str) -> str:
-    return title if isinstance(table, pd.DataFrame) else Path(table).name
-
-
-def _read(table: FileOrFrame, options: ReadOptions | None, progress: Progress) -> pd.DataFrame:
-    frame = table if isinstance(table, pd.DataFrame) else read_largest_sheet(Path(table), options, progress)[0].frame
-    if len(frame) < FEWEST_ROWS:
-        raise UserError(
-            f"{_name(table, 'A table')} has only {len(frame)} rows. Measuring quality takes at least {FEWEST_ROWS}."
+    real_tables = Tables(plan, plan.frames, title_of(real, "The real table"))
+    synthetic = tables(made, title_of(generated, "The generated table"))
+    others = load(marked, "The marked table"), load(held_out, "The held-out table")
+    set_aside = held_out_rows(model, plan) if model else {}
+    lists, names = _lists_and_judged(real_tables, synthetic)
+    viewers = [Viewer(real_tables, name) for name in names]
+    if target is not None and not any(target in viewer.comparable.types for viewer in viewers):
+        listed = ", ".join(name for viewer in viewers for name in viewer.comparable.types)
+        raise UserError(f"“{target}” is not among the columns that can be predicted: {listed}.")
+    reports = []
+    for done, viewer in enumerate(viewers):
+        step = progress.part(0.3, 1).part(done / len(viewers), (done + 1) / len(viewers))
+        sides, types = Sides(synthetic, *others, (set_aside or {}).get(viewer.name)), viewer.comparable.types
+        report = judge_table(viewer, sides, _rows_for(len(types)), target if target in types else None, seed, step)
+        frame = synthetic.frames[viewer.name]
+        reports.append(
+            dataclasses.replace(
+                report,
+                notes=[OTHER_TABLE] * bool(model and model.losses.held_out and set_aside is None) + report.notes,
+                treatments=treatments(viewer.own, frame, model),
+                not_judged=not_judged(viewer.own, frame, lists),
+                table=viewer.name if plan.links else "",
+            )
         )
-    return frame
+    return _overall(reports) if plan.links else reports[0]
 
 
-def _split(
-    model: Model | None, layout: Comparable, real: pd.DataFrame, given: pd.DataFrame | None
-) -> tuple[pd.DataFrame, pd.DataFrame | None, list[str]]:
-    """The rows that were learnt from, those that were not, and what the user must know about that."""
-    source = model.source if model else None
-    if not isinstance(source, TrainedSource) or source.copies is None or not (model and model.losses.held_out):
-        return real, given, [NO_HELD_OUT] * (given is None)
-    digests = source.codec.digests(layout.values(real, source.codec))
-    distinct, counts = np.unique(digests, return_counts=True)
-    # The copy filter matches every row that stood alone in the training table, and few others.
-    if len(real) != source.rows or not source.copies.sieve.matches(distinct[counts == 1]).all():
-        return real, given, [OTHER_TABLE] + [NO_HELD_OUT] * (given is None)
-    unseen, learnt = np.split(training_order(digests), [held_out_count(len(real))])
-    return real.iloc[learnt], real.iloc[unseen] if given is None else given, []
+def assess_with_mark(
+    model: Model, real: Path, *, device: str = "auto", progress: Progress, **choices: Any
+) -> QualityReport:
+    """The report, with what the default mark costs a recipient's copy under a throwaway key."""
+    with tempfile.TemporaryDirectory(prefix="muse-trial-") as scratch:
+        library, notes = Library(Path(scratch), throwaway=True), []
+        progress.update("Drawing trial rows", 0)
+        output = library.home / ("trial.sqlite" if model.tables else "trial.parquet")
+        rows, key = affordable_rows(model, device, progress), library.create_key("Trial")
+        marked: Path | None = None
+        try:
+            request = Request(rows, output, key, "Trial", device=device)
+            marked = generate(library, model, request, progress.part(0, 0.25)).path
+        except UserError as error:
+            notes.append(f"What the mark costs could not be measured. {error}")
+        report = assess(model, real, marked=marked, device=device, progress=progress.part(0.25, 1), **choices)
+    for each in report.tables or [report]:
+        each.notes.extend(notes)
+    return report
+
+
+def _rows_for(columns: int) -> int:
+    return min(MOST_ROWS, MOST_CELLS // max(columns, 1))
+
+
+def _lists_and_judged(real: Tables, synthetic: Tables) -> tuple[list[str], list[str]]:
+    plan = real.plan
+    if not plan.links:
+        return [], list(real.frames)
+    if plan.structure.fault or not plan.structure.arrangement:
+        raise UserError(f"These tables cannot be judged together. {plan.structure.fault}")
+    lists = [name for name, part in plan.structure.arrangement.layout.parts.items() if part.listed]
+    judged = [name for name in real.frames if name not in lists]
+    for name in judged:
+        if (rows := len(synthetic.frames[name])) < min(FEWEST_JUDGED, len(real.frames[name]) / 2):
+            raise UserError(f"“{name}” has only {rows} generated rows. Generate more people to measure the quality.")
+    columns = plan.structure.columns
+    near = {name: {name, *(link.parent for link in plan.links if link.child == name)} for name in judged}
+    parents = {link.parent for link in plan.links}
+    return lists, [
+        name
+        for name in judged
+        if name in parents or any(each.type in MODELLED for table in near[name] for each in columns[table].values())
+    ]
+
+
+def _overall(reports: list[QualityReport]) -> QualityReport:
+    """The tables are as good as the worst of them."""
+    worst = max(reports, key=lambda report: get_args(Grade).index(report.grade))
+    verdict = worst.verdict if worst.grade == "good" else f"{worst.verdict} This is of the table “{worst.table}”."
+    return dataclasses.replace(worst, verdict=verdict, tables=reports)

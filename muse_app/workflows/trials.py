@@ -2,44 +2,75 @@
 
 from __future__ import annotations
 
-import tempfile
 import time
-from pathlib import Path
 
 import pandas as pd
 
-from muse_app.errors import UserError
-from muse_app.evaluation.report import QualityReport
 from muse_app.generators.encoding.codecs import CategoryCodec
+from muse_app.generators.linked.source import LinkedSampler, LinkedSource
 from muse_app.generators.model import Model
 from muse_app.generators.sampling.pool import Pool
 from muse_app.generators.sampling.trained import TrainedSource
-from muse_app.generators.schema.column_types import ColumnType
-from muse_app.library.library import Library
+from muse_app.generators.schema.column_types import MODELLED, ColumnType
 from muse_app.progress import Progress
-from muse_app.tables.read.sheets import ReadOptions
+from muse_app.tables.values.style import Style
 from muse_app.watermark.embed.calibration import FEWEST_CANDIDATES
-from muse_app.workflows.generate import Request, generate
-from muse_app.workflows.quality import assess
 
 SAMPLE_ROWS = 100
+FEWEST_PEOPLE = 300
+# A slow generator is judged by the rows that it draws in this time.
+DRAWING_SECONDS = 5.0
 # A slow generator marks only as many trial rows as it can draw in this time.
 MARKING_SECONDS = 5.0
 FEWEST_MARKED_ROWS, MOST_MARKED_ROWS = 200, 5_000
 
 
-def sample_rows(model: Model, progress: Progress) -> pd.DataFrame:
-    """A few unmarked rows, spelled as an output file would spell them."""
-    sampler = model.sampler(0, "cpu", progress=progress)
-    rows = sampler.finish(sampler.sample(min(SAMPLE_ROWS, sampler.capacity or SAMPLE_ROWS)))
-    return pd.DataFrame(
-        {name: model.styles[name].render(cells) if name in model.styles else cells for name, cells in rows.items()}
-    )
+def trial_tables(
+    model: Model, rows: int, seed: int, device: str, progress: Progress, seconds: float = DRAWING_SECONDS
+) -> dict[str, pd.DataFrame]:
+    """Unmarked rows, spelled as an output file would spell them. Of linked tables, about `rows` of the largest."""
+    sampler = model.sampler(seed, device, progress=progress)
+    if isinstance(sampler, LinkedSampler):
+        frames = sampler.tables(_people_for(model, rows))
+    else:
+        frames = {model.name: sampler.finish(sampler.trial_rows(rows, progress, seconds))}
+    return {
+        table: pd.DataFrame(
+            {name: styles.get(str(name), Style()).render(cells) for name, cells in frames[table].items()}
+        )
+        for table, styles in model.outputs.items()
+    }
+
+
+def sample_rows(model: Model, progress: Progress) -> dict[str, pd.DataFrame]:
+    return trial_tables(model, SAMPLE_ROWS, 0, "cpu", progress)
+
+
+def _people_for(model: Model, rows: int) -> int:
+    if not model.tables or not isinstance(model.source, LinkedSource):
+        return rows
+    sizes = model.source.rows
+    people = sizes.get(model.source.layout.root, FEWEST_PEOPLE)
+    return max(rows * people // max(sizes.values()), min(rows // 5, FEWEST_PEOPLE))
+
+
+def fixable_columns(model: Model) -> list[str]:
+    """Those that a condition can be set on, named as in `model.columns`."""
+    names = [name for name, kind in model.columns if kind in MODELLED]
+    if not isinstance(model.source, LinkedSource):
+        return names
+    fixable = {f"{table}." * bool(model.tables) + own for table, each in model.source.fixable().items() for own in each}
+    return [name for name in names if name in fixable]
 
 
 def known_values(model: Model, name: str) -> list[str]:
     """The values that a category or yes/no column can be fixed to. Empty for any other column."""
     source, column_type = model.source, dict(model.columns)[name]
+    for table, part in model.parts.items():
+        if (own := name.removeprefix(f"{table}.") if model.tables else name) in part.styles:
+            return known_values(part, own)
+    if model.parts:
+        return []
     if column_type is ColumnType.YES_NO:
         return list(model.styles[name].words)
     if isinstance(source, TrainedSource) and isinstance(codec := source.codec.codecs[name], CategoryCodec):
@@ -49,49 +80,12 @@ def known_values(model: Model, name: str) -> list[str]:
     return []
 
 
-def assess_with_mark(
-    model: Model,
-    real: Path,
-    *,
-    held_out: Path | None,
-    target: str | None,
-    options: ReadOptions | None,
-    device: str = "auto",
-    progress: Progress,
-) -> QualityReport:
-    """The quality report, with what the default mark costs under a throwaway key."""
-    with tempfile.TemporaryDirectory(prefix="muse-trial-") as scratch:
-        library, notes = Library(Path(scratch), throwaway=True), []
-        progress.update("Drawing trial rows", 0)
-        request = Request(
-            _affordable_rows(model, device, progress),
-            library.home / "trial.parquet",
-            library.create_key("Trial"),
-            device=device,
-        )
-        marked: Path | None = None
-        try:
-            marked = generate(library, model, request, progress.part(0, 0.25)).path
-        except UserError as error:
-            notes.append(f"What the mark costs could not be measured. {error}")
-        report = assess(
-            model,
-            real,
-            marked=marked,
-            held_out=held_out,
-            target=target,
-            options=options,
-            device=device,
-            progress=progress.part(0.25, 1),
-        )
-    report.notes.extend(notes)
-    return report
-
-
-def _affordable_rows(model: Model, device: str, progress: Progress) -> int:
+def affordable_rows(model: Model, device: str, progress: Progress) -> int:
     sampler = model.sampler(device=device, progress=progress)
     if sampler.capacity is not None:
         return min(sampler.capacity // FEWEST_CANDIDATES, MOST_MARKED_ROWS)
+    if model.tables:
+        return _people_for(model, MOST_MARKED_ROWS)
     started = time.perf_counter()
     sampler.sample(FEWEST_MARKED_ROWS)
     rows_a_second = FEWEST_MARKED_ROWS / (time.perf_counter() - started) / FEWEST_CANDIDATES

@@ -7,10 +7,12 @@ import pytest
 
 from muse_app.errors import Cancelled, UserError
 from muse_app.generators.fitting import fit_model
+from muse_app.generators.linked.replanning import held_out_rows, replan
 from muse_app.generators.networks.fast.network import FastNetwork
 from muse_app.generators.protection.holding_out import held_out_count
 from muse_app.progress import Progress
 from muse_app.workflows import quality
+from muse_app.workflows.assessing.one_table import NO_HELD_OUT
 from muse_app.workflows.quality import assess
 
 
@@ -45,7 +47,7 @@ def trained(real):
     """A model, and the codes that its network was given."""
     given, fit = [], FastNetwork.fit
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(FastNetwork, "fit", lambda self, codes, *more: given.append(codes) or fit(self, codes, *more))
+        patch.setattr(FastNetwork, "fit", lambda self, codes, *a, **k: given.append(codes) or fit(self, codes, *a, **k))
         return fit_model(real, seed=0, device="cpu", settings={"width": 32}), given[0]
 
 
@@ -68,17 +70,19 @@ def test_a_model_is_judged_on_the_rows_that_training_held_out(real, trained, tmp
 
 def test_the_held_out_rows_are_found_again_in_a_sorted_table(real, trained):
     model, codes = trained
-    layout = quality.Comparable.of_model(model)
-    _, unseen, _ = quality._split(model, layout, layout.typed(real.sort_values("pay"), "", Progress()), None)
-    codec = model.source.codec
-    found = codec.encode(layout.values(unseen, codec), np.random.default_rng(0))
-    np.testing.assert_array_equal(found[:, :4], codes[: held_out_count(len(real)), :4])
+    resorted = real.sort_values("pay").reset_index(drop=True)
+    masks = [held_out_rows(model, replan(model, {model.name: table}, Progress())) for table in (real, resorted)]
+    unseen = [table[mask[model.name]] for table, mask in zip((real, resorted), masks, strict=True)]
+    assert len(unseen[0]) == held_out_count(len(real))
+    assert sorted(unseen[0]["joined"]) == sorted(unseen[1]["joined"])
+    ages = model.source.codec.codecs["age"].encode(unseen[0]["age"].to_numpy(float), np.random.default_rng(0))
+    assert sorted(ages[:, 0]) == sorted(codes[: len(ages), 0])
 
 
 def test_another_table_has_no_held_out_rows(real, trained):
     report = assess(trained[0], customers(len(real), 5), device="cpu")
     assert (report.held_out_rows, report.scores.nearer_to_training) == (0, None)
-    assert report.notes == [quality.OTHER_TABLE, quality.NO_HELD_OUT]
+    assert report.notes == [quality.OTHER_TABLE, NO_HELD_OUT]
     assert "no sign" not in report.verdict
 
 

@@ -10,20 +10,33 @@ from muse_app.cli.console import read_options, say, showing_progress
 from muse_app.evaluation.report import QualityReport
 from muse_app.generators.model import Model
 from muse_app.generators.model_file import load_model
-from muse_app.workflows.quality import assess
-from muse_app.workflows.trials import assess_with_mark
+from muse_app.library.library import Library
+from muse_app.reports.quality import check_report_path, quality_content, save_quality_json
+from muse_app.system_libraries import require_window_support
+from muse_app.workflows.quality import assess, assess_with_mark
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("generated", type=Path, metavar="MODEL.muse|FILE")
-    parser.add_argument("--real", type=Path, required=True, metavar="TABLE", help="the table that was learnt from")
+    parser.add_argument("--real", type=Path, required=True, metavar="TABLE", help="the file or folder that was learnt")
     parser.add_argument("--held-out", type=Path, metavar="TABLE", help="real rows that the generator never saw")
     parser.add_argument("--marked", type=Path, metavar="FILE", help="marked output, to show what the mark costs")
     parser.add_argument("--predict", metavar="COLUMN", help="measure usefulness for predicting this column")
+    parser.add_argument("--person", metavar="COLUMN|none", help="who the rows are about; a model knows its own")
+    parser.add_argument(
+        "--report", action="append", default=[], type=Path, metavar="FILE", help="save the report as .pdf or .json"
+    )
+    parser.add_argument("--replace", action="store_true", help="replace a report that is there already")
+    parser.add_argument("--device", choices=("auto", "cpu", "cuda", "mps"), default="auto")
     add_reading(parser)
 
 
 def run(options: argparse.Namespace) -> None:
+    inputs = [path for path in (options.generated, options.real, options.held_out, options.marked) if path]
+    for path in options.report:
+        check_report_path(path, inputs, Library(), options.replace)
+        if path.suffix.lower() == ".pdf":
+            require_window_support(offscreen=True)
     generated = load_model(options.generated) if options.generated.suffix.lower() == ".muse" else options.generated
     with showing_progress() as progress:
         on_trial = isinstance(generated, Model) and options.marked is None
@@ -33,11 +46,34 @@ def run(options: argparse.Namespace) -> None:
             options.real,
             held_out=options.held_out,
             target=options.predict,
+            person=options.person,
             options=read_options(options),
+            device=options.device,
             progress=progress,
         )
-    say(report.verdict, *(f"  {each.title}: {each.value}. {each.meaning}" for each in report.scores.figures()))
+    say(report.verdict)
+    for table in report.tables:
+        say("", f"“{table.table}”: {table.verdict}", *_lines(table))
+    say(*([] if report.tables else _lines(report)))
+    for path in options.report:
+        _save(report, options.generated.name, options.real.name, path, options.replace)
+
+
+def _lines(report: QualityReport) -> list[str]:
+    figures = [*report.scores.figures(), *(risk.figure() for risk in report.risks)]
+    lines = [f"  {each.title}: {each.value}. {each.meaning}" for each in figures]
+    lines += [f"  {each}" for each in sorted(report.expectations, key=lambda each: each.kept)]
     if report.mark:
         pairs = zip(report.mark.marked.figures(), report.mark.unmarked.figures(), strict=True)
-        say(report.mark.sentence, *(f"  {one.title}: {one.value} marked, {other.value} not" for one, other in pairs))
-    say(*report.notes)
+        lines += [report.mark.sentence, *(f"  {one.title}: {one.value} marked, {two.value} not" for one, two in pairs)]
+    return [*lines, *report.notes, "Not judged:", *(f"  {line}" for line in report.not_judged)]
+
+
+def _save(report: QualityReport, subject: str, real: str, path: Path, replace: bool) -> None:
+    if path.suffix.lower() == ".json":
+        save_quality_json(quality_content(report, subject, real), path, replace)
+    else:
+        from muse_app.gui.pdf.quality_pages import save_quality
+
+        save_quality(report, subject, real, path, replace)
+    say(f"Saved the report to {path}.")

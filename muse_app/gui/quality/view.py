@@ -7,21 +7,22 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDialog, QGridLayout, QMenu, QPushButton, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
+from muse_app.errors import UserError
 from muse_app.evaluation.report import QualityReport
 from muse_app.generators.model import Model
 from muse_app.gui import dialogs
 from muse_app.gui.context import Context, RealTable
-from muse_app.gui.quality.plots import ColumnPlot, LinksPlot
+from muse_app.gui.pdf.quality_pages import save_quality
+from muse_app.gui.quality.details import ReportDetails
 from muse_app.gui.tasks import TaskBar
-from muse_app.gui.widgets.basic import Banner, EmptyState, button, column, label, panel, row, scrolling, tooltip
-from muse_app.gui.widgets.fields import choice, order_tabs
+from muse_app.gui.widgets.basic import Banner, EmptyState, button, column, row
 from muse_app.progress import Progress
-from muse_app.workflows.quality import assess
-from muse_app.workflows.trials import assess_with_mark
+from muse_app.reports.quality import check_report_path
+from muse_app.workflows.quality import assess, assess_with_mark
 
-KINDS = {"good": "success", "fair": "warning", "poor": "error", "copies": "error"}
+KINDS = {"good": "success", "fair": "warning", "poor": "error", "broken": "error", "copies": "error"}
 
 
 class QualityView(QWidget):
@@ -35,13 +36,14 @@ class QualityView(QWidget):
         self._held_out: Path | None = None
         self._due = False
         self.report: QualityReport | None = None
-        self.verdict, self.tasks = Banner(), TaskBar(context)
+        self.verdict, self.saved, self.tasks = Banner(), Banner(), TaskBar(context)
         self.choose_button = button("Choose the real table…", self._choose_real, "It is only read, never stored.")
-        self._empty = EmptyState("", "", self.choose_button)
+        self.folder_button = button("Choose their folder…", self._choose_real_folder, "For a folder of linked tables.")
+        self._empty = EmptyState("", "", self.choose_button, self.folder_button)
         self._pages = QStackedWidget()
         self._pages.addWidget(self._empty)
         self.details: ReportDetails | None = None
-        lines = column(self.verdict, self._pages, self.tasks)
+        lines = column(self.verdict, self._pages, self.saved, self.tasks)
         lines.setStretch(1, 1)
         self.setLayout(lines)
         self.tasks.busy_changed.connect(self._show_waiting)
@@ -66,6 +68,28 @@ class QualityView(QWidget):
         if path := dialogs.open_file(self, self._context, "Choose the real table", dialogs.table_filter()):
             self._real = RealTable(path)
             self._measure()
+
+    def _choose_real_folder(self) -> None:
+        if path := dialogs.open_folder(self, self._context, "Choose the folder of real tables"):
+            self._real = RealTable(path)
+            self._measure()
+
+    def _save(self) -> None:
+        if not (self.report and self._subject and (real := self._real)):
+            return
+        report, (generated, marked) = self.report, self._subject
+        subject = generated.name if marked is None else marked.name
+        name, filters = f"{Path(subject).stem}-quality.pdf", "PDF (*.pdf);;JSON (*.json)"
+        if not (path := dialogs.save_file(self, self._context, "Save the quality report as", filters, name)):
+            return
+        inputs = [each for each in (generated, marked, real.path, self._held_out) if isinstance(each, Path)]
+        try:
+            check_report_path(path, inputs, self._context.library, replace=True)
+            save_quality(report, subject, real.path.name, path, replace=True)
+        except UserError as error:
+            self.saved.show_error(error)
+        else:
+            self.saved.show_message(f"Saved the report to {path.name}.", "success")
 
     def _choose_held_out(self) -> None:
         title = "Choose real rows that the generator never learnt from"
@@ -97,7 +121,10 @@ class QualityView(QWidget):
             if busy
             else "To find out, MUSE compares them with the real table that the generator learnt from."
         )
+        generated = self._subject and self._subject[0]
         self.choose_button.setVisible(not busy)
+        self.folder_button.setVisible(not busy and not (isinstance(generated, Model) and not generated.tables))
+        self.saved.clear()
 
     def _show_report(self, report: QualityReport) -> None:
         self.report = report
@@ -108,90 +135,13 @@ class QualityView(QWidget):
         if self.details is None:
             self.details = details = ReportDetails()
             details.tables.addAction("Choose another real table…", self._choose_real)
+            details.tables.addAction("Choose a folder of real tables…", self._choose_real_folder)
             details.tables.addAction("Add real rows that it never learnt from…", self._choose_held_out)
             details.target.activated.connect(lambda: self._measure(details.target.currentData()))
+            details.save_button.clicked.connect(self._save)
             self._pages.addWidget(details)
         self.details.show_report(report)
         self._pages.setCurrentWidget(self.details)
-
-
-class ReportDetails(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self._report: QualityReport | None = None
-        self._figures: QScrollArea = scrolling(QWidget())
-        self.target = choice("Column to predict", {}, "Tests how well the synthetic rows teach a program to guess it.")
-        self.shown = choice("What to plot", {}, "One column's values, or the links between all columns.")
-        self.column_plot, self.tables, tables_button = ColumnPlot(), QMenu(self), QPushButton("Real data")
-        tables_button.setMenu(self.tables)
-        self._links: list[LinksPlot] = []
-        self._plots = QStackedWidget()
-        self._plots.addWidget(self.column_plot)
-        left = panel(column(self._figures, row(label("Usefulness for predicting", wrap=False), self.target)))
-        left.setFixedWidth(470)
-        body = row(left, column(row(label("Compare", wrap=False), self.shown, None, tables_button), self._plots))
-        body.setSpacing(20)
-        self.shown.setMinimumContentsLength(24)
-        self.setLayout(body)
-        self.shown.currentIndexChanged.connect(self._plot)
-        order_tabs(self)
-
-    def show_report(self, report: QualityReport) -> None:
-        self._report = None
-        self._figures.setWidget(_figures(report))
-        self.target.clear()
-        self.target.addItem("Choose a column…", None)
-        for name in report.targets:
-            self.target.addItem(name, name)
-        if use := report.scores.usefulness:
-            self.target.setCurrentIndex(self.target.findData(use.column))
-        self.shown.clear()
-        self.shown.addItems(["Links between columns", *(histogram.column for histogram in report.histograms)])
-        self._report = report
-        self.shown.setCurrentIndex(1)
-
-    def _plot(self, place: int) -> None:
-        if (report := self._report) is None:
-            return
-        if place:
-            self.column_plot.show_histogram(report.histograms[place - 1])
-        else:
-            self._plot_links(report)
-        self._plots.setCurrentIndex(0 if place else 1)
-
-    def _plot_links(self, report: QualityReport) -> None:
-        if not self._links:
-            self._links = [LinksPlot("Real"), LinksPlot("Synthetic")]
-            key = "Stronger colour is a stronger link; orange is one rising as the other falls. Both should look alike."
-            self._plots.addWidget(panel(column(row(*self._links), label(key, "muted"))))
-        links = report.correlations
-        for plot, matrix in zip(self._links, (links.real, links.synthetic), strict=True):
-            plot.show_links(links, matrix)
-
-
-def _figures(report: QualityReport) -> QWidget:
-    """The figures of the whole sample, and beside them those of equally many unmarked and marked rows."""
-    grid = QGridLayout()
-    grid.setVerticalSpacing(2)
-    grid.setHorizontalSpacing(14)
-    sets = {"Overall": report.scores}
-    if report.mark:
-        sets |= {"No mark": report.mark.unmarked, "Marked": report.mark.marked}
-    for place, (title, scores) in enumerate(sets.items(), 1):
-        heading = label(f"{title}\n{scores.rows:,} rows", "muted", wrap=False)
-        heading.setContentsMargins(0, 0, 0, 8)
-        heading.setAlignment(Qt.AlignmentFlag.AlignRight)
-        heading.setToolTip(tooltip("Fewer rows score a little lower, so the mark is compared on equally many."))
-        grid.addWidget(heading, 0, place)
-        for line, figure in enumerate(scores.figures()):
-            grid.addWidget(label(figure.value, wrap=False), 1 + 2 * line, place, Qt.AlignmentFlag.AlignRight)
-    for line, figure in enumerate(report.scores.figures()):
-        meaning = label(figure.meaning, "muted")
-        meaning.setContentsMargins(0, 0, 0, 12)
-        grid.addWidget(label(figure.title), 1 + 2 * line, 0)
-        grid.addWidget(meaning, 2 + 2 * line, 0, 1, -1)
-    grid.setColumnStretch(0, 1)
-    return panel(column(grid, *(label(note) for note in report.notes), None), 14, card=True)
 
 
 class QualityDialog(QDialog):

@@ -1,0 +1,1 @@
+"""What synthetic rows give away about real people."""
