@@ -7,7 +7,17 @@ from pathlib import Path
 
 from benchmarks.data import TABLES, Bench
 
-BENCHMARKS = ("generator", "false_alarms", "detection", "visibility", "robustness", "recipients", "paper", "speed")
+BENCHMARKS = (
+    "generator",
+    "false_alarms",
+    "detection",
+    "visibility",
+    "robustness",
+    "recipients",
+    "recoding",
+    "paper",
+    "speed",
+)
 
 
 def main() -> None:

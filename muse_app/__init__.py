@@ -11,7 +11,7 @@ from muse_app.progress import Progress
 from muse_app.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from muse_app.api import CheckResult, Scheme, check, create_key, generate, train
+    from muse_app.api import CheckResult, Scheme, check, check_all, create_key, generate, train, verify
 
 __all__ = [
     "Cancelled",
@@ -21,9 +21,11 @@ __all__ = [
     "UserError",
     "__version__",
     "check",
+    "check_all",
     "create_key",
     "generate",
     "train",
+    "verify",
 ]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING, Any
 from muse_app.library.library import Library
 from muse_app.library.records import KeyInfo
 from muse_app.progress import Progress
+from muse_app.tables.sheet import ReadOptions
 from muse_app.watermark.format.schemes import Scheme
 from muse_app.watermark.statistics import DEFAULT_FALSE_ALARM
 from muse_app.workflows.checking.checker import Checker, CheckSettings
+from muse_app.workflows.checking.files import files_to_check
 from muse_app.workflows.checking.result import CheckResult
 
 if TYPE_CHECKING:
     from muse_app.generators.model import Model
     from muse_app.generators.protocol import Generator
+    from muse_app.reports.verifying import Verification
     from muse_app.workflows.generate import Generated
 
 FilePath = str | PathLike[str]
@@ -32,21 +35,33 @@ def train(
     output: FilePath,
     *,
     kind: str = "fast",
+    person: str | None = None,
+    locale: str | None = None,
     types: Mapping[str, str] | None = None,
     read_as: Mapping[str, str] | None = None,
+    links: Mapping[str, str] | None = None,
+    leave_out: Sequence[str] = (),
+    sheet: str | None = None,
+    settings: Mapping[str, Any] | None = None,
     seed: int | None = None,
     device: str = "auto",
+    replace: bool = False,
     progress: Progress | None = None,
 ) -> Model:
-    """Train a generator on a table and save it as a .muse file.
+    """Train a generator on a table, or on the linked tables of a workbook, database or folder, and save it.
 
-    `types` corrects columns' detected types, and `read_as` settles those that read in two ways.
+    `person` is the column that tells people apart, or "none". `types` corrects columns' detected types, `read_as`
+    settles those that read in two ways, and `links` gives the key that a column refers to, or "none". `settings` are
+    the kind's own, such as "epsilon".
     """
     from muse_app.workflows import train as training
 
-    plan = training.plan_training(Path(table))
-    plan.correct(types or {}, read_as or {})
-    return training.train(plan, Path(output), kind=kind, seed=seed, device=device, progress=progress)
+    progress = progress or Progress()
+    options = ReadOptions(sheet=sheet)
+    plan = training.plan_training(Path(table), options, progress.part(0, 0.05), person=person, locale=locale)
+    plan.correct(types or {}, read_as or {}, links, leave_out)
+    choices: dict[str, Any] = {"kind": kind, "settings": settings, "seed": seed, "device": device, "replace": replace}
+    return training.train(plan, Path(output), progress=progress.part(0.05, 1), **choices)
 
 
 def generate(
@@ -82,13 +97,35 @@ def generate(
     return generating.generate(library, model, request, progress)
 
 
-def check(
-    file: FilePath,
-    *,
+def check(file: FilePath | bytes, *, progress: Progress | None = None, **options: Any) -> CheckResult:
+    """Try a file, or pasted rows as bytes, against every key. The `options` are those of `check_all`."""
+    return _checker(progress, **options).check(file if isinstance(file, bytes) else Path(file), progress)
+
+
+def check_all(paths: Iterable[FilePath], *, progress: Progress | None = None, **options: Any) -> list[CheckResult]:
+    """A result for each file, those in folders too.
+
+    `key` names the one key to try, `false_alarm` is the rate for each file, and `recipients` are names to try besides
+    the recorded ones. `against` are delivered files to count shared rows with, and `recoded` says how a column was
+    changed, such as {"amount": "100"}.
+    """
+    return list(_checker(progress, **options).check_all(files_to_check([Path(path) for path in paths]), progress))
+
+
+def verify(file: FilePath) -> Verification:
+    """Whether a receipt or a signed report is intact, and who signed it. It needs no key."""
+    from muse_app.reports import verifying
+
+    return verifying.verify(Path(file))
+
+
+def _checker(
+    progress: Progress | None,
     key: str | None = None,
     false_alarm: float = DEFAULT_FALSE_ALARM,
     recipients: Sequence[str] = (),
-    progress: Progress | None = None,
-) -> CheckResult:
-    """Try a file against every key, or the named one. `recipients` are names to try besides the recorded ones."""
-    return Checker(Library(), CheckSettings(key, false_alarm, recipients)).check(Path(file), progress)
+    against: Sequence[FilePath] = (),
+    recoded: Mapping[str, str] | None = None,
+) -> Checker:
+    settings = CheckSettings(key, false_alarm, recipients, recoded=recoded or {}, against=list(map(str, against)))
+    return Checker(Library(), settings, progress)

@@ -1,3 +1,5 @@
+import json
+
 import pandas as pd
 import pyqtgraph as pg
 import pytest
@@ -7,6 +9,7 @@ from muse_app.generators.rules.keeping import Rule
 from muse_app.generators.schema.column_types import ColumnType
 from muse_app.gui.generator_tab import tab as tab_module
 from muse_app.gui.generator_tab.column_types import TYPE
+from muse_app.gui.generator_tab.setup import RULES
 from muse_app.resources import SAMPLE_TABLE
 from muse_app.watermark.build import profiling
 from muse_app.workflows.checking.screening import refuse_marked
@@ -57,9 +60,10 @@ def change_type(driver, setup, name, words):
 def test_what_the_user_corrects_is_what_is_trained(driver, tab, setup, user, trainings, tmp_path):
     change_type(driver, setup, "age", "Leave out")
     setup.rules.list.item(0).setCheckState(Qt.CheckState.Unchecked)
+    driver.settle()
     setup.kind.setCurrentIndex(setup.kind.findData("private"))
     assert setup.epsilon.isVisible()
-    assert not setup.views.isTabVisible(1)
+    assert not setup.views.isTabVisible(RULES)
     assert "Training takes" in setup.estimate.text()
     setup.epsilon.setValue(3)
     user.picks(tmp_path / "mine.muse")
@@ -75,7 +79,7 @@ def test_an_impossible_type_or_rule_is_refused_in_place(driver, tab, setup):
     change_type(driver, setup, "region", "Integer")
     assert "cannot be read as numbers" in tab.message.text()
     assert setup.plan.column("region").type is ColumnType.CATEGORY
-    setup.views.setCurrentIndex(1)
+    setup.views.setCurrentIndex(RULES)
     setup.rules.first.setCurrentText("region")
     setup.rules.second.setCurrentText("channel")
     driver.click(setup.rules.add_button)
@@ -138,8 +142,11 @@ def test_an_opened_generator_shows_its_rows_loss_and_quality(driver, tab, user, 
     details.shown.setCurrentIndex(0)
     images = [item for plot in details.findChildren(pg.PlotWidget) for item in plot.plotItem.items]
     assert report.correlations.real in [item.image.tolist() for item in images if isinstance(item, pg.ImageItem)]
+    user.picks(path.with_name("quality.json"))
+    driver.click(details.save_button)
+    assert json.loads(path.with_name("quality.json").read_text(encoding="utf-8"))["verdict"] == report.verdict
     user.picks(SAMPLE_TABLE)
-    details.tables.actions()[1].trigger()
+    details.tables.actions()[2].trigger()
     driver.settle()
     assert page.quality.report.held_out_rows > report.held_out_rows
     assert not driver.window.context.library.releases()

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QToolButton, QWidget
 
 from muse_app.generators.model import Model
 from muse_app.generators.sampling.conditions import Infeasible
-from muse_app.generators.schema.column_types import MODELLED, ColumnType
+from muse_app.generators.schema.column_types import ColumnType
 from muse_app.gui.widgets.basic import button, column, named, panel, row
 from muse_app.gui.widgets.fields import choice, order_tabs
-from muse_app.workflows.trials import known_values
+from muse_app.workflows.trials import fixable_columns, known_values
 
 MOST_LISTED_VALUES = 1_000
 
@@ -22,7 +22,7 @@ class ConditionLine(QWidget):
     def __init__(self, model: Model) -> None:
         super().__init__()
         self._model = model
-        names = {name: name for name, kind in model.columns if kind in MODELLED}
+        names = {name: name for name in fixable_columns(model)}
         self.column = choice("Column to fix", names, "The column that the condition is about.")
         self.value = choice("Value", {}, "The value that every row must have. Leave it empty for blank cells.")
         self.value.setEditable(True)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QPushButton, QSpinBox, QWidget
 
+from muse_app.generators.model import Model
 from muse_app.gui.context import Context
 from muse_app.gui.generate_tab.conditions import ConditionList
 from muse_app.gui.generate_tab.key_choice import KeyChoice
@@ -17,8 +18,9 @@ from muse_app.workflows.generate import MOST_CANDIDATES, MOST_ROWS, Request
 
 DEFAULT_ROWS = 1_000
 FORMATS = {"csv": "CSV", "xlsx": "Excel workbook", "parquet": "Parquet"}
+LINKED_FORMATS = {"xlsx": "Excel workbook", "sqlite": "SQLite database", "": "Folder of CSV files"}
 SCHEMES = {
-    "rare": "rare (recommended)",
+    "rare": "MUSE's own (recommended)",
     "jv": "jv: the paper's joint-vector hash",
     "pc": "pc: the paper's per-column hash",
 }
@@ -30,8 +32,14 @@ class GenerateForm(QWidget):
         self._context = context
         self.generator = choice("Generator", {}, "The generator that makes the rows.")
         self.key = KeyChoice(context)
-        self.rows = _count("Number of rows", DEFAULT_ROWS, "How many rows each table gets.")
+        self.rows = _count(
+            "Number of rows",
+            DEFAULT_ROWS,
+            "For each recipient. Of linked tables, each person comes with all their rows.",
+        )
         self.format = choice("File format", FORMATS, "The kind of file to save.")
+        self.format.setMinimumContentsLength(16)
+        self._unit, self._is_linked = label("rows, saved as", wrap=False), False
         self.recipients = named(QPlainTextEdit(tabChangesFocus=True), "Recipients, one on each line")
         self.recipients.setPlaceholderText(
             "Optional. One name on each line: each gets a table that can be traced to it."
@@ -51,7 +59,7 @@ class GenerateForm(QWidget):
         fields = form(
             ("Generator", generator),
             ("Key", self.key),
-            ("Rows", row(self.rows, label("saved as", wrap=False), self.format, None)),
+            ("How many", row(self.rows, self._unit, self.format, None)),
             ("For whom", self.recipients),
             ("Purpose", self.purpose),
             ("Recognise", row(label("excerpts from", wrap=False), self.excerpt, label("rows", wrap=False), None)),
@@ -87,6 +95,19 @@ class GenerateForm(QWidget):
             )
         )
 
+    def set_model(self, model: Model | None) -> None:
+        self.conditions.set_model(model)
+        self._is_linked = bool(model and model.tables)
+        self._unit.setText(f"rows of “{model.person}”, as" if model and model.tables else "rows, saved as")
+        self.format.clear()
+        for suffix, title in (LINKED_FORMATS if self._is_linked else FORMATS).items():
+            self.format.addItem(title, suffix)
+        self.format.setCurrentIndex(max(self.format.findData(self._context.settings.value(self._format_memory)), 0))
+
+    @property
+    def _format_memory(self) -> str:
+        return "generate/linked_format" if self._is_linked else "generate/format"
+
     def names(self) -> list[str]:
         lines = [] if self.key.is_unmarked else self.recipients.toPlainText().splitlines()
         return [line.strip() for line in lines if line.strip()]
@@ -111,12 +132,11 @@ class GenerateForm(QWidget):
     def remember(self) -> None:
         """Only what cannot weaken a later mark unnoticed."""
         self._context.settings.setValue("generate/rows", self.rows.value())
-        self._context.settings.setValue("generate/format", self.format.currentData())
+        self._context.settings.setValue(self._format_memory, self.format.currentData())
 
     def _recall(self) -> None:
         rows = str(self._context.settings.value("generate/rows", ""))
         self.rows.setValue(min(int(rows), MOST_ROWS) if rows.isdecimal() else DEFAULT_ROWS)
-        self.format.setCurrentIndex(max(self.format.findData(self._context.settings.value("generate/format")), 0))
 
     def _show_what_applies(self) -> None:
         for field in (self.recipients, self.excerpt, self.least_visible, self.scheme, self.candidates):

@@ -89,8 +89,9 @@ class GenerateTab(QWidget):
         self.probing.run(lambda progress: pick_device(wanted), show, self.message.show_error)
 
     def _show_model(self) -> None:
-        self.form.conditions.set_model(self._context.model)
-        self.message.clear()
+        model = self._context.model
+        self.form.set_model(model)
+        self.message.show_message((model and model.refusal) or "", "error")
         self._list_generators()
         if self._context.model and self.isVisible():
             self._find_device()
@@ -106,7 +107,7 @@ class GenerateTab(QWidget):
             box.addItem(path.name if names.count(path.name) == 1 else f"{path.name} (in {path.parent})", str(path))
         box.setCurrentIndex(0 if current else -1)
         self.pages.setCurrentIndex(1 if paths else 0)
-        self.generate_button.setEnabled(current is not None)
+        self.generate_button.setEnabled(self._context.model is not None and not self._context.model.refusal)
 
     def _open_generator(self, place: int) -> None:
         path = Path(self.form.generator.itemData(place))
@@ -124,12 +125,12 @@ class GenerateTab(QWidget):
             return
         suffix, names = form.format.currentData(), form.names()
         try:
-            request = form.request(Path(f"{model.name}-synthetic.{suffix}"))
+            request = form.request(Path(f"{model.name.replace('.', ' ')}-synthetic.{suffix}".rstrip(".")))
         except UserError as error:
             self.message.show_error(error)
             return
         title = "Save the tables as (each name is added)" if len(names) > 1 else "Save the table as"
-        filters = f"{form.format.currentText()} (*.{suffix})"
+        filters = f"{form.format.currentText()} (*{f'.{suffix}' if suffix else ''})"
         if output := dialogs.save_file(self, self._context, title, filters, request.output.name):
             form.remember()
             self.outcome.clear()

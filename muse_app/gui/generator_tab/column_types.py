@@ -10,25 +10,15 @@ from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu
 
-from muse_app.generators.preparing.plan import ColumnPlan
-from muse_app.generators.schema.column_types import ColumnType, TypedColumn
+from muse_app.generators.linked.planning.plan import DataPlan
+from muse_app.generators.schema.column_types import TypedColumn
 from muse_app.gui.widgets.frame_view import FrameView
+from muse_app.workflows.assessing.treatments import TYPE_MEANINGS
 
 TYPE, READING = 1, 2
-TYPE_MEANINGS = {
-    ColumnType.CATEGORY: "learnt: one of a set of values",
-    ColumnType.INTEGER: "learnt: whole numbers",
-    ColumnType.DECIMAL: "learnt: numbers with decimals",
-    ColumnType.DATE: "learnt: dates or times",
-    ColumnType.YES_NO: "learnt: one of two answers",
-    ColumnType.IDENTIFIER: "replaced by new ones in the same shape",
-    ColumnType.PERSONAL: "replaced by invented details",
-    ColumnType.FREE_TEXT: "left out, as it could give a person away",
-    ColumnType.LEAVE_OUT: "not in the output",
-}
 
 
-def describe_columns(plan: ColumnPlan) -> pd.DataFrame:
+def describe_columns(plan: DataPlan) -> pd.DataFrame:
     """The text of the view. It may read whole columns, so it is made off the GUI thread."""
     unsettled = plan.questions
     lines = [
@@ -51,12 +41,12 @@ class ColumnTypes(FrameView):
 
     def __init__(self) -> None:
         super().__init__("Columns and their types. Press the space bar on a type to change it.")
-        self._plan: ColumnPlan | None = None
+        self._plan: DataPlan | None = None
         self.menu = QMenu(self)
         self.setSelectionMode(FrameView.SelectionMode.SingleSelection)
         self.clicked.connect(self._offer)
 
-    def show_plan(self, plan: ColumnPlan, lines: pd.DataFrame) -> None:
+    def show_plan(self, plan: DataPlan, lines: pd.DataFrame) -> None:
         position, current = self.verticalScrollBar().value(), self.currentIndex()
         place = (current.row(), current.column())
         self.show_list(lines)
@@ -72,7 +62,7 @@ class ColumnTypes(FrameView):
     def settle(self, name: str) -> None:
         """Open the menu of a column's readings."""
         if self._plan:
-            index = self.model().index(self._plan.columns.index(self._plan.column(name)), READING)
+            index = self.model().index([each.name for each in self._plan.columns].index(name), READING)
             self.setCurrentIndex(index)
             self._offer(index)
 

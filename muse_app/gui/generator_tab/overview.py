@@ -13,16 +13,16 @@ from muse_app.generators.kinds import KINDS
 from muse_app.generators.model import Model
 from muse_app.generators.schema.column_types import ColumnType
 from muse_app.gui.context import Context
-from muse_app.gui.generator_tab.column_types import TYPE_MEANINGS
 from muse_app.gui.generator_tab.start import Sources, menu_button
 from muse_app.gui.quality.plots import LossPlot
 from muse_app.gui.quality.view import QualityView
 from muse_app.gui.tasks import Runner
 from muse_app.gui.widgets.basic import Banner, ElidedLabel, button, column, label, named, panel, row
-from muse_app.gui.widgets.fields import order_tabs
+from muse_app.gui.widgets.fields import choice, order_tabs
 from muse_app.gui.widgets.frame_view import FrameView
 from muse_app.library.backups import count
 from muse_app.progress import Progress
+from muse_app.workflows.assessing.treatments import TYPE_MEANINGS
 from muse_app.workflows.generate import pool_yield
 from muse_app.workflows.trials import sample_rows
 
@@ -38,13 +38,16 @@ class OverviewPage(QWidget):
         self.title, self.summary = ElidedLabel("title"), label(role="muted")
         self.quality, self.losses = QualityView(context), LossPlot()
         self.rows, self._rows_message = FrameView("Sample rows"), Banner()
+        self._samples: dict[str, pd.DataFrame] = {}
+        self.table = choice("Table", {}, "Which of the linked tables to show.")
+        self.table.activated.connect(lambda: self.rows.show_frame(self._samples[self.table.currentText()]))
         self.columns = FrameView("The generator's columns")
         self.notes = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Notes and rules")
         self.views = named(QTabWidget(), "About this generator")
         learning = label("The generator's error after each round of training. Lower is better.", "muted")
         for name, layout in {
             "Quality": column(self.quality),
-            "Sample rows": column(self._rows_message, self.rows),
+            "Sample rows": column(self._rows_message, row(self.table, None), self.rows),
             "Columns": column(self.columns),
             "Notes": column(self.notes),
             "Training": column(learning, self.losses),
@@ -53,7 +56,9 @@ class OverviewPage(QWidget):
             page.setContentsMargins(0, 10, 0, 0)
             self.views.addTab(page, name)
         self.next_button = button("Next: generate a table", lambda: context.go_to.emit("Generate"), primary=True)
-        other = menu_button("Another generator", sources.train, sources.open, sources.pool, sources.tabsyn)
+        other = menu_button(
+            "Another generator", sources.train, sources.folder, sources.open, sources.pool, sources.tabsyn
+        )
         top = row(column(self.title, self.summary), other, self.next_button)
         top.setStretch(0, 1)
         self.setLayout(column(top, self.views))
@@ -63,7 +68,8 @@ class OverviewPage(QWidget):
         self.title.setText(self._context.model_path.name if self._context.model_path else model.name)
         is_pool = model.kind == pooling.KIND
         origin = "Rows from another tool" if is_pool else f"Kind: {KINDS[model.kind].title}"
-        self.summary.setText(f"{count(len(model.styles), 'column')}. {origin}.")
+        size = f"{len(model.tables)} linked tables" if model.tables else count(len(model.styles), "column")
+        self.summary.setText(f"{size}. {origin}.")
         lines = [
             (name, kind.capitalize(), "kept" if is_pool and kind not in NOT_KEPT else TYPE_MEANINGS[kind])
             for name, kind in model.columns
@@ -78,6 +84,7 @@ class OverviewPage(QWidget):
         self.quality.set_subject(model, self._context.real_table)
         self.sampling.abandon()
         self.rows.clear()
+        self.table.hide()
         self._sampled = False
         if self.isVisible():
             self._sample()
@@ -91,13 +98,16 @@ class OverviewPage(QWidget):
             self._rows_message.show_message("Drawing a few rows…")
             self.sampling.run(partial(_try_out, self._context.model), self._show_rows, self._rows_message.show_error)
 
-    def _show_rows(self, tried: tuple[pd.DataFrame, str | None]) -> None:
-        rows, capacity = tried
+    def _show_rows(self, tried: tuple[dict[str, pd.DataFrame], str | None]) -> None:
+        self._samples, capacity = tried
         if capacity:
             self.summary.setText(capacity)
         self._rows_message.clear()
-        self.rows.show_frame(rows)
+        self.table.clear()
+        self.table.addItems(list(self._samples))
+        self.table.setVisible(len(self._samples) > 1)
+        self.rows.show_frame(self._samples[self.table.currentText()])
 
 
-def _try_out(model: Model, progress: Progress) -> tuple[pd.DataFrame, str | None]:
+def _try_out(model: Model, progress: Progress) -> tuple[dict[str, pd.DataFrame], str | None]:
     return sample_rows(model, progress), pool_yield(model) if model.kind == pooling.KIND else None

@@ -1,4 +1,4 @@
-"""A table about to be learnt: how it is read, its columns and rules, and the kind of generator."""
+"""Tables about to be learnt: how they are read, their people, links, columns and rules, and the kind of generator."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ from muse_app.generators.networks.private.budget import DEFAULT_EPSILON, EPSILON
 from muse_app.generators.schema.column_types import MODELLED
 from muse_app.gui.context import Context
 from muse_app.gui.generator_tab.column_types import ColumnTypes, describe_columns
+from muse_app.gui.generator_tab.links import LinkList
+from muse_app.gui.generator_tab.people import PeopleQuestion
 from muse_app.gui.generator_tab.rules import RuleList
 from muse_app.gui.table_preview import TablePreview
 from muse_app.gui.tasks import Runner, TaskBar, rough_time
@@ -40,7 +42,8 @@ from muse_app.progress import Progress
 from muse_app.tables.sheet import ReadOptions
 from muse_app.workflows.train import TrainingPlan, plan_training
 
-VIEW_NAMES = ("Columns", "Rules", "Notes", "File preview")
+TABLES, COLUMNS, RULES, NOTES, PREVIEW = range(5)
+VIEW_NAMES = ("Tables", "Columns", "Rules", "Notes", "File preview")
 
 
 @dataclass(frozen=True)
@@ -50,13 +53,17 @@ class _Shown:
     plan: TrainingPlan
     lines: pd.DataFrame
     notes: list[str]
-    seconds: dict[str, float]
+    estimates: dict[str, tuple[float, str]]
 
     @classmethod
-    def of(cls, plan: TrainingPlan) -> _Shown:
-        size = len(plan.sheet.frame), sum(each.type in MODELLED for each in plan.columns)
-        seconds = {name: kind.seconds(*size) for name, kind in KINDS.items()}
-        return cls(plan, describe_columns(plan), [*plan.reading_notes, *plan.notes], seconds)
+    def of(cls, plan: TrainingPlan, device: str) -> _Shown:
+        sizes = [
+            (len(part.columns[-1].cells.column), sum(each.type in MODELLED for each in part.columns))
+            for part in plan.parts.values()
+        ]
+        each_part = {name: [kind.estimate(*size, device) for size in sizes] for name, kind in KINDS.items()}
+        estimates = {name: (sum(s for s, _ in parts), parts[0][1]) for name, parts in each_part.items() if parts}
+        return cls(plan, describe_columns(plan), [*plan.reading_notes, *plan.notes], estimates)
 
 
 class SetupPage(QWidget):
@@ -68,6 +75,7 @@ class SetupPage(QWidget):
         self._context, self._tasks, self._message = context, tasks, message
         self._path = Path()
         self._shown: _Shown | None = None
+        self._focused: QWidget | None = None
         # An edit changes the plan in place, so it cannot be cancelled: the page waits for it.
         self.editing = Runner(context, self)
         self.title, self.summary = ElidedLabel("title"), label(role="muted")
@@ -75,15 +83,18 @@ class SetupPage(QWidget):
         self.notes = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Notes on this table")
         self.views = named(QTabWidget(), "What to look over before training")
         hint = label("Look over the types, above all for columns about people. Click a type to change it.", "muted")
-        self._pages = [panel(column(hint, self.types)), panel(column(self.rules)), panel(column(self.notes))]
+        self.people, self.links = PeopleQuestion(), LinkList()
+        self._pages = [
+            panel(column(*parts)) for parts in ([self.links], [hint, self.types], [self.rules], [self.notes])
+        ]
         for page, name in zip([*self._pages, panel(column(self.preview))], VIEW_NAMES, strict=True):
             page.setContentsMargins(0, 10, 0, 0)
             self.views.addTab(page, name)
-        body = row(self.views, self._training_card())
+        body = row(column(self.people, self.views), self._training_card())
         body.setSpacing(20)
         self.setLayout(column(self.title, self.summary, body))
-        self.types.edited.connect(self._edit)
-        self.rules.edited.connect(self._edit)
+        for part in (self.people, self.links, self.types, self.rules):
+            part.edited.connect(self._edit)
         self.preview.options_changed.connect(self._make_plan)
         self.editing.busy_changed.connect(self._show_editing)
         order_tabs(self)
@@ -95,7 +106,7 @@ class SetupPage(QWidget):
         low, high = EPSILON_RANGE
         self.epsilon = QDoubleSpinBox(decimals=1, minimum=low, maximum=high, value=DEFAULT_EPSILON)
         self.epsilon.setAccessibleName("Privacy budget (epsilon)")
-        self.epsilon.setToolTip(tooltip("The limit on what the output can tell about any one row."))
+        self.epsilon.setToolTip(tooltip("The limit on what the output can tell about any one person."))
         advice = label(f"Smaller is more private and less faithful. {DEFAULT_EPSILON:g} is usual.", "muted")
         self._privacy = panel(column(form(("Privacy budget (epsilon)", self.epsilon)), advice))
         self.seed, self.device = seed_field(), self._context.share_device(device_field())
@@ -108,6 +119,7 @@ class SetupPage(QWidget):
         area = scrolling(card)
         area.setFixedWidth(330)
         self.kind.currentIndexChanged.connect(self._show_kind)
+        self.device.activated.connect(lambda: self._edit(lambda: None))
         return area
 
     @property
@@ -123,67 +135,87 @@ class SetupPage(QWidget):
     def open(self, path: Path) -> None:
         self._path = path
         self.title.setText(f"Train from {path.name}")
-        self.preview.show_file(path)
+        self.views.setTabVisible(PREVIEW, not path.is_dir())
+        if not path.is_dir():
+            self.preview.show_file(path)
         self._make_plan()
 
+    def options(self) -> ReadOptions:
+        return ReadOptions() if self._path.is_dir() else self.preview.options()
+
     def _make_plan(self) -> None:
-        path, options = self._path, self.preview.options()
+        path, options, device = self._path, self.options(), self._context.device
         self._show(None)
 
         def done(shown: _Shown) -> None:
             self._show(shown)
             if options == ReadOptions():
-                self.views.setCurrentIndex(0)
+                self.views.setCurrentIndex(TABLES if shown.plan.links else COLUMNS)
 
-        self._tasks.run(lambda progress: _Shown.of(plan_training(path, options, progress)), done, self._refuse)
+        self._tasks.run(lambda progress: _Shown.of(plan_training(path, options, progress), device), done, self._refuse)
 
     def _refuse(self, error: UserError) -> None:
         """The preview stays, as an override may mend it. It says itself when the file cannot be read."""
-        if self.preview.message.text() != str(error):
+        if self._path.is_dir() or self.preview.message.text() != str(error):
             self._message.show_error(error)
 
     def _edit(self, change: Callable[[], None]) -> None:
         if (plan := self.plan) is None:
             return
+        device = self._context.device
 
         def work(progress: Progress) -> _Shown:
             change()
-            return _Shown.of(plan)
+            return _Shown.of(plan, device)
 
         def done(shown: _Shown) -> None:
             if plan is self.plan:
                 self._show(shown)
 
-        self.editing.run(work, done, self._message.show_error)
+        def refused(error: UserError) -> None:
+            self._show(self._shown)
+            self._message.show_error(error)
+
+        self.editing.run(work, done, refused)
 
     def _show_editing(self, busy: bool) -> None:
+        if busy:
+            self._focused = self.focusWidget()
         self.setEnabled(not busy)
-        if not busy:
-            (self.types if self.types.isVisible() else self.rules.list).setFocus()
+        if not busy and self._focused:
+            self._focused.setFocus()
 
     def _show(self, shown: _Shown | None) -> None:
         self._shown = shown
         self._message.clear()
         for place in range(len(self._pages)):
             self.views.setTabEnabled(place, shown is not None)
-        self.train_button.setEnabled(shown is not None and not shown.plan.questions)
+        self.train_button.setEnabled(bool(shown and not shown.plan.questions and not shown.plan.structure.fault))
+        self.people.setVisible(shown is not None)
+        self.views.setTabVisible(TABLES, shown is not None and len(shown.plan.sheets) > 1)
         self._show_kind()
         if shown is None:
             self.summary.setText("")
             return
         plan = shown.plan
-        self.summary.setText(f"{count(len(plan.sheet.frame), 'row')} and {count(len(plan.columns), 'column')}")
+        size = f"{count(sum(map(len, plan.frames.values())), 'row')} and {count(len(plan.columns), 'column')}"
+        self.summary.setText(f"{size}, in {len(plan.frames)} linked tables" if plan.links else size)
+        self.people.show_plan(plan)
+        self.links.show_plan(plan)
         self.types.show_plan(plan, shown.lines)
         self.rules.show_plan(plan)
+        self.preview.show_sheet(plan.sheet.name)
         self.notes.setPlainText("\n\n".join(shown.notes) or "There is nothing to note about this table.")
-        self.views.setTabText(1, f"Rules ({len(plan.rules)})")
-        self.views.setTabText(2, f"Notes ({len(shown.notes)})")
-        if name := next(iter(plan.questions), None):
+        self.views.setTabText(RULES, f"Rules ({len(plan.rules)})")
+        self.views.setTabText(NOTES, f"Notes ({len(shown.notes)})")
+        if plan.structure.fault:
+            self._message.show_error(plan.structure.fault)
+        elif name := next(iter(plan.questions), None):
             question = f"“{name}” can be read as {' or as '.join(plan.column(name).choices)}. Say which, to go on."
             self._message.show_message(question, "warning", ("Choose", partial(self._settle, name)))
 
     def _settle(self, name: str) -> None:
-        self.views.setCurrentIndex(0)
+        self.views.setCurrentIndex(COLUMNS)
         self.types.settle(name)
 
     def _show_kind(self) -> None:
@@ -191,6 +223,6 @@ class SetupPage(QWidget):
         self.description.setText(KINDS[kind].description)
         self._privacy.setVisible(kind == "private")
         # A rule is learnt from the real rows too, and the privacy budget does not cover it.
-        self.views.setTabVisible(VIEW_NAMES.index("Rules"), kind != "private")
-        time = self._shown and rough_time(self._shown.seconds[kind])
-        self.estimate.setText(f"Training takes {time} on this computer's CPU." if time else "")
+        self.views.setTabVisible(RULES, kind != "private")
+        estimate = self._shown.estimates.get(kind) if self._shown else None
+        self.estimate.setText(f"Training takes {rough_time(estimate[0])} on {estimate[1]}." if estimate else "")

@@ -22,7 +22,9 @@ class Sources(NamedTuple):
     """The ways to get a generator. They are the window's actions, which its menus show too."""
 
     sample: QAction
+    linked_sample: QAction
     train: QAction
+    folder: QAction
     open: QAction
     pool: QAction
     tabsyn: QAction
@@ -48,11 +50,12 @@ class StartPage(QWidget):
         welcome = EmptyState(
             "Synthetic tables that you can recognise later",
             "New here? The sample shows the whole job in under a minute.\n"
-            "To start on your own data, choose a table or drop one here. Nothing leaves this computer.",
+            "To start on your own data, choose a table, a workbook or a database, or drop one here.\n"
+            "Nothing leaves this computer.",
             self.sample_button,
             self.train_button,
             self.open_button,
-            menu_button("Import", sources.pool, sources.tabsyn),
+            menu_button("More", sources.linked_sample, sources.folder, sources.pool, sources.tabsyn),
         )
         steps = row(None, *(_step(title, text) for title, text in STEPS.items()), None)
         steps.setSpacing(12)

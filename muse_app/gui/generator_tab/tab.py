@@ -9,8 +9,10 @@ from pathlib import Path
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from muse_app.errors import UserError
 from muse_app.generators.model import Model
 from muse_app.generators.model_file import load_model
+from muse_app.generators.networks.tabsyn.folder import find_model
 from muse_app.gui import dialogs
 from muse_app.gui.context import Context, RealTable
 from muse_app.gui.generator_tab.overview import OverviewPage
@@ -67,8 +69,11 @@ class GeneratorTab(QWidget):
 
     def choose_table(self) -> None:
         if path := self._choose("Choose the real table to learn from", dialogs.table_filter()):
-            self._show_page(self.setup)
-            self.setup.open(path)
+            self._set_up(path)
+
+    def choose_folder(self) -> None:
+        if self._is_free() and (folder := dialogs.open_folder(self, self._context, "Choose the folder of real tables")):
+            self._set_up(folder)
 
     def choose_model(self) -> None:
         if path := self._choose("Open a generator", f"{MODEL_FILTER};;All files (*)"):
@@ -87,13 +92,16 @@ class GeneratorTab(QWidget):
         """A dropped file or folder. A table is always taken for real data, since that guess can leak nothing."""
         if not self._is_free():
             return
-        if path.is_dir():
+        if path.is_dir() and _holds_tabsyn(path):
             self._import_tabsyn(path)
-        elif path.suffix.lower() in TABLE_SUFFIXES:
-            self._show_page(self.setup)
-            self.setup.open(path)
+        elif path.is_dir() or path.suffix.lower() in TABLE_SUFFIXES:
+            self._set_up(path)
         else:
             self._open_model(path)
+
+    def _set_up(self, path: Path) -> None:
+        self._show_page(self.setup)
+        self.setup.open(path)
 
     def _is_free(self) -> bool:
         if self.tasks.busy:
@@ -109,7 +117,7 @@ class GeneratorTab(QWidget):
     def _train(self) -> None:
         if (plan := self.setup.plan) is None:
             return
-        choices, real = self.setup.choices(), RealTable(plan.path, self.setup.preview.options())
+        choices, real = self.setup.choices(), RealTable(plan.path, self.setup.options())
 
         def work(output: Path, progress: Progress) -> Model:
             return train(plan, output, progress=progress, library=self._context.library, replace=True, **choices)
@@ -163,3 +171,11 @@ class GeneratorTab(QWidget):
         if self.pages.indexOf(page) < 0:
             self.pages.addWidget(page)
         self.pages.setCurrentWidget(page)
+
+
+def _holds_tabsyn(folder: Path) -> bool:
+    try:
+        find_model(folder)
+    except UserError:
+        return False
+    return True

@@ -58,9 +58,9 @@ class MainWindow(QMainWindow):
         if others := [path for path in paths if path not in models]:
             self._in_own("Check", lambda tab: tab.check_paths(others))
 
-    def try_sample(self) -> None:
+    def try_sample(self, linked: bool = False) -> None:
         self.leave_practice()
-        self.practice = Practice(self.sources)
+        self.practice = Practice(self.sources, linked)
         self.practice.left.connect(self.leave_practice)
         self.practice.workspace.dropped.connect(self._open_for_generator)
         self._stack.addWidget(self.practice)
@@ -109,7 +109,9 @@ class MainWindow(QMainWindow):
 
         return Sources(
             self._action("Try the &sample", self.try_sample, "", "Train, mark and check a fictional table in one go."),
+            self._action("Try the lin&ked sample", partial(self.try_sample, True), "", "Customers, orders and lines."),
             choosing("&Train from a table…", lambda tab: tab.choose_table(), "Ctrl+N", "Learn from your real table."),
+            choosing("Train from a fol&der of tables…", lambda tab: tab.choose_folder(), "", "Learn linked tables."),
             choosing("&Open a generator…", lambda tab: tab.choose_model(), "Ctrl+O", "Use a .muse file made earlier."),
             choosing("Synthetic &rows from another tool…", lambda tab: tab.choose_pool(), "", ""),
             choosing("A Tab&Syn folder…", lambda tab: tab.choose_tabsyn(), "", ""),
@@ -118,7 +120,7 @@ class MainWindow(QMainWindow):
     def _add_file_menu(self) -> None:
         menu = self.menuBar().addMenu("&File")
         if self.context.can_generate:
-            menu.addActions([self.sources.train, self.sources.open])
+            menu.addActions([self.sources.train, self.sources.folder, self.sources.open])
             menu.addMenu("&Import").addActions([self.sources.pool, self.sources.tabsyn])
             menu.addAction(self._action("&Measure a table's quality…", self._measure_table))
             menu.addSeparator()
@@ -143,7 +145,7 @@ class MainWindow(QMainWindow):
         menu = self.menuBar().addMenu("&Help")
         menu.addAction(self._action("User &guide", self._show_guide, "F1"))
         if self.context.can_generate:
-            menu.addAction(self.sources.sample)
+            menu.addActions([self.sources.sample, self.sources.linked_sample])
         home = QUrl.fromLocalFile(self.context.library.home)
         menu.addAction(self._action("Show the &log's folder", partial(QDesktopServices.openUrl, home)))
         menu.addAction(self._action("&About MUSE", lambda: AboutDialog(self.context.can_generate, self).open()))

@@ -1,0 +1,58 @@
+"""The one question before training, whom the rows are about, and where invented people come from."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from muse_app.generators.invented import locales
+from muse_app.generators.linked.finding.people import NOBODY
+from muse_app.generators.linked.planning.plan import DataPlan
+from muse_app.generators.schema.column_types import ColumnType
+from muse_app.gui.widgets.basic import column, label, panel, row
+from muse_app.gui.widgets.fields import choice
+
+
+class PeopleQuestion(QWidget):
+    """`edited` carries a change, to be run."""
+
+    edited = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._plan: DataPlan | None = None
+        tip = "MUSE protects each person with all their rows, and invents new people in their place."
+        self.person, self.answer = choice("Who are the rows about?", {}, tip), label(role="muted")
+        self.country = choice("Invented people are from", locales.choices(), "Their names, streets and phone numbers.")
+        self.person.setMinimumContentsLength(30)
+        self.country.setMinimumContentsLength(18)
+        self._origin = panel(row(label("Invented names:", wrap=False), self.country))
+        self.setLayout(
+            column(
+                row(label("Who are the rows about?", "heading", False), self.person, None, self._origin), self.answer
+            )
+        )
+        self.person.activated.connect(self._choose_person)
+        self.country.activated.connect(lambda: self._plan and self._plan.set_locale(self.country.currentData()))
+
+    def show_plan(self, plan: DataPlan) -> None:
+        self._plan = plan
+        self.person.clear()
+        if plan.links:
+            for name in plan.frames:
+                self.person.addItem(f"The rows of “{name}”", name)
+        else:
+            self.person.addItem("Each row stands alone", NOBODY)
+            for each in plan.columns:
+                self.person.addItem(f"One person for each “{each.name}”", each.name)
+        self.person.setCurrentIndex(max(self.person.findData(plan.person), 0))
+        summary = plan.structure.summary.partition(" If that is wrong")[0]
+        self.answer.setText(summary or "No person seems to have several rows. If one has, choose their column above.")
+        self.country.setCurrentIndex(self.country.findData(plan.locale))
+        self._origin.setVisible(any(each.type is ColumnType.PERSONAL for each in plan.columns))
+
+    def _choose_person(self) -> None:
+        if self._plan and self.person.currentData() != (self._plan.person or NOBODY):
+            self.edited.emit(partial(self._plan.set_person, self.person.currentData()))
