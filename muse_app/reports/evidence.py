@@ -20,8 +20,10 @@ from muse_app.errors import UserError
 from muse_app.keys.signing import readable
 from muse_app.library.library import Library
 from muse_app.library.plain import to_plain
+from muse_app.library.receipts import backing_signer
 from muse_app.progress import Progress
 from muse_app.reports.dating import dating
+from muse_app.reports.wording import found_by
 from muse_app.tables.write.saving import save_table
 from muse_app.version import VERSION
 from muse_app.workflows.checking.files import printable
@@ -34,6 +36,7 @@ REPORT_FORMAT_VERSION = 2
 LONGEST_DETAIL = 500
 RESULT_COLUMNS = (
     "File", "Result", "Key", "Recipients", "z-score", "Threshold", "p-value", "Rows", "Reason", "SHA-256", "Folder",
+    "Where",
 )  # fmt: skip
 
 
@@ -87,11 +90,15 @@ def evidence(result: CheckResult) -> dict[str, Any]:
         "generator": result.generator,
         "profile_id": result.profile_id,
         "scheme": result.scheme,
+        "found_by": found_by(result),
         "recipients": [asdict(recipient) for recipient in result.recipients],
         "clashes": [recipient.clash for recipient in result.recipients if recipient.clash],
         "recipients_tried": result.recipients_tried,
         "recipient_threshold": result.recipient_threshold,
-        "releases": [asdict(each) | {"exact_match": each.sha256 == result.sha256} for each in result.releases],
+        "releases": [
+            asdict(each) | {"exact_match": each.sha256 == result.sha256, "receipt_fits": bool(backing_signer(each))}
+            for each in result.releases
+        ],
         "exact_release_time": release.time if release else None,
         "z": result.z,
         "threshold": result.threshold,
@@ -162,7 +169,7 @@ def how_to_repeat(result: CheckResult) -> str:
         how = "open the file on the Check tab and make the same changes by hand"
     return (
         f"In MUSE {VERSION}, import the key's checking kit, confirm the file's SHA-256, and {how}. The mark's z-score "
-        "will be the same. The threshold and the p-value depend a little on how many keys, profiles and recipients "
+        "will be the same. The threshold and the p-value depend a little on how many keys, generators and recipients "
         "are tried."
     )
 
@@ -186,8 +193,8 @@ def what_it_proves(result: CheckResult) -> list[str]:
 def what_it_does_not_prove(result: CheckResult) -> list[str]:
     if result.verdict != "found":
         return [
-            "That the data is real, or that it is not yours. Heavy editing or retraining removes a mark, and a key or "
-            "profile that is not on this computer was not tried."
+            "That the data is real, or that it is not yours. Heavy editing can remove a mark, and a key or "
+            "generator that is not on this computer was not tried."
         ]
     lines = [
         "Who leaked the file. Whose copy it was is not who passed it on.",
@@ -195,7 +202,7 @@ def what_it_does_not_prove(result: CheckResult) -> list[str]:
         "Who made it. Whoever holds the key can make a file with this mark, for any name, and so can a programmer "
         "with its checking kit. A checking kit cannot sign a receipt as the key's owner.",
     ]
-    if result.earlier_checks or result.settings:
+    if result.earlier_checks or result.settings.keys() - {"against"}:
         lines.append(
             "The false-alarm rate holds for one check. Trying settings until a mark appears multiplies it by the "
             "number of tries, which is why changes by hand and earlier checks are listed."
@@ -232,6 +239,7 @@ def result_row(result: CheckResult) -> dict[str, Any]:
         result.reason or "",
         result.sha256 or "",
         printable(str(result.path.parent)),
+        result.where or "",
     )
     return dict(zip(RESULT_COLUMNS, cells, strict=True))
 

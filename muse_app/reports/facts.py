@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from muse_app.library.backups import count
+from muse_app.watermark.format.schemes import PAPER_VARIANTS
 from muse_app.workflows.checking.result import VERDICT_WORDS
 
 Fact = tuple[str, str]
@@ -64,13 +65,6 @@ def date_facts(report: dict[str, Any], room: Room) -> list[Fact]:
         ),
         ("The history", "\n".join(room.lines(history["warnings"])) or unedited),
     )
-
-
-def unbacked_note(report: dict[str, Any]) -> list[str]:
-    """For the verdict, which quotes the date of an identical release."""
-    backed = [date["time"] for date in report["dates"] if date["signer"]]
-    unbacked = report["exact_release_time"] not in [None, *backed]
-    return ["No receipt backs that release's date: it is only this computer's word."] * unbacked
 
 
 def summary_facts(report: dict[str, Any]) -> list[Fact]:
@@ -131,12 +125,13 @@ def method_facts(report: dict[str, Any], room: Room) -> list[Fact]:
     columns = report["columns"]
     how = {"name": "", "content": " (matched by content)", "hand": " (matched by hand)"}
     used = [column["name"] + how[column["matched_by"]] for column in columns if column["matched_by"]]
-    tried = f"{count(len(report['keys_tried']), 'key')} and {count(report['profiles_tried'], 'generator profile')}"
+    tried = f"{count(len(report['keys_tried']), 'key')} and {count(report['profiles_tried'], 'generator')}"
     tested = report["z"] is not None
     return _present(
         ("Tests corrected for", tested and f"{report['tests']:,.0f}, over {tried}"),
         ("Keys tried", room.listing(report["keys_tried"])),
-        ("Kind of mark", report["scheme"] and f"The “{report['scheme']}” scheme"),
+        ("Kind of mark", report["scheme"] in PAPER_VARIANTS and f"The paper's “{report['scheme']}” score"),
+        ("Found by", report["found_by"]),
         ("Columns used", tested and room.listing(used)),
         ("Columns not used", tested and room.listing([each["name"] for each in columns if not each["matched_by"]])),
         ("Marked rows", room.listing([f"{first:,} to {last:,}" for first, last in report["marked_row_ranges"]])),
@@ -176,11 +171,12 @@ def _no_match(report: dict[str, Any]) -> str | None:
 
 def _release(release: dict[str, Any]) -> str:
     parts = [
-        moment(release["time"]) + (" (exact match)" if release["exact_match"] else ""),
+        moment(release["time"]) + " (exact match)" * release["exact_match"],
         count(release["rows"], "row") + ("" if release["key_fingerprint"] else " with no mark"),
         release["recipient"] and f"for {release['recipient']}",
         release["file_name"],
         release["purpose"] and f"purpose: {release['purpose']}",
+        not release["receipt_fits"] and "no receipt backs this entry",
     ]
     return ", ".join(filter(None, parts))
 
@@ -196,7 +192,7 @@ def _earlier_checks(checks: Sequence[dict[str, Any]], room: Room) -> str:
 
 
 def _changes(settings: Sequence[str]) -> str:
-    names = ", ".join(settings).replace("false_alarm", "false-alarm rate")
+    names = ", ".join(name for name in settings if name != "against").replace("false_alarm", "false-alarm rate")
     return f" (set by hand: {names})" if names else ""
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from muse_app.library.backups import count
 from muse_app.watermark.detect.picture import DECOY_KEYS
+from muse_app.watermark.format import versions
 from muse_app.workflows.checking.phrases import odds_words, share_words
 from muse_app.workflows.checking.result import CheckResult
 
@@ -14,6 +15,12 @@ TRACE_TITLE = "The score along the file"
 SCORE_AXIS, COUNT_AXIS, ROW_AXIS = "Score of one row", "Rows", "Row in the file"
 OWN_LEGEND, DECOY_LEGEND = "With the key", "Chance alone"
 ONE_ROW = "One row's score proves nothing."
+_TESTS = {
+    versions.SCATTERED_ROWS: "Counting the single rows that score far above chance",
+    versions.WINDOW_TEST: "Adding up the best stretch of rows",
+    versions.SEALED_WINDOW_TEST: "Adding up the best stretch of rows",
+    versions.NOISE_PROOF_TOKENS: "Adding up the part of the mark that outlasts noise and rounding",
+}
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,10 @@ def figures(result: CheckResult) -> list[ResultFigure]:
     ]
 
 
+def found_by(result: CheckResult) -> str | None:
+    return result.test and _TESTS.get(result.test, "Adding up the scores of all the rows")
+
+
 def against(z: float, threshold: float) -> tuple[str, str]:
     """With as many decimals as it takes to tell the two apart."""
     decimals = next((each for each in (1, 2, 3) if f"{z:.{each}f}" != f"{threshold:.{each}f}"), 4)
@@ -73,8 +84,10 @@ def histogram_caption(result: CheckResult) -> str:
     assert result.histogram
     scored, apart = sum(result.histogram.counts), result.histogram.rows_without_score
     which = " in the marked ranges" if result.stretches else ""
+    scattered = result.test == versions.SCATTERED_ROWS
+    lead = "The mark is the rows far to the right of" if scattered else "A mark moves the bars to the right of"
     return (
-        f"A mark moves the bars to the right of the grey band, which the same rows give with {DECOY_KEYS} decoy keys. "
+        f"{lead} the grey band, which the same rows give with {DECOY_KEYS} decoy keys. "
         f"Shown: {count(scored, 'row')}{which}"
         + (f"; {apart:,} more had nothing new to score. " if apart else ". ")
         + ONE_ROW
@@ -87,6 +100,8 @@ def trace_caption(result: CheckResult) -> str:
     lines = [f"Each point scores {count(result.trace.window, 'row')}. Unmarked rows stay near 0."]
     if result.stretches:
         lines.append("The marked ranges are shaded.")
+    elif result.test == versions.SCATTERED_ROWS:
+        lines.append("The marked rows are scattered, so no stretch need stand out.")
     elif result.verdict == "found" and min(result.trace.z_scores) < (result.threshold or 0):
         lines.append("The whole file adds up to more than any point.")
     if result.share:

@@ -61,7 +61,7 @@ def run(options: argparse.Namespace) -> int:
         workers.serve()
         return 0
     library, named = Library(), expand_wildcards(options.files)
-    files, against = files_to_check(named), expand_wildcards(map(Path, options.against))
+    files, against = files_to_check(named), files_to_check(expand_wildcards(map(Path, options.against)))
     case = evidence.Case(options.examiner, options.organisation, options.case, options.source)
     _check_destinations(options, files, against, library)
     settings = CheckSettings(
@@ -101,7 +101,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def describe(result: CheckResult) -> list[str]:
-    lines = [*result.sentences, marked_rows_words(result), *result.notes]
+    lines = list(dict.fromkeys([*result.sentences, marked_rows_words(result), *result.notes]))
     if result.z is not None:
         lines.append(
             f"z-score {result.z:.1f}, threshold {result.threshold:.1f}, p-value {result.p_text}; "

@@ -60,6 +60,7 @@ class ColumnsPane(QWidget):
         self.view = list_view("The match of columns")
         self.view.setModel(self.model)
         self.view.setSelectionMode(self.view.SelectionMode.NoSelection)
+        self.view.horizontalHeader().setStretchLastSection(False)
         self.view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.again_button = button(
             "Check again",

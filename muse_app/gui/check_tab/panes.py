@@ -122,6 +122,8 @@ class ReadingPane(QWidget):
     def show_result(self, result: CheckResult) -> None:
         self._used = ReadOptions(**result.settings.get("reading", {}))
         self.preview.show_file(result.path, self._used)
+        if result.sheet:
+            self.preview.show_sheet(result.sheet)
         self.again_button.setEnabled(False)
 
     def _apply(self) -> None:

@@ -120,7 +120,7 @@ class Results(QWidget):
     def _summarise(self) -> None:
         done = len(self.results)
         files = f"{done:,} files" if done == self.expected else f"{done:,} of {self.expected:,} files"
-        self.summary.setText("   ·   ".join([f"{files} checked", *tally_words(self.results)]))
+        self.summary.setText("   ·   ".join([files, *tally_words(self.results)]))
         self.odds.setText(false_alarm_words(self.results))
         self.export_button.setEnabled(done > 0)
 

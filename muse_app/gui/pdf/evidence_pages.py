@@ -55,7 +55,7 @@ def _compose(result: CheckResult, report: dict[str, Any], signer: str, room: Roo
     roomy, ink = Room(2, room.characters + 150), INKS.mark if report["verdict"] == "found" else INKS.chance
     paper.callout(
         roomy.clip(report["headline"]),
-        "\n".join(map(roomy.clip, [*report["explanation"], *facts.unbacked_note(report)])),
+        "\n".join(map(roomy.clip, report["explanation"])),
         ink,
     )
     if warnings := report["history"]["warnings"]:

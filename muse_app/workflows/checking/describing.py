@@ -27,7 +27,8 @@ def describe(
     result.verdict, result.keys_tried, result.profiles_tried = detection.verdict, holdings.keys, len(holdings.profiles)
     result.rows, result.file_columns = sum(len(sheet.frame) for sheet in contents.sheets), list(sheets[0].frame.columns)
     shown = detection.display and detection.doubt != "no profile" and sheets[detection.display.finding.part.table]
-    result.notes = [*holdings.untried, *(shown or sheets[0]).notes]
+    notes = shown.notes if shown else sheets[0].notes * (len(contents.sheets) == 1)
+    result.notes = [*holdings.untried, *notes]
     result.skipped = [replace(part, where=printable(part.where)) for part in contents.skipped]
     if detection.display and detection.z is not None:
         _measurements(result, detection, detection.display, sheets, holdings)
@@ -108,6 +109,7 @@ def _marked_rows(found: Sequence[Finding], sheets: Sequence[Sheet]) -> dict[str,
 def _attribute(result: CheckResult, detection: Detection, sheets: Sequence[Sheet], holdings: Holdings) -> None:
     claimants = list(dict.fromkeys(finding.claimant for finding in detection.found))
     result.keys, result.scheme = [holdings.keys[each] for each in claimants], detection.found[0].variant
+    result.test = detection.found[0].test
     result.places = list(dict.fromkeys(printable(sheets[finding.part.table].where) for finding in detection.found))
     result.recipients_tried = sum(len(holdings.claimants[each].recipients) for each in claimants)
     result.recipient_threshold = detection.recipient_threshold if result.recipients_tried else None

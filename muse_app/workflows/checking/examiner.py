@@ -78,4 +78,4 @@ class Examiner:
         tested = [*contents.sheets, *filter(None, map(buried_addresses, contents.sheets))]
         detection = self.detect([sheet.frame for sheet in tested], progress.part(0.3, 1), pictures)
         describe(result, detection, contents, tested, self.holdings)
-        result.overlaps = [delivery.overlap(contents.sheets, progress.part(1, 1)) for delivery in self.deliveries]
+        result.overlaps = [delivery.overlap(tested, progress.part(1, 1)) for delivery in self.deliveries]

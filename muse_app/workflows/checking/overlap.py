@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +15,14 @@ import pandas as pd
 from muse_app.errors import UserError
 from muse_app.progress import Progress
 from muse_app.tables.read.sheets import Sheet, UnreadableFile, read_sheets
+from muse_app.tables.values.readings import fold
 from muse_app.watermark.build.describing import describe
-from muse_app.watermark.format.canonical import Cells, correlations, spread
-from muse_app.watermark.format.paper_tokens import PaperCells
-from muse_app.watermark.format.profile import Profile
-from muse_app.watermark.match.matching import Matcher, read_matched
+from muse_app.watermark.format.canonical import Cells, ParsedColumn, spread
 from muse_app.workflows.checking.files import printable, sha256_of
 
-_SAMPLED_ROWS = 3_000
+_SAMPLED_ROWS, _FITTED_ROWS = 3_000, 1_000
+_LEAST_HITS = 3
+_NUMBERED = re.compile(r"Column \d+")
 _MOST_LEFT_OUT = 4
 _STAGE = "Comparing with the delivered file"
 
@@ -46,6 +49,12 @@ class Overlap:
         which = (
             "every column" if self.columns == self.all_columns else f"{self.columns} of its {self.all_columns} columns"
         )
+        if (
+            self.by_chance
+            and self.shared <= 2 * self.by_chance
+            and self.shared < self.by_chance + 3 * self.by_chance**0.5
+        ):
+            return f"It shares no more rows with {self.delivered} than chance would give, comparing {which}."
         chance = f" Chance alone would give about {self.by_chance:,}." if self.by_chance and self.shared else ""
         verb = "is" if self.shared == 1 else "are"
         return f"{self.shared:,} of its {self.rows:,} rows {verb} also in {self.delivered}, comparing {which}.{chance}"
@@ -65,48 +74,93 @@ class Delivery:
             table = []
             for name, series in sheet.frame.items():
                 progress.stop_if_cancelled()
-                table.append(describe(str(name), series))
-            self._tables.append((_outline(table), table))
+                table.append(_Sent(describe(str(name), series)))
+            self._tables.append(table)
 
     def overlap(self, sheets: Sequence[Sheet], progress: Progress) -> Overlap:
-        """Each of the suspect's tables is compared with the delivered table that it shares most with."""
-        best = []
-        for sheet in sheets:
-            matcher, options = Matcher(sheet.frame, progress), []
-            for outline, table in self._tables if len(sheet.frame) else ():
-                for match in matcher.matches(outline):
-                    progress.update(_STAGE, 0)
-                    cells = zip(match, read_matched(outline, sheet.frame, match, progress), table, strict=True)
-                    pairs = [(seen.fine, sent.fine) for pairing, seen, sent in cells if seen and pairing.used]
-                    options += [(*_compare(pairs), len(table), len(sheet.frame))] if pairs else []
-            best += sorted(options, key=lambda each: (each[0] - each[1], each[2]))[-1:]
+        """Over the suspect's tables that share more than chance gives, each beside the delivered one that fits best."""
+        options: dict[str, list[tuple[int, int, int, int, int]]] = {}
+        for sheet, table in itertools.product(sheets, self._tables):
+            if pairs := _pairs(sheet.frame, table, progress):
+                options.setdefault(sheet.name, []).append((*_compare(pairs), len(table), len(sheet.frame)))
+        best = [max(each, key=lambda option: (option[0] - option[1], option[2])) for each in options.values()]
         if not best:
-            return Overlap(self._name, self._sha256, sum(len(sheet.frame) for sheet in sheets))
-        shared, by_chance, columns, all_columns, rows = map(sum, zip(*best, strict=True))
+            return Overlap(self._name, self._sha256, max(len(sheet.frame) for sheet in sheets))
+        telling = [each for each in best if each[0] > 2 * each[1]] or [max(best, key=lambda each: each[2])]
+        shared, by_chance, columns, all_columns, rows = map(sum, zip(*telling, strict=True))
         return Overlap(self._name, self._sha256, rows, shared, by_chance, columns, all_columns)
 
 
-def _outline(table: list[Cells]) -> Profile:
-    """As much of a profile as matching columns needs."""
-    some = [cells[spread(len(cells.values), _SAMPLED_ROWS)] for cells in table]
-    numbers = [np.zeros(len(cells.values)) if cells.column.kind == "text" else cells.values for cells in some]
-    return Profile(tuple(cells.column for cells in table), (), None, None, correlations(numbers), PaperCells.of([]))
+@dataclass(frozen=True)
+class _Sent:
+    cells: Cells
+
+    @cached_property
+    def _counts(self) -> tuple[pd.Index, np.ndarray]:
+        codes, values = pd.factorize(self.cells.fine)
+        return pd.Index(values), np.append(np.bincount(codes), 0)
+
+    def fit(self, source: ParsedColumn) -> float:
+        """How likely the source's cells are as draws from this column, or 0 if too few of them occur in it."""
+        if (seen := source.read_as(self.cells.column)) is None:
+            return 0
+        values, counts = self._counts
+        times = counts[values.get_indexer(pd.Index(seen.fine))]
+        is_telling = 2 * len(values) > len(self.cells.values) and (times == 1).sum() >= _LEAST_HITS
+        return float(np.log1p(10 * times).mean()) if is_telling or (times > 0).mean() > 0.5 else 0
+
+
+def _pairs(frame: pd.DataFrame, table: list[_Sent], progress: Progress) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The digests of the suspect's cells and the delivered ones, for columns of one name or with the same values."""
+    from scipy.optimize import linear_sum_assignment  # Late, because it is slow to load.
+
+    names = {folded: name for name, folded in zip(frame, fold(map(str, frame)), strict=True)}
+    sources = {place: names.get(name) for place, name in enumerate(fold(sent.cells.column.name for sent in table))}
+    sources = {place: name for place, name in sources.items() if name and not _NUMBERED.fullmatch(str(name))}
+    wanted = [place for place in range(len(table)) if place not in sources]
+    others = [name for name in frame if name not in sources.values()]
+    sample = [ParsedColumn(frame[name].iloc[spread(len(frame), _FITTED_ROWS)]) for name in others]
+    fits = np.zeros((len(wanted), len(others)))
+    for row, place in enumerate(wanted):
+        progress.update(_STAGE, 0)
+        fits[row] = list(map(table[place].fit, sample))
+    for row, column in zip(*linear_sum_assignment(fits, maximize=True), strict=True):
+        sources |= {wanted[row]: others[column]} if fits[row, column] else {}
+    pairs = []
+    for place, name in sources.items():
+        progress.update(_STAGE, 0)
+        if seen := ParsedColumn(frame[name]).read_as(table[place].cells.column):
+            pairs.append((seen.fine, table[place].cells.fine))
+    return pairs
 
 
 def _compare(pairs: list[tuple[np.ndarray, np.ndarray]]) -> tuple[int, int, int]:
     """The rows shared, those expected by chance, and the columns compared. A column that was rewritten is left out."""
-    seen, sent = (np.sum(side, axis=0) for side in zip(*pairs, strict=True))
+    seen, sent = _rows(pairs)
     counts, sample = _count(seen, sent), spread(len(seen), _SAMPLED_ROWS)
+    # Several rewritten columns hide each other, so those whose values are new are first tried out together.
+    kept = [(mine, theirs) for mine, theirs in pairs if pd.Index(mine[sample]).isin(theirs).mean() > 0.5]
+    if 0 < len(kept) < len(pairs) and _is_better(fewer := _count(*_rows(kept)), counts):
+        (seen, sent), counts, pairs = _rows(kept), fewer, kept
     for _ in range(_MOST_LEFT_OUT):
         if len(pairs) == 1 or 2 * counts[0] > len(seen):
             break
         hits = [pd.Index(sent - theirs).isin((seen - mine)[sample]).sum() for mine, theirs in pairs]
         mine, theirs = pairs[worst := int(np.argmax(hits))]
         fewer = _count(seen - mine, sent - theirs)
-        if fewer[0] - 2 * fewer[1] < 2 * counts[0] + 5:
+        if not _is_better(fewer, counts):
             break
         seen, sent, counts, pairs = seen - mine, sent - theirs, fewer, pairs[:worst] + pairs[worst + 1 :]
     return *counts, len(pairs)
+
+
+def _rows(pairs: list[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray]:
+    return [np.sum(side, axis=0) for side in zip(*pairs, strict=True)]
+
+
+def _is_better(fewer: tuple[int, int], counts: tuple[int, int]) -> bool:
+    """Fewer columns always match more rows. They must match far more, and far more than by chance."""
+    return fewer[0] - 2 * fewer[1] >= 2 * counts[0] + 5
 
 
 def _count(seen: np.ndarray, sent: np.ndarray) -> tuple[int, int]:

@@ -19,7 +19,7 @@ def share_words(share: Share) -> str:
     )
     if share.high - share.low > _WIDE_INTERVAL:
         return f"somewhere between {low} and {high}"
-    return f"about {estimate} (between {low} and {high})"
+    return f"about {estimate}" + f" (between {low} and {high})" * (low != high)
 
 
 def listing(items: Sequence[str], most: int = _LISTED) -> str:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from muse_app.library.receipts import backing_signer
 from muse_app.library.records import CheckRecord, KeyInfo, Release
 from muse_app.tables.sheet import HARMLESS, Refusal, Skipped
 from muse_app.watermark.detect.picture import Histogram, Share, Trace
@@ -76,6 +77,7 @@ class CheckResult:
     generator: str | None = None
     profile_id: str | None = None
     scheme: str | None = None
+    test: str | None = None  # the one that found the mark
     z_scores: dict[str, dict[str, float]] = field(default_factory=dict)
     sheet: str | None = None  # only in a file of several sheets
     columns: Match = ()
@@ -160,7 +162,7 @@ class CheckResult:
         return {
             "identical": "This is one of your releases, unchanged.",
             "not_found": "No mark found.",
-            "picture": "This is a picture or a scan, which MUSE cannot read.",
+            "picture": "This is a picture or a scan, so it was not checked.",
             "no_table": "This file holds no table.",
             "unreadable": "This file could not be read.",
         }.get(self.outcome, "Cannot tell.")
@@ -235,7 +237,7 @@ class CheckResult:
         count = len(self.recoveries)
         shown = self.recoveries if count <= 3 else [*self.recoveries[:2], f"{count - 2} more"]
         changes = "a change" if count == 1 else f"{count} changes"
-        return f"MUSE undid {changes} made since the release: {'; '.join(shown)}." if shown else ""
+        return f"MUSE allowed for {changes} made since the release ({'; '.join(shown)})." if shown else ""
 
     @property
     def chance_words(self) -> str:
@@ -256,7 +258,10 @@ class CheckResult:
             return ""
         kind = "table" if release.key_fingerprint else "unmarked table"
         whose = f" to {release.recipient}" if release.recipient and not self.recipients else ""
-        return f"It is identical, byte for byte, to the {kind} released{whose} on {release.time[:10]}."
+        line = f"It is identical, byte for byte, to the {kind} released{whose} on {release.time[:10]}."
+        return (
+            line if backing_signer(release) else f"{line} No receipt backs that date: it is only this computer's word."
+        )
 
     @property
     def unread_words(self) -> str:
