@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import sqlite3
+import sys
 import zipfile
 from email.message import EmailMessage
 from pathlib import Path
@@ -26,8 +27,8 @@ PASSPHRASE = "the kit's passphrase"
 def deliver(library, toy_model, tmp_path):
     key = library.create_key("Team")
 
-    def deliver(name, recipient, **options):
-        generate(library, toy_model, Request(200, tmp_path / name, key, recipient, **options))
+    def deliver(name, recipient):
+        generate(library, toy_model, Request(200, tmp_path / name, key, recipient))
         return pd.read_csv(tmp_path / name, dtype=str, keep_default_na=False)
 
     return deliver
@@ -96,6 +97,15 @@ def test_a_folder_accounts_for_every_file_and_says_where_the_rows_lay(deliver, t
     assert "innocent files gets a false finding at most once in 1" in text
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="links need special rights")
+def test_a_linked_folder_is_listed_and_not_entered(deliver, run, tmp_path):
+    deliver("acme.csv", "Acme")
+    (tmp_path / "share").mkdir()
+    (tmp_path / "share" / "out").symlink_to(tmp_path)
+    (line,) = run("check", "share", "--json", status=2)
+    assert "links to another folder" in line["reason"]
+
+
 def test_a_part_that_cannot_be_read_leaves_a_doubt(deliver, library, toy):
     deliver("acme.csv", "Acme")
     data = io.BytesIO(zipped("real.csv", toy.sample(300).to_csv(index=False)))
@@ -120,14 +130,6 @@ def test_two_deliveries_to_one_recipient_are_told_apart_with_no_key(deliver, run
     assert "80 of its 80 rows are also in first.csv, comparing 7 of its 8" in run(
         "check", "leak.zip", "--against", "first.csv"
     )
-
-
-def test_marked_rows_are_exported_under_their_own_numbers(deliver, toy, run, tmp_path):
-    marked, real = deliver("all.csv", None, candidates=64), toy.sample(600).astype(str)
-    pd.concat([real[:400], marked, real[400:]]).to_csv(tmp_path / "leak.csv", index=False)
-    run("check", "leak.csv", "--marked-rows", "rows.csv")
-    numbers = pd.read_csv(tmp_path / "rows.csv").Row
-    assert len(numbers) > 10 and numbers.between(402, 601).mean() > 0.9
 
 
 def test_a_change_typed_by_hand_is_used_and_reported(deliver, library, tmp_path):

@@ -75,7 +75,7 @@ def run(options: argparse.Namespace) -> int:
     )
     checker, results = unlocked(library, lambda: Checker(library, settings)), []
     with showing_progress() as progress:
-        for result in checker.check_all(files, progress):
+        for result in checker.check_listed(files, progress):
             results.append(result)
             if options.json and _is_wanted(result, options):
                 say(json.dumps(result.summary()))

@@ -214,7 +214,7 @@ class CheckTab(QWidget):
         pasted = self._pasted
 
         def work(progress: Progress) -> Iterator[CheckResult]:
-            return iter([checker.check(pasted, progress)]) if pasted else checker.check_all(files, progress)
+            return iter([checker.check(pasted, progress)]) if pasted else checker.check_listed(files, progress)
 
         self.checking.run(work, lambda results: self._done(results, checker.unrecorded), self._failed, self.table.add)
 

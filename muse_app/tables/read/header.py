@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import operator
 import re
 import statistics
 from collections import Counter
@@ -140,6 +141,9 @@ def _sort_of_shape(shape: str) -> str:
 def _unlikeness(row: Row, below: list[Row]) -> float:
     """Above zero if the row reads as names for the rows below, under zero if it reads as one of them."""
     others = [other for other in below if other != row]
+    if len(row) > 4 and not _has_values(row):
+        # On a later page, a name may come with the end of a cell from the page before.
+        others = [other for other in others if sum(map(operator.ne, other, row)) > 1]
     # Merged files repeat their header now and then. Data repeats far more often, or in very few columns.
     if len(row) > 2 and 2 * len(others) > len(below):
         below = others

@@ -53,7 +53,11 @@ class Checker:
 
     def check_all(self, paths: Iterable[Path], progress: Progress | None = None) -> Iterator[CheckResult]:
         """Files and whole folders. One bad file stops nothing. Among several files none gets plots: see `plotted`."""
-        progress, files = progress or Progress(), files_to_check(paths)
+        return self.check_listed(files_to_check(paths), progress)
+
+    def check_listed(self, files: Sequence[Path], progress: Progress | None = None) -> Iterator[CheckResult]:
+        """One result for each of what `files_to_check` gave."""
+        progress = progress or Progress()
         if len(files) == 1:
             yield self.check(files[0], progress)
             return

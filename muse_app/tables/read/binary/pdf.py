@@ -96,8 +96,14 @@ def _tables(pages: list[list[PrintedLine]], progress: Progress) -> list[Grid]:
         grids = printed_grids("\n".join(texts), progress)
         if 2 * sum(map(len, grids)) > len(lines):
             return grids
-    found = aligned_tables([Line(line.words, number) for number, line in enumerate(lines)], progress)
-    return [without_loose_ends(_unwrapped([lines[at] for at in rows], list(rows.values()))) for rows in found]
+    grids = []
+    for rows in aligned_tables([Line(line.words, number) for number, line in enumerate(lines)], progress):
+        # A sentence just above the header may happen to have its spaces where the gaps between the columns are.
+        for (top, cells), (below, _) in itertools.pairwise(list(rows.items())[:4]):
+            if _phrases(lines[top]) == 1 < len(cells) - cells.count("") <= _phrases(lines[below]) / 2:
+                del rows[top]
+        grids.append(without_loose_ends(_unwrapped([lines[at] for at in rows], list(rows.values()))))
+    return grids
 
 
 def _unwrapped(lines: list[PrintedLine], cells: Grid) -> Grid:

@@ -10,6 +10,7 @@ from lxml import etree
 from muse_app.tables.read.grids import Grid, sheets_of
 from muse_app.tables.read.member import Member
 from muse_app.tables.read.text.printed import printed_grids
+from muse_app.tables.read.text.records import check_records
 from muse_app.tables.sheet import MAX_COLUMNS, STAGE, Sheet, check_size, damaged
 
 Element: TypeAlias = etree._Element
@@ -81,6 +82,7 @@ def _record_grids(member: Member, root: Element) -> Iterator[Grid]:
             continue
         rows = [_fields(record) for record in records]
         names = list(dict.fromkeys(name for row in rows for name in row))
+        check_records(len(rows), len(names), sum(map(len, rows)))
         member.budget.spend(unpacked=8 * len(rows) * len(names))
         yield [names, *([row.get(name, "") for name in names] for row in rows)]
 

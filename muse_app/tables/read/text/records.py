@@ -93,13 +93,7 @@ def _table(
         rows = [_flat(record) if dict in map(type, record.values()) else record for _, record in batch]
         keys = dict.fromkeys(itertools.chain(columns, *rows))
         filled += sum(map(len, rows))
-        if len(keys) > MOST_LOOSE_FIELDS and (len(numbers) + len(rows)) * len(keys) > 100 * filled:
-            raise UnreadableFile(
-                f"The records have more than {MOST_LOOSE_FIELDS} different fields and share next to none of them, so "
-                "they are not a table. Export them with the same fields in every record.",
-                "unsupported",
-            )
-        check_size(len(numbers) + len(rows), len(keys))
+        check_records(len(numbers) + len(rows), len(keys), filled)
         for key in keys:
             if key not in columns:
                 columns[key] = MixedColumn(blanks=len(numbers))
@@ -108,6 +102,16 @@ def _table(
         numbers += [number for number, _ in batch]
     typed = [column.typed(column.as_text()) for column in columns.values()]
     return named_sheet(list(columns), typed, np.array(numbers), ReadOptions(sheet=name))
+
+
+def check_records(rows: int, fields: int, filled: int) -> None:
+    if fields > MOST_LOOSE_FIELDS and rows * fields > 100 * filled:
+        raise UnreadableFile(
+            f"The records have more than {MOST_LOOSE_FIELDS} different fields and share next to none of them, so "
+            "they are not a table. Export them with the same fields in every record.",
+            "unsupported",
+        )
+    check_size(rows, fields)
 
 
 def _lines(file: TextIO) -> Iterator[tuple[int, dict[str, Any]]]:
