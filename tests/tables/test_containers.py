@@ -136,6 +136,15 @@ def test_mail_with_tables_in_its_body_and_in_a_forwarded_message():
     assert all(map(holds_the_frame, sheets)) and len({sheet.name for sheet in sheets}) == 3
 
 
+@pytest.mark.parametrize("line_end", [b"\r", b"\r\n", b" \n"])
+def test_mail_that_was_saved_with_other_line_ends(line_end):
+    mail = EmailMessage()
+    mail["From"] = "ann@example.org"
+    mail.add_attachment(CSV, maintype="text", subtype="csv", filename="towns.csv")
+    (sheet,) = read_sheets(mail.as_bytes().replace(b"\n", line_end).replace(b"\n \n", b"\n\n"))
+    assert holds_the_frame(sheet)
+
+
 def test_an_outlook_message():
     sheets = read_sheets(outlook("Hello,\r\n" + FRAME.to_csv(sep="\t", index=False), "towns.csv", CSV))
     assert sorted(sheet.where for sheet in sheets) == ["message text", "towns.csv"]

@@ -64,11 +64,12 @@ def test_rows_cut_from_a_dump(read, canonical, around, line):
     "text",
     [
         *(SALES.to_json(orient=way) for way in ("columns", "index", "split")),
+        f"// exported today\n```json\n{SALES.to_json(orient='records', indent=1)}\n```",
         json.dumps({"result": SALES.to_dict("list")}),
         json.dumps({"range": "A1", "values": [list(SALES), *SALES.values.tolist()]}),
         SALES.rename(columns=lambda name: name.replace(" ", "_")).to_xml(index=False),
     ],
-    ids=["columns", "index", "split", "lists", "rows", "xml"],
+    ids=["columns", "index", "split", "remarks", "lists", "rows", "xml"],
 )
 def test_other_shapes_of_json_and_xml(read, canonical, text):
     assert list(canonical(read(text).frame).values()) == list(canonical(SALES).values())

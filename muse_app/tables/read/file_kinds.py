@@ -153,7 +153,7 @@ def _old_office_format(member: Member) -> FileFormat:
 
 def _is_mail(start: bytes) -> bool:
     """Header lines up to an empty one, among them one that only mail has."""
-    head = re.match(rb"(?:\xef\xbb\xbf)?(?:From .*\n)?(?:[\w.-]+:.*\n(?:[ \t].*\n)*)+", start)
+    head = re.match(rb"(?:\xef\xbb\xbf)?(?:From .*\n)?(?:[\w.-]+:.*\n(?:[ \t].*\n)*)+", re.sub(rb"\r\n?", b"\n", start))
     return bool(head and re.search(rb"(?im)^(mime-version|received|message-id|content-type):|^from:.*@", head[0]))
 
 

@@ -99,11 +99,17 @@ def _tables(pages: list[list[PrintedLine]], progress: Progress) -> list[Grid]:
     grids = []
     for rows in aligned_tables([Line(line.words, number) for number, line in enumerate(lines)], progress):
         # A sentence just above the header may happen to have its spaces where the gaps between the columns are.
-        for (top, cells), (below, _) in itertools.pairwise(list(rows.items())[:4]):
-            if _phrases(lines[top]) == 1 < len(cells) - cells.count("") <= _phrases(lines[below]) / 2:
+        for (top, cells), (_, below) in itertools.pairwise(list(rows.items())[:3]):
+            if _is_sentence(cells, below):
                 del rows[top]
         grids.append(without_loose_ends(_unwrapped([lines[at] for at in rows], list(rows.values()))))
     return grids
+
+
+def _is_sentence(cells: Row, below: Row) -> bool:
+    filled = list(filter(None, cells))
+    is_header = all(sort_of(cell) == "text" for cell in below)
+    return is_header and len(filled) <= len(below) / 2 and len(" ".join(filled).split()) > 3 * len(filled)
 
 
 def _unwrapped(lines: list[PrintedLine], cells: Grid) -> Grid:

@@ -18,6 +18,7 @@ from muse_app.tables.read.text.printed import read_printed
 from muse_app.tables.sheet import damaged
 
 BODY = "message text"
+_CODING = "Content-Transfer-Encoding"
 #: The streams of an Outlook file are named after its properties and their types.
 _STREAM = "__substg1.0_"
 _ATTACHMENT, _NAMES, _HTML, _TEXT = "37010102", ("3707", "3704", "3001"), "1013", "1000"
@@ -37,6 +38,8 @@ def read_eml(member: Member) -> Iterator[Found]:
 
 
 def _read_part(member: Member, part: Message) -> Iterator[Found]:
+    if coding := part.get(_CODING):  # The library takes "base64 " for an unknown one.
+        part.replace_header(_CODING, str(coding).strip())
     data, name, kind = part.get_payload(decode=True), part.get_filename(), part.get_content_type()
     if not isinstance(data, bytes):
         return

@@ -56,6 +56,7 @@ def _read(sort: str, member: Member, file: TextIO, report: Callable[[], float]) 
         yield read_json_lines(file, report, member.max_rows)
     else:
         text = file.read().removeprefix("\ufeff")
+        text = text if "\n" in text else text.replace("\r", "\n")
         if sort == "JSON document":
             yield from read_json_document(text, report, member.max_rows)
         else:
@@ -79,7 +80,7 @@ def _is_html(start: str) -> bool:
 def _sort(member: Member, start: str) -> str:
     if len(re.findall(r"[\x00-\x08\x0e-\x19\ufffe]", start[:4096])) > len(start[:4096]) / 50:
         raise not_read("binary data", EXPORT, "no table")
-    bare = start.lstrip()
+    bare = start.lstrip().replace("\r", "\n")
     if re.match(r"(?s)(<[?!][^>]*>\s*)*<svg", bare):
         raise picture("a drawing")
     if bare.startswith("<") and (re.search(_HTML_TAG, bare) or re.match(r"<\?xml|<[\w:]+[^<>]*>\s*<\w", bare)):
@@ -90,7 +91,7 @@ def _sort(member: Member, start: str) -> str:
             len(lines) > 1 and lines[0].rstrip(" \t,").endswith("}") and lines[1].strip("\ufeff\x1e")[:1] != '"'
         )
         return "JSON Lines" if one_a_line or not bare.startswith("{") else "JSON document"
-    if re.match(r'\[\s*(\{\s*["}]|\[|\]\s*$)', bare):
+    if re.match(r'\s*\[\s*(\{\s*["}]|\[|\]\s*$)', "".join(lines)):
         return "JSON document"
     if re.match(_SQL_START, bare, re.IGNORECASE) and re.search(_SQL, bare, re.IGNORECASE | re.MULTILINE):
         return "SQL dump"

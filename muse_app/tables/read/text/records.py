@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, TextIO
 
@@ -20,6 +21,7 @@ BATCH_ROWS = 10_000
 MOST_LOOSE_FIELDS = 300
 #: Comments and code fences around JSON.
 JSON_REMARKS = ("//", "#", "```")
+_REMARK = re.compile(rf"^[ \t]*(?:{'|'.join(JSON_REMARKS)}).*", re.MULTILINE)
 
 
 def read_json_lines(file: TextIO, report: Callable[[], float], max_rows: int | None) -> Sheet | None:
@@ -28,7 +30,7 @@ def read_json_lines(file: TextIO, report: Callable[[], float], max_rows: int | N
 
 def read_json_document(text: str, report: Callable[[], float], max_rows: int | None) -> Iterator[Sheet | None]:
     """The tables at any depth, as a web service answers or pandas writes them."""
-    document = _decoded(text, 1)
+    document = _decoded(_REMARK.sub("", text), 1)
     if not (lists := dict(_lists(document, ""))):
         raise no_table_in("JSON file")
     for name, items in lists.items():
