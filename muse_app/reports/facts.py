@@ -176,7 +176,7 @@ def _release(release: dict[str, Any]) -> str:
         release["recipient"] and f"for {release['recipient']}",
         release["file_name"],
         release["purpose"] and f"purpose: {release['purpose']}",
-        not release["receipt_fits"] and "no receipt backs this entry",
+        "" if release["receipt_fits"] else "no receipt backs this entry",
     ]
     return ", ".join(filter(None, parts))
 

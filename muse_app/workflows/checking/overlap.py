@@ -124,7 +124,7 @@ def _pairs(frame: pd.DataFrame, table: list[_Sent], progress: Progress) -> list[
     for row, place in enumerate(wanted):
         progress.update(_STAGE, 0)
         fits[row] = list(map(table[place].fit, sample))
-    for row, column in zip(*linear_sum_assignment(fits, maximize=True), strict=True):
+    for row, column in np.transpose(linear_sum_assignment(fits, maximize=True)).tolist():
         sources |= {wanted[row]: others[column]} if fits[row, column] else {}
     pairs = []
     for place, name in sources.items():

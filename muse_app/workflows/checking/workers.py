@@ -55,7 +55,7 @@ def serve() -> None:
     """A worker's life: an examiner, then batches of paths until the pipe closes."""
     with os.fdopen(0, "rb") as orders, os.fdopen(os.dup(1), "wb") as answers, contextlib.suppress(EOFError):
         os.dup2(2, 1)  # so that nothing that a library prints gets among the answers
-        examiner, paths = pickle.load(orders), []
+        examiner, paths = pickle.load(orders), list[Path]()
         gc.freeze()
         while True:
             pickle.dump([examiner.examine(path, Progress()) for path in paths], answers)

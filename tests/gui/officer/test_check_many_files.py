@@ -10,7 +10,7 @@ from muse_app.gui.context import Context
 from muse_app.library.library import Library
 from muse_app.library.records import Release, now
 from muse_app.tables.read.sheets import read_sheets
-from muse_app.workflows.checking.checker import Checker
+from muse_app.workflows.checking.examiner import Examiner
 from muse_app.workflows.kits import export_kit
 
 
@@ -62,14 +62,14 @@ def test_a_dropped_folder_fills_a_table_that_sorts_opens_and_exports(
 
 
 def test_results_show_as_they_come_and_outlast_a_cancel(check_tab, key, folder, hand, user, monkeypatch):
-    real, gate = Checker._examine, threading.Event()
+    real, gate = Examiner.examine, threading.Event()
 
-    def held_at_the_third(self, path, progress, pictures):
+    def held_at_the_third(self, path, progress):
         while path.name == "c.csv" and not gate.wait(0.01):
             progress.stop_if_cancelled()
-        return real(self, path, progress, pictures)
+        return real(self, path, progress)
 
-    monkeypatch.setattr(Checker, "_examine", held_at_the_third)
+    monkeypatch.setattr(Examiner, "examine", held_at_the_third)
     check_tab.check_paths([folder])
     hand.wait(lambda: len(check_tab.table.results) == 2)
     assert check_tab.checking.busy and "2 of 4 files" in check_tab.table.summary.text()

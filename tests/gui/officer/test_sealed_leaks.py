@@ -43,10 +43,10 @@ def test_a_few_pasted_rows_are_traced_and_not_kept(check_tab, copy, hand, librar
 def test_a_recovery_is_shown_and_another_is_taken_by_hand(check, check_tab, copy, suspects, hand):
     cents = (copy.amount.astype(float) * 100).round()
     details = check(suspects.save("leak.csv", copy.assign(amount=cents, age=copy.age.astype(int) * 12)))
-    assert "amount: 100 times larger" in details.verdict.sentences.text()
+    assert "age: 12 times larger" in details.verdict.sentences.text()
     details.tabs.setCurrentWidget(details.columns)
-    hand.wait(lambda: "age" in details.columns.recodings)
-    details.columns.recodings["age"].setText("12")
+    hand.wait(lambda: "amount" in details.columns.recodings)
+    details.columns.recodings["amount"].setText("100")
     hand.click(details.columns.again_button)
     hand.wait(lambda: not check_tab.tasks.busy)
-    assert "age: 12 times larger (set by hand)" in details.result.recoveries
+    assert "amount: 100 times larger (set by hand)" in details.result.recoveries

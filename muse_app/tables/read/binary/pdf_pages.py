@@ -109,7 +109,7 @@ def _upright(box: Sequence[float], quarters: int) -> tuple[float, float, float, 
 def _runs(text: pdfium.PdfTextPage, quarters: int) -> Iterator[_Run]:
     box, handle = raw.FS_RECTF(), text.raw
     pointer = ctypes.byref(box)
-    run, spaces, drawn_by = None, 0, None
+    run, spaces, drawn_by = None, 0, b""
     for index in range(text.count_chars()):
         code = raw.FPDFText_GetUnicode(handle, index)
         # The library has a code of its own for a hyphen at the end of a line.
