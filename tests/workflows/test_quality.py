@@ -76,7 +76,7 @@ def test_the_held_out_rows_are_found_again_in_a_sorted_table(real, trained):
     assert len(unseen[0]) == held_out_count(len(real))
     assert sorted(unseen[0]["joined"]) == sorted(unseen[1]["joined"])
     ages = model.source.codec.codecs["age"].encode(unseen[0]["age"].to_numpy(float), np.random.default_rng(0))
-    assert sorted(ages[:, 0]) == sorted(codes[: len(ages), 0])
+    assert sorted(ages) == sorted(codes[: len(ages), 0])
 
 
 def test_another_table_has_no_held_out_rows(real, trained):

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from muse_app.generators.linked.layout import Link
 from muse_app.gui import theme
 
-WIDTH, HEIGHT, GAP_ACROSS, GAP_DOWN, MARGIN = 150, 50, 44, 14, 8
+WIDTH, HEIGHT, GAP_ACROSS, GAP_DOWN, MARGIN = 150, 50, 44, 24, 16
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,12 @@ class LinkDrawing(QWidget):
         start = QPointF(child.left(), child.center().y()) if goes_left else child.bottomRight() - QPointF(0, 8)
         end = QPointF(parent.right(), parent.center().y())
         path = QPainterPath(start)
+        if child.left() - parent.right() > GAP_ACROSS:
+            # Along the gap above the child, since a line behind other boxes would seem to join those.
+            lane = child.top() - GAP_DOWN / 2
+            turn, start = QPointF(child.left() - GAP_ACROSS, lane), QPointF(parent.right() + GAP_ACROSS, lane)
+            path.cubicTo(path.currentPosition() - bend, turn + bend, turn)
+            path.lineTo(start)
         path.cubicTo(start - bend if goes_left else start + bend, end + bend, end)
         painter.strokePath(path, QPen(ink, 3 if link == self._chosen else 1.5))
         painter.setPen(Qt.PenStyle.NoPen)

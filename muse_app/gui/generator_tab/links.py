@@ -30,9 +30,13 @@ class LinkList(QWidget):
         self.key = choice("Key of a new link", {}, "The column that tells the other table's rows apart.")
         self.add_button = button("Add the link", self._add, "The cells must bear it out.")
         self.remove_button = button("Remove the link", self._remove, "Choose a link in the list first.")
+        self.column.setPlaceholderText("A missing link's column")
+        self.key.setPlaceholderText("Another table's ids")
+        for box in (self.column, self.key):
+            box.currentIndexChanged.connect(self._show_chosen)
         self.tables.setFixedWidth(190)
         for each in (self.tables, self.links):
-            each.setFixedHeight(5 * self.fontMetrics().lineSpacing() + 12)
+            each.setFixedHeight(7 * self.fontMetrics().lineSpacing() + 12)
         adding = row(self.column, label("refers to", wrap=False), self.key, self.add_button, self.remove_button)
         adding.setStretch(0, 1)
         adding.setStretch(2, 1)
@@ -52,7 +56,6 @@ class LinkList(QWidget):
             self.column.addItems([f"{name}.{own}" for own in table.columns])
             self.key.addItems([f"{name}.{own}" for own in unique_columns(table)])
         self.links.addItems([str(link) for link in plan.links])
-        self.add_button.setEnabled(self.key.count() > 0)
         self._show_chosen()
 
     @property
@@ -62,6 +65,7 @@ class LinkList(QWidget):
 
     def _show_chosen(self) -> None:
         self.drawing.highlight(self._chosen)
+        self.add_button.setEnabled(min(self.column.currentIndex(), self.key.currentIndex()) >= 0)
         self.remove_button.setEnabled(self._chosen is not None)
 
     def _tick(self, item: QListWidgetItem) -> None:

@@ -26,8 +26,8 @@ class PeopleQuestion(QWidget):
         tip = "MUSE protects each person with all their rows, and invents new people in their place."
         self.person, self.answer = choice("Who are the rows about?", {}, tip), label(role="muted")
         self.country = choice("Invented people are from", locales.choices(), "Their names, streets and phone numbers.")
-        self.person.setMinimumContentsLength(30)
-        self.country.setMinimumContentsLength(18)
+        self.person.setMinimumContentsLength(24)
+        self.country.setMinimumContentsLength(16)
         self._origin = panel(row(label("Invented names:", wrap=False), self.country))
         self.setLayout(
             column(
@@ -46,7 +46,7 @@ class PeopleQuestion(QWidget):
         else:
             self.person.addItem("Each row stands alone", NOBODY)
             for each in plan.columns:
-                self.person.addItem(f"One person for each “{each.name}”", each.name)
+                self.person.addItem(f"One person per “{each.name}”", each.name)
         self.person.setCurrentIndex(max(self.person.findData(plan.person), 0))
         summary = plan.structure.summary.partition(" If that is wrong")[0]
         self.answer.setText(summary or "No person seems to have several rows. If one has, choose their column above.")
