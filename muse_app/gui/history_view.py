@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QAbstractTableModel, Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QPushButton, QTableView, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QPushButton, QTableView, QWidget
 
 from muse_app.errors import UserError
 from muse_app.gui import dialogs
 from muse_app.gui.context import Context
 from muse_app.gui.tasks import Runner, TaskBar
 from muse_app.gui.widgets.basic import Banner, button, column, label, named, row, tooltip
+from muse_app.gui.widgets.fields import choice
 from muse_app.gui.widgets.frame_view import ROOT, Index
 from muse_app.library.records import CheckRecord, Release
 from muse_app.progress import Progress
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 SPREADSHEET_FILTER = "Excel workbook (*.xlsx);;CSV file (*.csv)"
 _TYPING_PAUSE_MILLISECONDS = 120
-_SHORT_HISTORY = 30  # Past this, a scan of a folder would bury the releases.
+_VIEWS = {"all": "Everything", "found": "Releases and findings", "none": "Releases only"}
 _MEASURED_ROWS, _WIDEST_COLUMN = 20, 230
 
 
@@ -106,8 +107,9 @@ class HistoryDialog(QDialog):
         self.view.setModel(self.model)
         self.export_button = button("Export…", self._export, "Save the entries shown as an Excel or CSV file.")
         self.export_button.setEnabled(False)
-        self.warning, self.every_check = Banner(), QCheckBox("Also show checks that found no mark")
-        self.every_check.toggled.connect(self._narrow)
+        self.warning, self.checks = Banner(), choice("Which entries to show", _VIEWS, "A search looks at everything.")
+        self.checks.setMinimumContentsLength(20)
+        self.checks.currentIndexChanged.connect(self._narrow)
         self.open_button = button("Open the result", self._reopen, "See the chosen check again, and save its report.")
         self.receipt_button = button("Save the receipt…", self._save_receipt, "The chosen release's signed receipt.")
         self.view.selectionModel().selectionChanged.connect(self._offer_actions)
@@ -119,7 +121,12 @@ class HistoryDialog(QDialog):
         last_line = row(self.count, *buttons)
         last_line.setStretchFactor(self.count, 1)
         layout = column(
-            row(self.search, self.every_check), self.warning, self.view, self.message, self.tasks, last_line
+            row(self.search, label("Show", wrap=False), self.checks),
+            self.warning,
+            self.view,
+            self.message,
+            self.tasks,
+            last_line,
         )
         layout.setContentsMargins(16, 16, 16, 12)
         self.setLayout(layout)
@@ -147,7 +154,9 @@ class HistoryDialog(QDialog):
 
     def _loaded(self, loaded: tuple[list[Entry], list[str]]) -> None:
         if self._all is None:
-            self.every_check.setChecked(len(loaded[0]) <= _SHORT_HISTORY)
+            from muse_app.workflows.history import fullest_view
+
+            self.checks.setCurrentIndex(self.checks.findData(fullest_view(loaded[0])))
         self._all, warnings = loaded
         self.warning.show_message(" ".join(warnings), "warning")
         self._narrow()
@@ -158,13 +167,14 @@ class HistoryDialog(QDialog):
 
     def _narrow(self) -> None:
         if (entries := self._all) is not None:
-            from muse_app.workflows.history import matching, without_uneventful_checks
+            from muse_app.workflows.history import matching, with_checks
 
             search = self.search.text().strip()
-            self.every_check.setEnabled(not search)  # A search looks at everything.
-            if not (search or self.every_check.isChecked()):
-                entries = without_uneventful_checks(entries)
-            self._searcher.run(lambda _: matching(entries, search), self._show, self.message.show_error)
+            self.checks.setEnabled(not search)
+            checks = "all" if search else self.checks.currentData()
+            self._searcher.run(
+                lambda _: matching(with_checks(entries, checks), search), self._show, self.message.show_error
+            )
 
     def _show(self, entries: list[Entry]) -> None:
         measured, total = bool(self.model.columns), len(self._all or ())

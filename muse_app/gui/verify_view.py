@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
 
@@ -13,9 +12,7 @@ from muse_app.gui.context import Context
 from muse_app.gui.tasks import Runner
 from muse_app.gui.widgets.basic import Banner, DropTarget, ElidedLabel, button, column, label, panel, row, scrolling
 from muse_app.progress import Progress
-
-if TYPE_CHECKING:
-    from muse_app.reports.verifying import Verification
+from muse_app.reports.verifying import Verification, verify
 
 _FILTER = "Receipts and reports (*.json *.pdf);;All files (*)"
 _INVITATION = (
@@ -44,8 +41,6 @@ class VerifyDialog(QDialog):
 
     def verify(self, path: Path) -> None:
         def work(progress: Progress) -> Verification:
-            from muse_app.reports.verifying import verify  # Late, because it loads pandas.
-
             return verify(path)
 
         self.name.setText(path.name)

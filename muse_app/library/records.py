@@ -10,6 +10,12 @@ from muse_app.library.plain import to_plain
 CHECKING_PREFIX = "checking-"
 SIGNING_SUFFIX = "-signing"
 Receipt = dict[str, Any]
+VERDICT_WORDS = {
+    "found": "Mark found",
+    "not_found": "No mark found",
+    "cannot_tell": "Cannot tell",
+    "unreadable": "Unreadable",
+}
 
 
 def now() -> str:

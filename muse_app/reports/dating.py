@@ -9,12 +9,8 @@ from muse_app.keys.signing import signer_of
 from muse_app.library.library import Library
 from muse_app.library.receipts import backing_signer
 from muse_app.library.records import Release
+from muse_app.reports.facts import NO_DATE
 from muse_app.workflows.checking.result import CheckResult
-
-NO_DATE = (
-    "A signature proves no date by itself: whoever signs also sets the clock. A receipt proves that the key came "
-    "before a file only as far as someone else, such as the recipient or a notary, can say when they were given it."
-)
 
 
 def dating(result: CheckResult, library: Library) -> dict[str, Any]:
@@ -27,7 +23,7 @@ def dating(result: CheckResult, library: Library) -> dict[str, Any]:
         dates.append(_date("release", release.time, release.file_name, signer))
         if release.receipt is not None and signer is None:
             warnings.append(_contradiction(release))
-    history = {"edited": audit.edited, "watched_since": audit.since, "warnings": warnings}
+    history = {"edited": audit.edited, "watched_since": audit.since, "warnings": list(dict.fromkeys(warnings))}
     return {"dates": dates, "dates_note": NO_DATE, "history": history}
 
 

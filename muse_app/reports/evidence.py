@@ -23,6 +23,7 @@ from muse_app.library.plain import to_plain
 from muse_app.library.receipts import backing_signer
 from muse_app.progress import Progress
 from muse_app.reports.dating import dating
+from muse_app.reports.facts import REPORT_FORMAT, REPORT_FORMAT_VERSION
 from muse_app.reports.wording import found_by
 from muse_app.tables.write.saving import save_table
 from muse_app.version import VERSION
@@ -31,8 +32,6 @@ from muse_app.workflows.checking.phrases import odds_words
 from muse_app.workflows.checking.result import CheckResult
 from muse_app.workflows.outputs import check_output
 
-REPORT_FORMAT = "muse-evidence"
-REPORT_FORMAT_VERSION = 2
 LONGEST_DETAIL = 500
 RESULT_COLUMNS = (
     "File", "Result", "Key", "Recipients", "z-score", "Threshold", "p-value", "Rows", "Reason", "SHA-256", "Folder",

@@ -8,9 +8,15 @@ from datetime import UTC, datetime
 from typing import Any
 
 from muse_app.library.backups import count
+from muse_app.library.records import VERDICT_WORDS
 from muse_app.watermark.format.schemes import PAPER_VARIANTS
-from muse_app.workflows.checking.result import VERDICT_WORDS
 
+REPORT_FORMAT = "muse-evidence"
+REPORT_FORMAT_VERSION = 2
+NO_DATE = (
+    "A signature proves no date by itself: whoever signs also sets the clock. A receipt proves that the key came "
+    "before a file only as far as someone else, such as the recipient or a notary, can say when they were given it."
+)
 Fact = tuple[str, str]
 
 

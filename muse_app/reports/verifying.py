@@ -10,9 +10,7 @@ from muse_app.keys.errors import NewerFormat
 from muse_app.keys.signing import Document, signer_of
 from muse_app.library.receipts import RECEIPT_FORMAT, RECEIPT_VERSION
 from muse_app.reports import facts, signed_pdf
-from muse_app.reports.dating import NO_DATE
-from muse_app.reports.evidence import REPORT_FORMAT, REPORT_FORMAT_VERSION
-from muse_app.reports.facts import Fact
+from muse_app.reports.facts import NO_DATE, REPORT_FORMAT, REPORT_FORMAT_VERSION, Fact
 
 MOST_BYTES = 64 * 2**20
 _KINDS = {

@@ -14,17 +14,18 @@ from muse_app.keys.signing import readable
 from muse_app.library.library import Library
 from muse_app.library.plain import from_plain
 from muse_app.library.receipts import backing_signer
-from muse_app.library.records import CheckRecord, Release
+from muse_app.library.records import VERDICT_WORDS, CheckRecord, Release
 from muse_app.progress import Progress
 from muse_app.tables.write.saving import save_table
 from muse_app.workflows.checking.files import printable
-from muse_app.workflows.checking.result import VERDICT_WORDS, CheckResult
+from muse_app.workflows.checking.result import CheckResult
 from muse_app.workflows.outputs import check_output
 
 COLUMNS = (
     "Time (UTC)", "Event", "File", "Result", "Recipients", "Key", "Key fingerprint", "Generator", "Purpose", "Rows",
     "z-score", "Threshold", "SHA-256",
 )  # fmt: skip
+_FEW_CHECKS = 30
 _EXPORTED_AT_ONCE = 5_000  # pandas holds the interpreter's lock while it builds a frame, and so freezes the window
 _NUMBER_COLUMNS = {"Rows": "Int64", "z-score": "float64", "Threshold": "float64"}
 
@@ -53,9 +54,16 @@ def matching(entries: Sequence[Entry], search: str) -> list[Entry]:
     return kept
 
 
-def without_uneventful_checks(entries: Sequence[Entry]) -> list[Entry]:
-    """Releases and findings, which one scan of a folder would otherwise bury."""
-    return [entry for entry in entries if isinstance(entry.record, Release) or entry.record.verdict == "found"]
+def with_checks(entries: Sequence[Entry], checks: str) -> list[Entry]:
+    """The releases, with `all` the checks, the `found` ones or `none`."""
+    return [each for each in entries if isinstance(each.record, Release) or checks in ("all", each.record.verdict)]
+
+
+def fullest_view(entries: Sequence[Entry]) -> str:
+    """The most checks that do not bury the releases, as one scan of a folder would."""
+    releases = len(with_checks(entries, "none"))
+    fitting = (checks for checks in ("all", "found") if len(with_checks(entries, checks)) - releases <= _FEW_CHECKS)
+    return next(fitting, "none" if releases else "found")
 
 
 def save_receipt(release: Release, destination: Path, library: Library | None = None, replace: bool = False) -> None:

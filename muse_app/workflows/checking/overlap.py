@@ -45,7 +45,9 @@ class Overlap:
     @property
     def sentence(self) -> str:
         if not self.columns:
-            return f"It has no column in common with {self.delivered}, so no rows could be compared."
+            return (
+                f"It shares no rows with {self.delivered}: none of its columns has the name or the values of one there."
+            )
         which = (
             "every column" if self.columns == self.all_columns else f"{self.columns} of its {self.all_columns} columns"
         )

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from muse_app.library.receipts import backing_signer
-from muse_app.library.records import CheckRecord, KeyInfo, Release
+from muse_app.library.records import VERDICT_WORDS, CheckRecord, KeyInfo, Release
 from muse_app.tables.sheet import HARMLESS, Refusal, Skipped
 from muse_app.watermark.detect.picture import Histogram, Share, Trace
 from muse_app.watermark.match.matching import Match
@@ -22,12 +22,6 @@ from muse_app.workflows.checking.overlap import Overlap
 from muse_app.workflows.checking.phrases import listing, odds_words, share_words
 
 Verdict = Literal["found", "not_found", "cannot_tell", "unreadable"]
-VERDICT_WORDS = {
-    "found": "Mark found",
-    "not_found": "No mark found",
-    "cannot_tell": "Cannot tell",
-    "unreadable": "Unreadable",
-}
 #: The verdicts told apart more finely, for a list of many files. What matters most comes first.
 OUTCOME_WORDS = {
     "found": VERDICT_WORDS["found"],

@@ -67,15 +67,16 @@ def test_the_check_tab_opens_the_history(check_tab, hand):
     assert counts[0].startswith("Nothing yet")
 
 
-def test_a_large_scan_does_not_bury_the_releases(qtbot, context, library, hand):
+@pytest.mark.parametrize(("findings", "results"), [(1, ["Mark found", "Marked"]), (50, ["Marked"])])
+def test_a_large_scan_does_not_bury_the_releases(qtbot, context, library, hand, findings, results):
     library.record_release(release(1, "Acme"))
     check = CheckRecord("2026-04-01T10:00:00+00:00", "x.csv", "0f", "not_found", 1.0, 5.0, None, [], {})
-    library.record_checks([replace(check, verdict="found"), *[check] * 200])
+    library.record_checks([replace(check, verdict="found")] * findings + [check] * 200)
     qtbot.addWidget(dialog := HistoryDialog(context))
     hand.wait(dialog.model.rowCount)
-    assert shown(dialog, "Result") == ["Mark found", "Marked"]
-    dialog.every_check.setChecked(True)
-    hand.wait(lambda: dialog.model.rowCount() == 202)
+    assert shown(dialog, "Result") == results
+    dialog.checks.setCurrentIndex(0)
+    hand.wait(lambda: dialog.model.rowCount() == 201 + findings)
 
 
 def test_a_receipt_from_the_history_is_verified_in_the_window(dialog, context, key, hand, user, qtbot, tmp_path):
