@@ -20,7 +20,6 @@ from muse_app.errors import UserError
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.linked.finding.real import (
     COMMON_KINDS,
-    NUMBERS,
     codes_of,
     combined,
     first_rows,
@@ -36,12 +35,16 @@ from muse_app.progress import Progress
 NOBODY = "none"
 #: With fewer values than this, only plain evidence makes a column a person.
 MANY = 20
+FEWEST_PEOPLE = 10
 #: Below this share of rows that repeat a key, people are counted, but the table is not split.
 LEAST_REPEATS = 0.05
 #: A column goes with a key if it changes under it less than this share of what chance would make it.
 SLIPS = 0.15
+#: Values that only go together are a person's if this share of them come back. Fewer meet by chance.
+LEAST_RETURNING = 0.4
 PROBED_GROUPS = 2_000
 YEAR = 365.25 * 86_400
+_SUBJECT = re.compile(r"(u?subj(ect)?|sujet|sujeto|proband)(id|no|nr|number)?")
 _BIRTH = re.compile(
     r"birth|born|dob\b|geb(urt|or|oor)|naiss|nacim|nasci|urodz|naroz|f[oø]d(el|sel|d)|рожд|出生|生年|생년"
 )
@@ -72,6 +75,11 @@ class Key:
     @property
     def repeats(self) -> float:
         return 1 - self.count / len(self.groups)
+
+    @property
+    def returning(self) -> float:
+        """The share of the groups that have more than one row."""
+        return float(np.mean(np.bincount(self.groups) > 1))
 
 
 class FlatTable:
@@ -107,7 +115,7 @@ class FlatTable:
     def is_thing(self, name: str) -> bool:
         """Towns, products and the like: by the header, or words that are not people's."""
         column = self.columns[name]
-        if column.type is ColumnType.PERSONAL or names_a_person(name):
+        if column.type is ColumnType.PERSONAL or names_a_person(name) or _is_about_people(self, name):
             return False
         is_worded = column.type is ColumnType.CATEGORY and not _is_code(column)
         return is_worded or (names_a_thing(name) and shared_share(self.codes[name], None) >= 0.5)
@@ -143,19 +151,24 @@ def _candidates(table: FlatTable) -> Iterator[Key]:
     # Among many people no one attribute is theirs alone, but two together are.
     repeating = [name for name in varied if MANY <= table.distinct[name] <= 0.7 * table.rows]
     learnt = [name for name in repeating if table.columns[name].type not in INVENTED and not _is_calendar(table, name)]
+    learnt = [name for name in learnt if not _is_about_people(table, name)]
     for pair in itertools.combinations(sorted(learnt, key=lambda name: -table.distinct[name])[:4], 2):
         yield table.key(*pair)
 
 
 def _is_about_people(table: FlatTable, name: str) -> bool:
     column = table.columns[name]
-    return column.type is ColumnType.PERSONAL or (column.type is ColumnType.IDENTIFIER and names_a_person(name))
+    if column.type is ColumnType.PERSONAL:
+        return column.personal == "card" or not column.cells.probe.str.contains(r"\*\*").all()
+    # A subject is a person where it is a number, and a lesson where it is a word.
+    is_subject = bool(_SUBJECT.fullmatch("".join(words_of(name)))) and _is_code(column)
+    return is_subject or (column.type is ColumnType.IDENTIFIER and names_a_person(name))
 
 
 def _weigh(table: FlatTable, key: Key) -> Evidence:
     name, column = key.columns[0], table.columns[key.columns[0]]
     if _is_about_people(table, name):
-        if np.mean(table.codes[name] < 0) > 0.5 or (table.distinct[name] < MANY and not _record(table, key)):
+        if np.mean(table.codes[name] < 0) > 0.5 or (table.distinct[name] < MANY and not _is_few_people(table, key)):
             return Evidence.NONE
         if column.personal == "first_name" and not _record(table, key):
             return Evidence.DOUBT if key.repeats > 0.5 and not _has_row_id(table) else Evidence.NONE
@@ -176,17 +189,27 @@ def _weigh(table: FlatTable, key: Key) -> Evidence:
     if any(table.is_thing(each) and not _is_postcode(each) for each in twins):
         return Evidence.NONE
     is_id = len(key.columns) == 1 and not _is_postcode(name) and _is_id(table, key)
-    return Evidence.DOUBT if is_id or any(each in twins or len(key.columns) > 1 for each in record) else Evidence.NONE
+    if len(key.columns) > 1:
+        # What one of the two settles by itself says nothing about the pair.
+        settled = {each for own in key.columns for each in table.going_with(table.key(own))}
+        twins = record = [each for each in record if each not in settled]
+    is_record = key.returning >= LEAST_RETURNING and any(each in twins for each in record)
+    return Evidence.DOUBT if is_id or is_record else Evidence.NONE
+
+
+def _is_few_people(table: FlatTable, key: Key) -> bool:
+    """A few names are often those of the staff, unless the rows are plainly theirs."""
+    return bool(_record(table, key)) or (key.count >= FEWEST_PEOPLE and _has_series(table, key))
 
 
 def _repeats_by_chance(table: FlatTable, key: Key) -> bool:
     """Strangers share a name, or the last digits of a card, now and then. Nothing else of theirs agrees."""
-    is_common = (
-        table.columns[key.columns[0]].personal in COMMON_KINDS or table.columns[key.columns[0]].personal == "card"
-    )
+    kind = table.columns[key.columns[0]].personal
+    others = [name for name, each in table.columns.items() if each.personal and name not in key.columns]
+    is_common = kind in (*COMMON_KINDS, "card") or bool(kind and others)
     if not is_common or key.repeats > 0.3 or np.bincount(key.groups).max() >= LEAST_ROWS + 2 * key.repeats * MANY:
         return False
-    return not table.going_with(key)
+    return not any(table.distinct[name] >= MANY for name in table.going_with(key))
 
 
 def _record(table: FlatTable, key: Key) -> list[str]:
@@ -211,27 +234,38 @@ def _is_id(table: FlatTable, key: Key) -> bool:
     """An id under any header: codes, or whole numbers that are used as labels and not as amounts."""
     name = key.columns[0]
     column = table.columns[name]
-    if column.type is ColumnType.IDENTIFIER:
+    if column.type is ColumnType.IDENTIFIER or (_is_about_people(table, name) and not column.personal):
         return True
     if column.type is ColumnType.CATEGORY:
         return _is_code(column) and (key.count > FEW_VALUES or _has_series(table, key))
-    if column.type is not ColumnType.INTEGER or names_a_time(name) or key.repeats < 0.4:
+    if column.type is not ColumnType.INTEGER or names_a_time(name):
         return False
     values = np.unique(column.values[~np.isnan(column.values)])
     is_numbering = len(values) > 0.9 * (np.ptp(values) + 1) and (values[0] == 1 or values[0] > 2_100)
     is_long = values[0] >= 10_000 and len(str(int(values[0]))) == len(str(int(values[-1])))
-    if is_long and np.mean(values % 5 == 0) < 0.5 and key.count > FEW_VALUES:
+    if is_long and key.repeats >= 0.4 and np.mean(values % 5 == 0) < 0.5 and key.count > FEW_VALUES:
         return True
-    return _has_series(table, key) or (is_numbering and key.count > FEW_VALUES and bool(table.going_with(key)))
+    return _has_series(table, key) or (is_numbering and key.count > FEW_VALUES and _is_arbitrary(table, key))
+
+
+def _is_arbitrary(table: FlatTable, key: Key) -> bool:
+    """Whether what goes with a number jumps from one to the next, as with ids and not with ages."""
+    firsts = first_rows(key.groups)
+    firsts = firsts[np.argsort(table.columns[key.columns[0]].values[firsts])]
+    for name in table.going_with(key):
+        cells = table.codes[name][firsts]
+        if np.count_nonzero(np.diff(cells)) > max(table.distinct[name], LEAST_ROWS) or name in _record(table, key):
+            return True
+    return False
 
 
 def _best(table: FlatTable, keys: list[Key]) -> Key | None:
     if not keys:
         return None
 
-    def standing(key: Key) -> tuple[int, bool, float]:
-        is_amount = table.columns[key.columns[0]].type in NUMBERS and not _is_id(table, key)
-        return key.evidence, key.repeats > 0 or key.evidence is Evidence.PERSON, key.count * (1 - 0.2 * is_amount)
+    def standing(key: Key) -> tuple[int, bool, bool, int]:
+        is_id = key.evidence is Evidence.DOUBT and len(key.columns) == 1 and _is_id(table, key)
+        return key.evidence, key.repeats > 0 or key.evidence is Evidence.PERSON, is_id, key.count
 
     best = max(keys, key=standing)
     if best.repeats < LEAST_REPEATS:
@@ -296,7 +330,7 @@ def _has_row_id(table: FlatTable) -> bool:
 
 
 def _is_code(column: TypedColumn) -> bool:
-    return bool(column.cells.probe.str.fullmatch(r"\S*\d\S*( \S*\d\S*)?").mean() >= 0.9)
+    return bool(column.cells.probe.str.fullmatch(r"(?!-?\d*[.,]\d+$)\S*\d\S*( \S*\d\S*)?").mean() >= 0.9)
 
 
 def _is_postcode(name: str) -> bool:
@@ -316,6 +350,8 @@ def _is_time(table: FlatTable, name: str) -> bool:
         "period",
         "wave",
         "day",
+        "days",
+        "visit",
         "woche",
         "kw",
         "monat",

@@ -9,7 +9,7 @@ import numpy as np
 
 from muse_app.errors import UserError
 from muse_app.generators.linked.finding import keys
-from muse_app.generators.linked.finding.people import LEAST_REPEATS, NOBODY, FlatTable, Key, find_person
+from muse_app.generators.linked.finding.people import FEWEST_PEOPLE, LEAST_REPEATS, NOBODY, FlatTable, Key, find_person
 from muse_app.generators.linked.finding.real import RealTable, cells_at, groups_of, invented
 from muse_app.generators.linked.finding.roles import Roles, guess_root
 from muse_app.generators.linked.finding.splitting import as_list, split
@@ -20,8 +20,6 @@ from muse_app.generators.rules.keeping import Rule
 from muse_app.generators.rules.mining import BadRule
 from muse_app.generators.schema.column_types import ColumnType, TypedColumn
 from muse_app.progress import Progress
-
-FEWEST_PEOPLE = 10
 
 
 @dataclass(frozen=True)
