@@ -20,6 +20,7 @@ from muse_app.errors import UserError
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.linked.finding.real import (
     COMMON_KINDS,
+    NUMBERS,
     codes_of,
     combined,
     first_rows,
@@ -244,7 +245,9 @@ def _is_id(table: FlatTable, key: Key) -> bool:
     is_numbering = len(values) > 0.9 * (np.ptp(values) + 1) and (values[0] == 1 or values[0] > 2_100)
     is_long = values[0] >= 10_000 and len(str(int(values[0]))) == len(str(int(values[-1])))
     if is_long and key.repeats >= 0.4 and np.mean(values % 5 == 0) < 0.5 and key.count > FEW_VALUES:
-        return True
+        # Beside a birth date that tells the same people apart, a shorter one is rather a salary.
+        if values[0] >= 1_000_000 or not any(table.distinct[each] > 0.8 * key.count for each in _record(table, key)):
+            return True
     return _has_series(table, key) or (is_numbering and key.count > FEW_VALUES and _is_arbitrary(table, key))
 
 
@@ -263,9 +266,11 @@ def _best(table: FlatTable, keys: list[Key]) -> Key | None:
     if not keys:
         return None
 
-    def standing(key: Key) -> tuple[int, bool, bool, int]:
-        is_id = key.evidence is Evidence.DOUBT and len(key.columns) == 1 and _is_id(table, key)
-        return key.evidence, key.repeats > 0 or key.evidence is Evidence.PERSON, is_id, key.count
+    def standing(key: Key) -> tuple[int, bool, bool, float]:
+        is_id = len(key.columns) == 1 and _is_id(table, key)
+        is_amount = table.columns[key.columns[0]].type in NUMBERS and not is_id
+        is_doubt, count = key.evidence is Evidence.DOUBT, key.count * (1 - 0.2 * is_amount)
+        return key.evidence, key.repeats > 0 or key.evidence is Evidence.PERSON, is_id and is_doubt, count
 
     best = max(keys, key=standing)
     if best.repeats < LEAST_REPEATS:
