@@ -244,10 +244,10 @@ def _is_id(table: FlatTable, key: Key) -> bool:
     values = np.unique(column.values[~np.isnan(column.values)])
     is_numbering = len(values) > 0.9 * (np.ptp(values) + 1) and (values[0] == 1 or values[0] > 2_100)
     is_long = values[0] >= 10_000 and len(str(int(values[0]))) == len(str(int(values[-1])))
-    if is_long and key.repeats >= 0.4 and np.mean(values % 5 == 0) < 0.5 and key.count > FEW_VALUES:
-        # Beside a birth date that tells the same people apart, a shorter one is rather a salary.
-        if values[0] >= 1_000_000 or not any(table.distinct[each] > 0.8 * key.count for each in _record(table, key)):
-            return True
+    is_long = is_long and key.repeats >= 0.4 and np.mean(values % 5 == 0) < 0.5 and key.count > FEW_VALUES
+    # Beside a birth date that tells the same people apart, a number of few digits is rather a salary.
+    if is_long and (values[0] >= 1e6 or all(table.distinct[each] <= 0.8 * key.count for each in _record(table, key))):
+        return True
     return _has_series(table, key) or (is_numbering and key.count > FEW_VALUES and _is_arbitrary(table, key))
 
 
