@@ -10,10 +10,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from muse_app.generators.linked import levels
 from muse_app.generators.linked.finding.habits import places_in
 from muse_app.generators.linked.finding.real import NUMBERS, cells_at, codes_of, made_column
 from muse_app.generators.linked.layout import Clock, Given, Part
-from muse_app.generators.schema.column_types import ColumnType, TypedColumn, numbers_of, to_datetimes
+from muse_app.generators.schema.column_types import ColumnType, RawColumn, TypedColumn, numbers_of, to_datetimes
 
 MOST_OF_A_SORT = 16
 #: A private network pays for each column with noise in all the others.
@@ -62,14 +63,19 @@ class RealContext:
             given = Given(f"{column.name} in the row before", "before", column.name)
             self.given[given] = cells_at(column, before, self._people, given.name)
             firsts = np.where(places > 1, rows - places, -1)
-            if self._private or not self._tells(column, firsts):
+            if self._private:
                 continue
+            is_lasting = self._tells(column, firsts)
             if column.type in NUMBERS:
                 known = pd.DataFrame({"sum": np.nan_to_num(column.values), "count": ~np.isnan(column.values)})
                 so_far = known.groupby(parents).cumsum() - known.astype(float)
-                given = Given(f"{column.name} on average so far", "mean", column.name)
-                self._add(given, _mean(so_far["sum"].to_numpy(), so_far["count"].to_numpy()))
-            else:
+                means = _mean(so_far["sum"].to_numpy(), so_far["count"].to_numpy())
+                if is_lasting:
+                    self._add(Given(f"{column.name} on average so far", "mean", column.name), means)
+                if given := levels.find(column, np.append(column.values, np.nan)[before], means, self._people):
+                    cells = levels.labels(given, np.append(column.values, np.nan)[before], means)
+                    self.given[given] = TypedColumn(RawColumn(cells, self._people), ColumnType.CATEGORY, "")
+            elif is_lasting:
                 given = Given(f"{column.name} in the first row", "first", column.name)
                 self.given[given] = cells_at(column, np.where(places > 0, rows - places, -1), self._people, given.name)
         if clock:
@@ -107,7 +113,8 @@ class History:
     def __init__(self, part: Part, sizes: np.ndarray, anchors: pd.Series | None) -> None:
         self._part, self._sizes, self._place = part, sizes, 0
         self._first = self._last = pd.DataFrame(index=range(len(sizes)))
-        self._sums = {given.column: np.zeros((2, len(sizes))) for given in part.context if given.how == "mean"}
+        summed = [given.column for given in part.context if given.how in ("mean", "level")]
+        self._sums = {name: np.zeros((2, len(sizes))) for name in summed}
         self._times = np.full(len(sizes), np.nan)
         self._anchors = self._times.copy() if anchors is None else numbers_of(anchors)
 
@@ -129,6 +136,9 @@ class History:
                     yield given.name, rows[given.column].iloc[:n] if self._place else np.full(n, np.nan)
                 case "mean":
                     yield given.name, _mean(*self._sums[given.column][:, :n])
+                case "level":
+                    last = numbers_of(self._last[given.column])[:n] if self._place else np.full(n, np.nan)
+                    yield given.name, levels.labels(given, last, _mean(*self._sums[given.column][:, :n]))
                 case "clock":
                     yield given.name, to_datetimes(since) if dates[given.column] else since
                 case "room" if clock:

@@ -50,12 +50,17 @@ class Tie:
 @dataclass(frozen=True)
 class Given:
     """A column of context. It comes from an ancestor (`above`, in the table `source`), from a second parent (`beside`,
-    by the link in the column `source`), or from the rows of the same parent that came before."""
+    by the link in the column `source`), or from the rows of the same parent that came before.
+
+    A `level` is the nearest of `levels` to a blend of their mean and the last one, which has this `weight`.
+    """
 
     name: str
-    how: Literal["above", "beside", "before", "first", "mean", "clock", "room", "place", "left"]
+    how: Literal["above", "beside", "before", "first", "mean", "level", "clock", "room", "place", "left"]
     column: str = ""
     source: str = ""
+    weight: float = 0.0
+    levels: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -125,7 +130,7 @@ class Part:
             "inherited": {name: tuple(source) for name, source in data["inherited"].items()},
             "counter": data["counter"] and Counter(**data["counter"]),
             "clock": data["clock"] and Clock(**data["clock"]),
-            "context": [Given(**given) for given in data["context"]],
+            "context": [Given(**given | {"levels": tuple(given["levels"])}) for given in data["context"]],
             "totals": [Total(**total) for total in data["totals"]],
         }
         return cls(**{**data, **rebuilt})

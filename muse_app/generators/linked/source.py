@@ -10,7 +10,8 @@ import pandas as pd
 from muse_app.arrays import Arrays
 from muse_app.generators.linked.layout import Layout
 from muse_app.generators.linked.lists import RealList
-from muse_app.generators.linked.making.production import LinkedTables, Production
+from muse_app.generators.linked.making.production import Production
+from muse_app.generators.linked.tables import LinkedTables
 from muse_app.generators.sampling.batch import Batch
 from muse_app.generators.sampling.conditions import Conditions
 from muse_app.generators.sampling.sampler import Outline, Sampler

@@ -10,8 +10,9 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from muse_app.generators.linked.making.growing import Maker
-from muse_app.generators.linked.making.production import LinkedTables, Production, plain_rows
+from muse_app.generators.linked.making.production import Production, plain_rows
+from muse_app.generators.linked.making.sources import Maker
+from muse_app.generators.linked.tables import LinkedTables
 from muse_app.generators.model import Model
 from muse_app.generators.sampling.sampler import Sampler, seed_sequence
 from muse_app.progress import Progress

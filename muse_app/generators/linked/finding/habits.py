@@ -51,12 +51,17 @@ def find_clock(table: RealTable, parents: np.ndarray, counter: Counter | None) -
         )
         is_time = column.type is ColumnType.INTEGER and (is_year or names_a_time(name))
         is_date = column.type is ColumnType.DATE and column.style.has_day
-        if not (is_date or is_time) or not siblings.any() or np.isnan(column.values).mean() > 1 - LEAST_OBEYED:
+        if not (is_date or column.type in NUMBERS) or not siblings.any() or (counter and name == counter.column):
+            continue
+        if np.isnan(column.values).mean() > 1 - LEAST_OBEYED:
             continue
         steps = np.diff(column.values[order])[siblings]
         is_followed, moves = np.mean(steps < 0) <= 1 - LEAST_OBEYED, np.mean(steps != 0)
-        if moves >= (0.02 if is_date else 0.5) and (is_followed or not counter):
-            found.append(((is_date, is_followed and moves > 0.5, moves > 0.5), name))
+        # An age or a day of the study is known by the rows' order alone.
+        is_time = is_date or is_time or (is_followed and np.count_nonzero(steps) >= 3 * LEAST_SURPRISE)
+        if is_time and moves >= (0.02 if is_date else 0.5) and (is_followed or not counter):
+            is_named = is_year or names_a_time(name)
+            found.append(((is_date, is_followed and moves > 0.5, moves > 0.5, is_named), name))
     return max(found, key=lambda each: each[0])[1] if found else None
 
 

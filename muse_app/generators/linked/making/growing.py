@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -15,19 +13,11 @@ from muse_app.generators.linked.finding.habits import places_in
 from muse_app.generators.linked.layout import Layout, Link, Part
 from muse_app.generators.linked.lists import ListRounds
 from muse_app.generators.linked.making.dealing import Stock, pick
-from muse_app.generators.model import Model
+from muse_app.generators.linked.making.siblings import Siblings
+from muse_app.generators.linked.making.sources import Sources
 from muse_app.generators.rules.frames import recompute
 from muse_app.generators.schema.column_types import numbers_of
 from muse_app.progress import Progress
-
-#: A row that repeats a sibling's key, or comes before it in time, is drawn again this often.
-ATTEMPTS = 12
-
-
-class Maker(Protocol):
-    def __call__(self, n: int, given: pd.DataFrame | None, fixed: pd.DataFrame | None) -> pd.DataFrame:
-        """Finished rows of one table, one for each row of `given`, with the columns of `fixed`."""
-        ...
 
 
 @dataclass
@@ -40,21 +30,6 @@ class Grown:
 
 
 Block = dict[str, Grown]
-
-
-@dataclass(frozen=True)
-class Sources:
-    """`usual` is the mean number of rows that refer to a parent's, and `rows` the size of each real table. `admits`
-    tells, for a table with conditions, which of its rows meet them."""
-
-    models: Mapping[str, Model]
-    makers: Mapping[str, Maker]
-    lists: Mapping[str, pd.DataFrame]
-    rows: Mapping[str, int]
-    admits: Mapping[str, Callable[[pd.DataFrame], np.ndarray]]
-
-    def usual(self, link: Link) -> float:
-        return self.rows[link.child] / max(self.rows[link.parent], 1)
 
 
 class Grower:
@@ -75,6 +50,7 @@ class Grower:
         for part in self._layout.family(name):
             block[part.name] = self._children(part, block) if block else self._tops(part, n)
             grown = block[part.name]
+            self._sources.even_out(part.name, grown.frame, self._rng)
             for column, (ancestor, theirs) in part.inherited.items():
                 grown.frame[column] = _at(block[ancestor].frame[theirs], self.rows_in(block, part.name, ancestor))
             for tie in part.tied("picked", "own"):
@@ -136,7 +112,7 @@ class Grower:
         if key := self._layout.parts[link.parent].key:
             keyed[link.column] = _at(above.frame[key], parents)
         history = History(part, sizes, above.frame[anchor].iloc[order] if anchor else None)
-        siblings = _Siblings(part, self._sources, history, len(sizes))
+        siblings = Siblings(part, self._sources, history, len(sizes))
         steps = []
         for end, count in zip(counts.cumsum(), counts, strict=True):
             self._progress.stop_if_cancelled()
@@ -179,56 +155,7 @@ class Grower:
         return block[name].frame
 
     def _sizes(self, rows: pd.DataFrame, link: Link) -> np.ndarray:
-        """Too few parents give no sizes to learn from, and each then gets about the usual number."""
-        sizes = numbers_of(rows[link.size]) if link.size in rows else np.full(len(rows), np.nan)
-        usual = np.floor(self._sources.usual(link) + self._rng.random(len(rows)))
-        return np.where(np.isnan(sizes), usual, sizes).clip(0).astype(np.int64)
-
-
-class _Siblings:
-    """Draws the next row of each parent, and keeps it from repeating or preceding the earlier ones."""
-
-    def __init__(self, part: Part, sources: Sources, history: History, parents: int) -> None:
-        self._part, self._history, self._make = part, history, sources.makers[part.name]
-        self._admits, self._kept = sources.admits.get(part.name), np.zeros(parents)
-        self._dates = {name: style.kind == "date" for name, style in sources.models[part.name].styles.items()}
-        self._seen: list[set[int]] = [set() for _ in part.unique]
-
-    def next(
-        self, related: pd.DataFrame, keyed: pd.DataFrame, settled: pd.DataFrame
-    ) -> tuple[pd.DataFrame, np.ndarray]:
-        """The rows, and which of them belong in the output."""
-        given, fixed, settled = (each.reset_index(drop=True) for each in (related, keyed, settled))
-        n, part = len(given), self._part
-        given = given.assign(**dict(self._history.given(n, self._dates)))
-        if part.counter:
-            fixed[part.counter.column] = part.counter.first + part.counter.step * self._kept[:n]
-
-        def draw(rows: np.ndarray) -> pd.DataFrame:
-            told, cells = (each.iloc[rows].reset_index(drop=True) if each.shape[1] else None for each in (given, fixed))
-            return self._make(len(rows), told, cells).set_axis(rows).assign(**settled.iloc[rows])
-
-        rows = draw(np.arange(n))
-        for attempt in range(ATTEMPTS + 1):
-            keys = [_digests(rows, names) for names in part.unique]
-            repeats = np.zeros(n, bool)
-            for digests, seen in zip(keys, self._seen, strict=True):
-                repeats |= np.fromiter(map(seen.__contains__, digests.tolist()), bool, n)
-            early = numbers_of(rows[part.clock.column]) < self._history.since(n) if part.clock else repeats
-            if attempt == ATTEMPTS or not len(again := np.flatnonzero(repeats | early)):
-                break
-            rows = pd.concat([rows[~(repeats | early)], draw(again)]).sort_index()
-        for digests, seen in zip(keys, self._seen, strict=True):
-            seen.update(digests.tolist())
-        self._history.record(rows)
-        kept = ~repeats & (self._admits(rows) if self._admits else True)
-        self._kept[:n] += kept
-        return rows, kept
-
-
-def _digests(rows: pd.DataFrame, names: list[str]) -> np.ndarray:
-    """Of the cells, together with the parent, whose number is the index."""
-    return pd.util.hash_pandas_object(rows[[name for name in names if name in rows]], index=True).to_numpy()
+        return self._sources.sizes(rows, link, self._rng)
 
 
 def _at(cells: pd.Series, rows: np.ndarray) -> pd.Series:

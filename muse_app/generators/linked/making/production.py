@@ -4,23 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from muse_app.generators.encoding.codecs import CategoryCodec
 from muse_app.generators.linked.finding.habits import places_in
-from muse_app.generators.linked.layout import Layout
-from muse_app.generators.linked.lists import RealList
 from muse_app.generators.linked.making.conditions import admitting, by_table
-from muse_app.generators.linked.making.growing import Grower, Grown, Maker, Sources
-from muse_app.generators.model import Model
+from muse_app.generators.linked.making.growing import Grower, Grown
+from muse_app.generators.linked.making.sources import Maker, Sources
+from muse_app.generators.linked.tables import LinkedTables
 from muse_app.generators.sampling.conditions import Conditions, Infeasible
-from muse_app.generators.sampling.learnt import Learnt
 from muse_app.generators.sampling.sampler import Sampler, seed_sequence
-from muse_app.generators.schema.column_types import MODELLED
 from muse_app.progress import Progress
 
 STAGE = "Making the rows"
@@ -29,48 +24,6 @@ BLOCK_ROWS, LARGEST_BLOCK_ROWS, FEWEST_PEOPLE = 60_000, 300_000, 500
 #: People made beyond the need, so that some of them add up to exactly the rows that were asked for.
 SPARE_PEOPLE = 12
 MOST_DRAWS_PER_ROW = 2_000
-
-
-@dataclass(frozen=True, eq=False)
-class LinkedTables:
-    """What training learnt from linked tables. `outputs` names the columns of each table that is written."""
-
-    layout: Layout
-    models: dict[str, Model]
-    lists: dict[str, RealList]
-    outputs: dict[str, list[str]]
-
-    def learnt(self, name: str) -> Learnt:
-        source = self.models[name].source
-        assert isinstance(source, Learnt)
-        return source
-
-    def labels(self, name: str) -> dict[str, list[str]]:
-        codecs = self.learnt(name).codec.codecs
-        return {own: codec.labels for own, codec in codecs.items() if isinstance(codec, CategoryCodec)}
-
-    @property
-    def rows(self) -> dict[str, int]:
-        """The size of each real table, which for the private kind is a noisy one."""
-        lists = {name: len(next(iter(own.cells.values()))) for name, own in self.lists.items()}
-        return lists | {name: self.learnt(name).rows for name in self.models}
-
-    def shown(self, name: str) -> list[str]:
-        """A table's columns that reach the output."""
-        return next(iter(self.outputs.values())) if self.layout.flat else self.outputs[name]
-
-    def expected(self, name: str, count: int) -> int:
-        """About how many rows a table gets in an output of `count` people, or of `count` rows if it is flat."""
-        unit = self.layout.family(self.layout.root)[-1].name if self.layout.flat else self.layout.root
-        return math.ceil(count * self.rows[name] / self.rows[unit])
-
-    def fixable(self) -> dict[str, list[str]]:
-        root = self.layout.root
-        found = {root: list(self.lists[root].cells)} if root in self.lists else {}
-        for name in sorted(self.models, key=lambda name: name != root):
-            late = self.layout.parts[name].late
-            found[name] = [own for own, kind in self.models[name].columns if kind in MODELLED and own not in late]
-        return {name: [own for own in columns if own in self.shown(name)] for name, columns in found.items()}
 
 
 def plain_rows(sampler: Sampler, n: int, given: pd.DataFrame | None, fixed: pd.DataFrame | None) -> pd.DataFrame:
@@ -105,9 +58,9 @@ class Production:
         self._lists = {name: own.frame() for name, own in tables.lists.items()}
         if (root := self._layout.root) in self._lists and wanted[root]:
             self._lists[root] = self._chosen(self._lists[root], wanted[root])
-        self.grower = Grower(
-            self._layout, Sources(tables.models, makers, self._lists, tables.rows, admits), rng, progress
-        )
+        spreads = {} if conditions else dict(tables.spreads(rng))
+        sources = Sources(tables.models, makers, self._lists, tables.rows, admits, spreads)
+        self.grower = Grower(self._layout, sources, rng, progress)
 
     def blocks(self, count: int) -> Iterator[dict[str, pd.DataFrame]]:
         """`count` people or, for a flat table, exactly `count` rows."""
