@@ -48,11 +48,11 @@ def quoted(name: str) -> str:
 
 
 def _connect(member: Member) -> sqlite3.Connection:
-    if member.path:
+    if member.path and member.path.resolve().exists():  # SQLite cannot open a draft that has no name yet.
         # Reading leaves no files beside the database, unless its latest rows lie in a log that is there already.
         logged = Path(f"{member.path.resolve()}-wal").exists()
         address = "file://" + member.path.resolve().as_uri().removeprefix("file:").replace("///", "/", 1)
-        return sqlite3.connect(f"{address}?{'mode=ro' if logged else 'immutable=1'}", uri=True, timeout=1)
+        return sqlite3.connect(f"{address}?mode=ro{'' if logged else '&immutable=1'}", uri=True, timeout=1)
     data = bytearray(member.start())
     data[18:20] = b"\1\1"  # In memory a database cannot have a log.
     database = sqlite3.connect(":memory:")
