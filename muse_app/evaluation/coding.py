@@ -71,3 +71,9 @@ def _share_categories(name: str, parts: list[pd.Series]) -> SharedColumn:
 def at_most(frame: pd.DataFrame, rows: int, rng: np.random.Generator) -> pd.DataFrame:
     """The frame itself if it is small enough, else that many of its rows at random."""
     return frame if len(frame) <= rows else frame.iloc[rng.choice(len(frame), rows, replace=False)]
+
+
+def some_people(people: np.ndarray | pd.Index, rows: int, rng: np.random.Generator) -> np.ndarray:
+    """The places of at most that many rows, in their order: all the rows of people taken at random, but the last's."""
+    codes, distinct = pd.factorize(people)
+    return np.sort(np.argsort(rng.permutation(len(distinct))[codes], kind="stable")[:rows])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from muse_app.evaluation import fidelity, pictures, privacy, verdict
-from muse_app.evaluation.coding import at_most, is_quantity
+from muse_app.evaluation.coding import at_most, is_quantity, some_people
 from muse_app.evaluation.report import MarkCost, QualityReport, Scores
 from muse_app.evaluation.utility import MAX_CLASSES, usefulness
 from muse_app.progress import Progress
@@ -28,7 +28,7 @@ class Judge:
     def __init__(self, training: pd.DataFrame, held_out: pd.DataFrame | None, target: str | None, seed: int) -> None:
         self._seed, self._target, self._rng = seed, target, np.random.default_rng(seed)
         self._real_rows, self._people, self._digests = len(training), training.index, _digests(training)
-        self._real = at_most(training, REAL_ROWS, self._rng)
+        self._real = training.iloc[some_people(training.index, REAL_ROWS, self._rng)]
         self._is_held_out = held_out is not None
         spread = np.linspace(0, training.shape[1] - 1, min(training.shape[1], JOINT_COLUMNS)).round().astype(int)
         self._joint = [name for at, name in enumerate(training.columns) if at in spread or name == target]
@@ -80,14 +80,14 @@ class Judge:
 
     def _mark_cost(self, unmarked: pd.DataFrame, known: Scores, marked: pd.DataFrame, progress: Progress) -> MarkCost:
         """Every figure improves with more rows, so the two sides get equally many."""
-        marked = at_most(marked, len(unmarked), self._rng)
+        marked = marked.iloc[some_people(marked.index, len(unmarked), self._rng)]
         if len(marked) < len(unmarked):
-            unmarked = at_most(unmarked, len(marked), self._rng)
+            unmarked = unmarked.iloc[some_people(unmarked.index, len(marked), self._rng)]
             known = self._scores(unmarked, progress.part(0, 0.4))
         scores = self._scores(marked, progress.part(0.4, 0.8))
         sides = self._for_trees(marked), self._for_trees(unmarked)
         likeness = fidelity.tree_c2st(*sides, self._seed, progress=progress.part(0.8, 1), by_index=True)
-        return MarkCost(verdict.mark_sentence(scores, known, likeness), scores, known, likeness)
+        return MarkCost(verdict.mark_sentence(scores, known, likeness, marked.index.nunique()), scores, known, likeness)
 
     def _scores(self, synthetic: pd.DataFrame, progress: Progress) -> Scores:
         progress.update("Comparing the columns", 0)

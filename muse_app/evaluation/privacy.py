@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from muse_app.evaluation.coding import Numeric, SharedColumn, at_most, share_columns
+from muse_app.evaluation.coding import Numeric, SharedColumn, share_columns, some_people
 from muse_app.progress import Progress
 
 _CELLS_PER_STEP = 30_000_000
@@ -25,12 +25,13 @@ def nearer_to_training(
 ) -> float:
     """The share of synthetic rows that lie nearer to a training row than to any held-out row. 0.5 is ideal.
 
-    The larger of the two real tables is cut to the size of the smaller, and ties count half. Distance is the sum over
-    the columns: a quantity's difference as a share of its range, and 1 for another category or a blank against a value.
-    Time grows with synthetic rows times real rows; 5,000 synthetic rows give a standard error of 0.007.
+    The larger of the two real tables is cut to the size of the smaller, by its index of people, and ties count half.
+    Distance is the sum over the columns: a quantity's difference as a share of its range, and 1 for another category
+    or a blank against a value. Time grows with synthetic rows times real rows; 5,000 synthetic rows give a standard
+    error of 0.007.
     """
     rng, rows = np.random.default_rng(seed), min(len(training), len(held_out))
-    tables = [at_most(training, rows, rng), at_most(held_out, rows, rng), synthetic]
+    tables = [*(each.iloc[some_people(each.index, rows, rng)] for each in (training, held_out)), synthetic]
     nearer = 0.0
     for distances in _distances(tables, numeric, progress or Progress()):
         lead = distances[:, rows:].min(axis=1) - distances[:, :rows].min(axis=1)

@@ -69,9 +69,9 @@ def judge(
     return grade, " ".join(parts)
 
 
-def mark_sentence(marked: Scores, unmarked: Scores, likeness: float) -> str:
-    """`likeness` is the tree C2ST of marked against unmarked rows."""
-    chance = 1 / marked.rows**0.5
+def mark_sentence(marked: Scores, unmarked: Scores, likeness: float, people: int) -> str:
+    """`likeness` is the tree C2ST of marked against unmarked rows, and `people` how many the marked ones are of."""
+    chance = 1 / people**0.5
     pairs = ((unmarked.marginal, marked.marginal), (unmarked.corr, marked.corr))
     loss = max((before - after for before, after in pairs if before is not None and after is not None), default=0.0)
     if loss <= 0.002 + chance and likeness >= 0.94 - 3 * chance:

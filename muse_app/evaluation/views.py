@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from muse_app.evaluation.coding import some_people
 from muse_app.evaluation.comparable import Comparable, require_columns
 from muse_app.generators.linked.finding import keys
 from muse_app.generators.linked.finding.real import RealTable, cells_at, combined, follow, groups_of, made_column
@@ -91,7 +92,7 @@ class Viewer:
 
     def view(self, tables: Tables, most_rows: int, rng: np.random.Generator, progress: Progress) -> View:
         people, frame = self.people(tables), tables.frames[self.name]
-        rows = np.sort(np.argsort(rng.permutation(people.max() + 1)[people], kind="stable")[:most_rows])
+        rows = some_people(people, most_rows, rng)
         joined = {link.size: pd.Series(self._sizes(tables, link)[rows]) for link in self._children}
         require_columns(frame, [name for _, name, link in self._sources().values() if not link], tables.title)
         for title, (table, name, link) in self._sources().items():

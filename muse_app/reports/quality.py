@@ -27,7 +27,7 @@ NOT_PROMISED = (
     "That every analysis will give the real answer. Rare values and weak relations are the first to be lost.",
 )
 RISK_SCALE = "Each is an attack's extra success on people who were learnt from, with its 95% interval. 0% is best."
-NO_RISKS = "The risks were not measured: that takes real people whom the generator never learnt from."
+NO_RISKS = "The risks were not measured: that takes at least 10 real people whom the generator never learnt from."
 
 
 def quality_content(report: QualityReport, subject: str, real: str) -> dict[str, Any]:

@@ -84,7 +84,7 @@ def affordable_rows(model: Model, device: str, progress: Progress) -> int:
     sampler = model.sampler(device=device, progress=progress)
     if sampler.capacity is not None:
         return min(sampler.capacity // FEWEST_CANDIDATES, MOST_MARKED_ROWS)
-    if model.tables:
+    if model.parts:
         return _people_for(model, MOST_MARKED_ROWS)
     started = time.perf_counter()
     sampler.sample(FEWEST_MARKED_ROWS)

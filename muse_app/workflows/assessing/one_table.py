@@ -23,10 +23,10 @@ from muse_app.progress import Progress
 
 MOST_REAL_ROWS, MOST_REAL_CELLS = 200_000, 5_000_000
 NO_HELD_OUT = (
-    "No real rows are known to be new to the generator, so the figures may flatter it, and neither near copies nor "
-    "the three risks can be looked for. For a strict test, add a file of real rows that it never learnt from."
+    "Too few real people are known to be new to the generator, so the figures may flatter it, and neither near copies "
+    "nor the three risks can be looked for. For a strict test, add a file of real rows that it never learnt from."
 )
-SPARSE_GAP = 20
+FEWEST_HELD_OUT, SPARSE_GAP = 10, 20
 # Kinds of personal value that say nothing of one person when they stand alone.
 _SHARED = ("first_name", "last_name")
 
@@ -58,6 +58,7 @@ def judge_table(
         unseen = viewer.view(sides.unseen, rows, rng, progress.part(0.1, 0.12)).typed
         everyone = pd.concat([everyone[~is_held], unseen.set_axis(unseen.index + everyone.index.max() + 1)])
         is_held = np.arange(len(everyone)) >= np.count_nonzero(~is_held)
+    is_held &= everyone.index[is_held].nunique() >= FEWEST_HELD_OUT
     rules = RealRules(list(viewer.columns(real.rows).values()), real.typed, progress.part(0.12, 0.2))
     synthetic = made[0][1].typed
     copied = filter(None, (_copied(viewer, real, view) for _, view in made))
