@@ -22,7 +22,7 @@ from muse_app.generators.protection.support import common_pairs
 from muse_app.generators.rules.mining import keeper_for
 from muse_app.generators.sampling.sampler import seed_sequence
 from muse_app.generators.sampling.trained import TrainedSource
-from muse_app.generators.schema.column_types import INVENTED, MODELLED, ColumnEntry, TypedColumn
+from muse_app.generators.schema.column_types import FILLED_IN, MODELLED, ColumnEntry, TypedColumn
 from muse_app.progress import Progress
 
 
@@ -105,11 +105,11 @@ def assemble_model(
         {
             column.name: column.style
             for column in plan.columns
-            if column.type in MODELLED | INVENTED and not column.given
+            if column.type in MODELLED | FILLED_IN and not column.given
         },
         source,
         recipes_for(
-            [column for column in plan.columns if column.type in INVENTED], progress, plan.locale, plan.columns
+            [column for column in plan.columns if column.type in FILLED_IN], progress, plan.locale, plan.columns
         ),
         plan.kept_rules,
         notes=[*plan.notes, *_emptied(modelled, codec)],

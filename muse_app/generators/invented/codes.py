@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from muse_app.generators.invented.birth_numbers import fitted
 from muse_app.generators.invented.check_digits import set_checks
 from muse_app.generators.invented.code_forms import CodeForm, in_layout
 from muse_app.generators.invented.code_shapes import draw_signs, lengthened, spell
@@ -17,7 +18,7 @@ from muse_app.generators.schema.national_ids import SCHEMES, validator
 
 # Beyond this share of a form's codes, too many draws would be ones that are taken.
 FULLEST = 0.7
-_MOST_TRIES_A_NUMBER = 5_000
+_MOST_TRIES_A_NUMBER, _FITTINGS = 5_000, 6
 
 
 class CodeSupply:
@@ -51,6 +52,17 @@ class CodeSupply:
         if form.check:
             set_checks(signs, form.check)
         return spell(signs)
+
+    def draw_for(self, scheme: str, births: np.ndarray, sexes: np.ndarray) -> pa.Array:
+        """National ids that fit their holders. Where the scheme has none for a date, any valid one stands."""
+        texts, waiting = self.draw(len(births)).to_pylist(), list(range(len(births)))
+        for _ in range(_FITTINGS):
+            lucks = self._rng.integers(25, size=len(waiting)).tolist()
+            rows = zip(waiting, births[waiting].tolist(), sexes[waiting].tolist(), lucks, strict=True)
+            found = {row: fitted(texts[row], scheme, *holder) for row, *holder in rows}
+            texts = [found.get(row) or text for row, text in enumerate(texts)]
+            waiting = [row for row in waiting if not found[row]]
+        return pa.array(texts, pa.large_string())
 
     def _national_ids(self, n: int) -> pa.Array:
         """The valid ones among Faker's numbers, or among codes in the shape. These are made one at a time."""

@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from muse_app.generators.encoding.calendar import DAY
+from muse_app.generators.invented import birth_numbers
 from muse_app.generators.invented.codes import CodeSupply, Taken
 from muse_app.generators.invented.locale_guessing import fits, guess_locale, own_locale
 from muse_app.generators.invented.locales import DEFAULT, checked
 from muse_app.generators.invented.people import People
-from muse_app.generators.invented.recipe import NAMES, Recipe
+from muse_app.generators.invented.recipe import EMPTY, NAMES, Recipe
 from muse_app.generators.invented.sexes import find_sexes
-from muse_app.generators.schema.column_types import TypedColumn
+from muse_app.generators.schema.column_types import TypedColumn, numbers_of
 from muse_app.generators.schema.headers import names_a_person
 from muse_app.progress import Progress
 
@@ -42,10 +44,15 @@ def recipes_for(
         locale = real if chosen in (None, guessed) else chosen or real
         recipes[column.name] = Recipe.fit(column, locale, moved=locale != real and not fits(column, locale))
     person = next((names for names in _persons(recipes) if any(recipes[name].kind in NAMES for name in names)), [])
-    if person:
+    numbered = [column for column in columns if _scheme(recipes[column.name])]
+    if person or numbered:
         named = (column for column in columns if column.name in person and column.personal in ("first_name", "name"))
         sexes = find_sexes(next(named, None), table, guessed)
-        recipes[person[0]] = dataclasses.replace(recipes[person[0]], sexes=sexes)
+        for name in (*person[:1], *(column.name for column in numbered)):
+            recipes[name] = dataclasses.replace(recipes[name], sexes=sexes)
+    for column in numbered:
+        born = birth_numbers.born_column(column, _scheme(recipes[column.name]), table)
+        recipes[column.name] = dataclasses.replace(recipes[column.name], born=born)
     return recipes
 
 
@@ -62,6 +69,7 @@ class Inventor:
         self._recipes, self._rng, self._persons = recipes, rng, _persons(recipes)
         self._supplies = {name: CodeSupply(recipe.form, rng) for name, recipe in recipes.items() if recipe.form}
         self._taken = {name: Taken() for name, recipe in recipes.items() if recipe.is_unique}
+        self._births = np.empty(0)
 
     def invent(
         self,
@@ -91,14 +99,21 @@ class Inventor:
         for names in self._persons:
             people |= dict.fromkeys(names, self._people(self._recipes[names[0]], rows))
         columns: dict[str, pd.Series] = {}
+        holder = next((people[names[0]] for names in self._persons if self._recipes[names[0]].kind in NAMES), None)
         for name in invention_order(self._recipes):
             recipe, n = self._recipes[name], len(rows)
+            if recipe.kind == EMPTY:
+                columns[name] = _series(pa.nulls(n, pa.large_string()))
+                continue
+            if _scheme(recipe):
+                people[name] = holder or self._people(recipe, rows)
+                self._births = self._births_of(recipe, rows)
             m = draws.get(name, 1) if choose and n and recipe.offers_choice else 1
             options, chosen = self._draw(name, people, np.repeat(np.arange(n), m)), np.arange(n) * m
             if choose and m > 1:
                 settled = pd.DataFrame(dict(rows.items()) | columns, index=rows.index, copy=False)
                 chosen += choose(name, _series(options), settled)
-            if name in people:
+            if name in people and not recipe.form:
                 people[name].settle(chosen)
             texts = self._without_repeats(name, people, options.take(chosen))
             columns[name] = _series(texts).mask(self._rng.random(n) < recipe.blank_share)
@@ -109,10 +124,17 @@ class Inventor:
         sexes = np.where(np.isnan(said), self._rng.integers(2, size=len(rows)), said)
         return People(recipe.locale, sexes.astype(np.int64), self._rng)
 
+    def _births_of(self, recipe: Recipe, rows: pd.DataFrame) -> np.ndarray:
+        """Where the row has no date of birth, any from 1955 to 2004."""
+        said = numbers_of(rows[recipe.born]) if recipe.born in rows else np.full(len(rows), np.nan)
+        return np.where(np.isnan(said), self._rng.integers(-15 * 365, 35 * 365, len(rows)) * float(DAY), said)
+
     def _draw(self, name: str, people: Mapping[str, People], rows: np.ndarray, wider: int = 0) -> pa.Array:
+        recipe = self._recipes[name]
+        if (scheme := _scheme(recipe)) and not wider:
+            return self._supplies[name].draw_for(scheme, self._births[rows], people[name].sexes[rows])
         if name in self._supplies:
             return self._supplies[name].draw(len(rows))
-        recipe = self._recipes[name]
         # Once the private network addresses run out, there are the ones kept for future use.
         layout = recipe.layout.replace("10.", f"{239 + wider}.") if wider else recipe.layout
         return people[name].draw(layout, recipe.spelling, recipe.titles, rows, wider)
@@ -134,16 +156,22 @@ class Inventor:
 def _persons(recipes: Mapping[str, Recipe]) -> list[list[str]]:
     """The columns of each person in a row: the first of each kind describes one, the second another, and so on."""
     left = [name for name, recipe in recipes.items() if recipe.form is None and recipe.kind in _LAST_KINDS]
-    persons = [[name] for name, recipe in recipes.items() if recipe.form is None and name not in left]
+    persons = [[name] for name, recipe in recipes.items() if recipe.layout and name not in left]
     while left:
         lead = next((name for name in left if recipes[name].kind in NAMES), left[0])
         alike = [name for name in left if recipes[name].locale == recipes[lead].locale or _follows(recipes[name])]
-        one_of_each = {recipes[name].kind: name for name in reversed(alike)}
+        kinds = {name: "middle" if recipes[name].layout == "{middle}" else recipes[name].kind for name in alike}
+        one_of_each = {kinds[name]: name for name in reversed(alike)}
         if "last_name" in one_of_each and names_a_person(one_of_each.get("name", "")):
             del one_of_each["name"]  # "Manager" beside "Last name" is someone else.
         persons.append(sorted(one_of_each.values(), key=lambda name: recipes[name].kind not in NAMES))
         left = [name for name in left if name not in persons[-1]]
     return persons
+
+
+def _scheme(recipe: Recipe) -> str:
+    """That of a number that says when its holder was born, or ""."""
+    return recipe.form.check if recipe.form and recipe.form.check in birth_numbers.LAYOUTS else ""
 
 
 def _follows(recipe: Recipe) -> bool:

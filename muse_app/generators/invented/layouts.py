@@ -36,6 +36,8 @@ def layout_of(kind: str, texts: Sequence[str], locale: str) -> str:
     if kind == "firm":
         forms = Counter(re.split(r"[\s,]", text)[-1] for text in texts if share_of([text], FIRM))
         return " ".join([PLAIN[kind], *(form for form, count in forms.most_common(1) if count >= LEAST_ROWS)])
+    if kind == "first_name" and _are_patronymics(texts, locale):
+        return "{middle}"
     if kind in ("email", "login"):
         return _account_layout(kind, texts)
     return PLAIN[kind]
@@ -59,6 +61,12 @@ def titles_of(texts: Sequence[str]) -> list[str]:
     ]
     is_usual = sum(counts[word] for word in titles) > len(texts) / 2
     return usual if is_usual and min(counts[word] for word in usual) >= LEAST_ROWS else []
+
+
+def _are_patronymics(texts: Sequence[str], locale: str) -> bool:
+    names = names_in(locale)
+    own = {name.casefold() for name in names.middle[WOMAN] + names.middle[MAN]} - name_sets(locale)[0]
+    return sum(text.casefold() in own for text in texts) > len(texts) / 3
 
 
 def _name_layout(texts: Sequence[str], locale: str) -> str:

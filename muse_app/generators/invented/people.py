@@ -28,7 +28,7 @@ class People:
     """Some rows' people: each one's sex (0 for a woman, 1 for a man), and the names that are settled so far."""
 
     def __init__(self, locale: str, sexes: np.ndarray, rng: np.random.Generator) -> None:
-        self._locale, self._sexes, self._rng = locale, sexes, rng
+        self._locale, self.sexes, self._rng = locale, sexes, rng
         self._names: dict[str, np.ndarray] = {}
         self._drawn: dict[str, np.ndarray] = {}
 
@@ -44,7 +44,7 @@ class People:
             if literal:
                 parts.append(pa.scalar(literal, pa.large_string()))
             if field == "title":
-                parts.append(pa.array(titles, pa.large_string()).take(self._sexes[rows]))
+                parts.append(pa.array(titles, pa.large_string()).take(self.sexes[rows]))
             elif field == "serial" and wider:
                 parts.append(pa.array(self._rng.integers(10 ** (4 + wider), size=len(rows))).cast(pa.large_string()))
             elif field:
@@ -63,7 +63,7 @@ class People:
             return self._names[field][rows]
         if field not in self._drawn:
             women, men = map(len, getattr(names_in(self._locale), NAME_FIELDS[field]))
-            is_man = self._sexes[rows]
+            is_man = self.sexes[rows]
             within = (self._rng.random(len(rows)) * np.array([women, men])[is_man]).astype(np.int64)
             self._drawn[field] = within + women * is_man
         return self._drawn[field]

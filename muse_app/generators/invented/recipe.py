@@ -13,20 +13,21 @@ from muse_app.generators.invented.code_forms import CodeForm, form_of, local_exa
 from muse_app.generators.invented.layouts import PLAIN, layout_of, spelling_of, titles_of
 from muse_app.generators.invented.locales import DEFAULT
 from muse_app.generators.invented.sexes import Sexes
-from muse_app.generators.schema.column_types import TypedColumn
+from muse_app.generators.schema.column_types import ColumnType, TypedColumn
 from muse_app.generators.schema.national_ids import SCHEMES
 from muse_app.generators.schema.shapes import IPV4, share_of
 
 NAMES = ("first_name", "last_name", "name")
+EMPTY = "empty"
 # Among this many values, a release seldom draws the same one twice.
 _RARE = 10**8
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """`kind` is "identifier" or a key of `personal.TITLES`. A code has a `form`, and anything else a `layout`.
+    """`kind` is "identifier", `EMPTY` or a key of `personal.TITLES`. A code has a `form`, and anything else a `layout`.
 
-    `spelling` and `titles` are as `People.draw` takes them.
+    `spelling` and `titles` are as `People.draw` takes them. `born` names the date that a national id spells out.
     """
 
     kind: str
@@ -37,18 +38,19 @@ class Recipe:
     titles: list[str] = field(default_factory=list)
     locale: str = DEFAULT
     sexes: Sexes | None = None
+    born: str = ""
 
     @property
     def is_unique(self) -> bool:
         """Whether no value is given twice. What is left of masked cards and addresses does repeat."""
         written = "".join(signs for signs in self.form.shape if len(signs) == 1) if self.form else self.layout
         is_masked = self.kind != "identifier" and re.search(r"[*•]{2}|[Xx#]{3}", written)
-        return self.kind not in (*NAMES, "firm", "address", "postcode") and not is_masked
+        return self.kind not in (*NAMES, "firm", "address", "postcode", EMPTY) and not is_masked
 
     @property
     def offers_choice(self) -> bool:
         """Whether many draws of a cell are cheap."""
-        return not (self.form and self.form.check in SCHEMES)
+        return self.kind != EMPTY and not (self.form and self.form.check in SCHEMES)
 
     @property
     def is_rare(self) -> bool:
@@ -60,6 +62,8 @@ class Recipe:
     @classmethod
     def fit(cls, column: TypedColumn, locale: str = DEFAULT, moved: bool = False) -> Self:
         """`moved` says that the real people are from elsewhere, so that their numbers and streets are no guide."""
+        if column.type is ColumnType.FREE_TEXT:
+            return cls(EMPTY, 1)
         kind, cells = column.personal or "identifier", column.cells
         blank_share = round(float((cells.texts == "").mean()), 4)
         probe = list(cells.probe)

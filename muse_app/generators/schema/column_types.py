@@ -43,6 +43,8 @@ STYLE_KINDS = {
 }
 MODELLED = frozenset({ColumnType.CATEGORY, *STYLE_KINDS})
 INVENTED = frozenset({ColumnType.IDENTIFIER, ColumnType.PERSONAL})
+#: Written, but not learnt. Free text keeps its column, empty.
+FILLED_IN = INVENTED | {ColumnType.FREE_TEXT}
 WORDS = {"number": "numbers", "date": "dates or times", "boolean": "yes and no"}
 JOINED = {":": "durations", templates.JOINT: "numbers in a fixed wording"}
 

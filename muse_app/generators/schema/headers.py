@@ -90,8 +90,14 @@ def _known_in(header: str) -> list[tuple[int, str, str]]:
         joins = language in _JOINING or (language == "en" and topic in TOPICS[:5])
         in_compound = joins and len(word) >= _COMPOUND and (begins or ends)
         if (begins and ends) or is_unspaced or in_compound:
-            found.append((end, topic, language))
-    return found
+            found.append((start, end, topic, language))
+    # "lname" in "full name" is no word of its own.
+    whole = [(start, end) for start, end, *_ in found if start in edges and end in edges]
+    return [
+        (end, topic, language)
+        for start, end, topic, language in found
+        if start in edges or not any(first < start and end == last for first, last in whole)
+    ]
 
 
 @functools.cache

@@ -1,7 +1,8 @@
-"""National identity, tax and health numbers, known by their check digits."""
+"""National identity, tax, health and company numbers, known by their check digits."""
 
 from __future__ import annotations
 
+import functools
 import importlib
 from collections.abc import Callable, Sequence
 
@@ -48,10 +49,20 @@ SCHEMES = {
     "jp.in_": "",
     "ca.sin": "en_CA.ssn",
     "il.idnr": "he_IL.ssn",
+    "fr.siret": "fr_FR.siret",
+    "fr.tva": "fr_FR.company_vat",
+    "it.iva": "",
+    "de.vat": "",
+    "nl.btw": "",
+    "be.vat": "",
+    "at.uid": "",
+    "gb.vat": "",
+    "es.cif": "es_ES.cif",
 }
 _TRIED, _MOST_INVALID = 30, 0.2
 
 
+@functools.cache
 def validator(scheme: str) -> Callable[[str], bool]:
     return importlib.import_module(f"stdnum.{scheme}").is_valid
 

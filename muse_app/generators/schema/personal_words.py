@@ -27,6 +27,10 @@ from muse_app.generators.schema.known_words import (
 from muse_app.generators.schema.shapes import share_of
 
 _LOGIN_HEADER = r".*(login|username|screenname|benutzername|handle|логин|用户名)|user|usuario|utilisateur"
+_FIRM_HEADER = (
+    r".*(company|employer|organi[sz]ation|firm[ae]?n?|unternehmen|arbeitgeber|entreprise|societe|raisonsociale|empresa"
+    r"|azienda|bedrijf|компания|организация|公司|会社)(name|naam|名称?)?"
+)
 _NAME_WORDS = {"full", "display", "legal", "account", "billing", "shipping", "emergency", "sales", "s", "of", "and"}
 _WORD = r"[^\s\d@_/:;=<>()\[\]{}&+%$#|]+"
 
@@ -61,7 +65,7 @@ def judge_words(header: str, texts: list[str]) -> Judgement:
         return (
             people("name") if is_people else Judgement("things", None, "Its name says that it lists things or places.")
         )
-    if share_of(texts, shapes.FIRM) >= 0.3:
+    if share_of(texts, shapes.FIRM) >= 0.3 or re.fullmatch(_FIRM_HEADER, "".join(words)):
         return doubt("firm") if len(texts) >= MANY_VALUES else THINGS
     if len(texts) >= MANY_VALUES and (found := _logins(texts) or _streets(texts)):
         return found
