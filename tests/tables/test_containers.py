@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import struct
 import tarfile
 import zipfile
@@ -143,6 +144,35 @@ def test_mail_that_was_saved_with_other_line_ends(line_end):
     mail.add_attachment(CSV, maintype="text", subtype="csv", filename="towns.csv")
     (sheet,) = read_sheets(mail.as_bytes().replace(b"\n", line_end).replace(b"\n \n", b"\n\n"))
     assert holds_the_frame(sheet)
+
+
+def test_a_table_in_the_body_of_an_outlook_message():
+    """Outlook keeps the HTML only within packed RTF. The packing here is plain bytes, a repeat and the end mark."""
+    html = re.sub(r"\s*(<t[dr]>)|\s*</t[dhr]>", r"\1", FRAME.to_html(index=False)).replace("ö", r"\u246?")
+    tags = re.sub(r"(<[^>]*>)", r"{\\*\\htmltag64 \1}\\htmlrtf x\\htmlrtf0 ", html)
+    rest = (r"\fromhtml1{\fonttbl{\f0 Arial;}}" + tags + "}").encode()
+    items = [(1, struct.pack(">H", 11 - 2)), *((0, bytes([byte])) for byte in rest)]  # the window starts "{\rtf1\ansi"
+    items.append((1, struct.pack(">H", (207 + 11 + len(rest)) % 4096 << 4)))
+    packed = b"\0" * 8 + b"LZFu\0\0\0\0"
+    for run in (items[start : start + 8] for start in range(0, len(items), 8)):
+        packed += bytes([sum(flag << bit for bit, (flag, _) in enumerate(run))]) + b"".join(data for _, data in run)
+    names = (tag.encode("utf-16-le") for tag in ("37010102", "10090102"))
+    (sheet,) = read_sheets(outlook("Hello", "", packed).replace(*names))
+    assert holds_the_frame(sheet)
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        (b"0\x80\x06\x09*\x86H\x86\xf7\r\x01\x07\x03\xa0\x80", "locked"),
+        (b"-----BEGIN PGP MESSAGE-----\n\nhQEMA", "locked"),
+        (b"From: ann@example.org\n\nSee you at ten.\n", "no table"),
+    ],
+)
+def test_encrypted_mail_is_not_taken_for_mail_with_no_table(content, kind):
+    with pytest.raises(UnreadableFile) as refusal:
+        read_sheets(content)
+    assert refusal.value.kind == kind
 
 
 def test_an_outlook_message():

@@ -88,6 +88,13 @@ def test_addresses_within_cells_keep_their_rows(read):
     assert buried_addresses(found) is None
 
 
+def test_an_rtf_table(read):
+    rows = [["town", "n", "kg"], [r"\'a3\'f3d\'9f", "1", "2"], [r"Plze\u328?", "3", "4"], ["{\\b Brno}", "5", "6"]]
+    table = "".join(r"\trowd\intbl " + "".join(rf"{cell}\cell " for cell in row) + r"\row " for row in rows)
+    sheet = read(r"{\rtf1\ansi\ansicpg1250{\fonttbl{\f0 Arial;}}{\*\generator X;}Dear Ann,\par " + table + "}")
+    assert sheet.frame.to_dict("list") == {"town": ["Łódź", "Plzeň", "Brno"], "n": list("135"), "kg": list("246")}
+
+
 def test_columns_parted_by_single_spaces(read):
     assert read("a b c\n1 22 3\n44 5 6\n7 8 999\n").frame["b"].tolist() == ["22", "5", "8"]
 

@@ -15,11 +15,16 @@ from muse_app.tables.read.member import Member
 from muse_app.tables.sheet import Refusal, UnreadableFile, damaged
 
 FileFormat = Literal[
-    "text", "workbook", "parquet", "sqlite", "document", "pdf", "zip", "tar", "compressed", "eml", "msg"
+    "text", "workbook", "parquet", "sqlite", "document", "rtf", "pdf", "zip", "tar", "compressed", "eml", "msg"
 ]
 
 EXPORT = "Export the table as CSV or XLSX from the program that it came from."
 _UNPACK = "Unpack it and choose the table inside."
+_ATTACHED = "Open it and save its attachments."
+#: Parquet, S/MIME, PGP, age and OpenSSL.
+_ENCRYPTED = (
+    rb"PARE\x15|0.{1,4}\x06\x09\*\x86H\x86\xf7\r\x01\x07\x03|-----BEGIN PGP MESSAGE|age-encryption\.org|Salted__"
+)
 _PICKLE = "Such files can run code, so MUSE never opens them. Export the rows as CSV or Parquet instead."
 #: A pickle's protocol and first opcode, or the folder in which torch.save zips one.
 _PICKLE_START = re.compile(
@@ -30,6 +35,7 @@ _FORMATS: dict[bytes, FileFormat] = {
     rb"SQLite format 3\0": "sqlite",
     rb".{257}ustar[\0 ]": "tar",
     rb"\s*%PDF-": "pdf",
+    rb"\{\\rtf": "rtf",
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed",
 }
 _PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0\0\0|....ftyp(hei|avif|mif1)"
@@ -38,7 +44,12 @@ _OTHERS: tuple[tuple[bytes, str, str, Refusal], ...] = (
     (rb"\x78\x9f\x3e\x22|!BDN", "an Outlook mailbox or winmail.dat", "Save the message from Outlook.", "unsupported"),
     (rb"....Standard (Jet|ACE) DB|PGDMP|.{8}DUCK", "a database", EXPORT, "unsupported"),
     (rb"ARROW1\0|\$FL[23]@|<stata_dta>|\0{12}\xc2\xea\x81\x60", "a statistics program's data", EXPORT, "unsupported"),
-    (rb"\{\\rtf", "an RTF document", "Open it and save it as DOCX.", "unsupported"),
+    (
+        rb"0.{1,4}\x06\x09\*\x86H\x86\xf7\r\x01\x07\x02.{,99}Content-",
+        "a sealed S/MIME message",
+        _ATTACHED,
+        "unsupported",
+    ),
     (rb"\x7fELF|MZ.\0", "a program", "Check that it is the right file.", "no table"),
 )
 #: In a locked XLS workbook the password record follows the first, after at most one other.
@@ -56,7 +67,7 @@ def detect_format(member: Member) -> FileFormat:
         raise UnreadableFile("The file is empty. Copy or export it again.", "empty")
     if is_pickle(start):
         raise not_read("a Python pickle", _PICKLE)
-    if start.startswith(b"PARE\x15"):
+    if re.match(_ENCRYPTED, start, re.DOTALL):
         raise password_protected()
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _zip_format(member)

@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from muse_app.progress import Progress
-from muse_app.tables.read.file_kinds import FileFormat, detect_format
+from muse_app.tables.read.file_kinds import FileFormat, detect_format, no_table_in
 from muse_app.tables.read.header import MOST_TITLE_ROWS
 from muse_app.tables.read.layout import JUDGED_ROWS, unique_names
 from muse_app.tables.read.member import Budget, Member, OverBudget, Reader
@@ -27,7 +27,7 @@ __all__ = ["TABLE_SUFFIXES", "Contents", "ReadOptions", "Sheet", "UnreadableFile
 TABLE_SUFFIXES = frozenset(
     """
     .csv .tsv .tab .txt .md .xlsx .xlsm .xlsb .xls .ods .parquet .jsonl .ndjson .json .sqlite .sqlite3 .db .sql
-    .xml .html .htm .mht .docx .odt .pdf .eml .msg .zip .gz .tgz .bz2 .xz .tar
+    .xml .html .htm .mht .docx .rtf .odt .pdf .eml .msg .zip .gz .tgz .bz2 .xz .tar
     """.split()  # noqa: SIM905
 )
 #: By name, so that a format's libraries load only when a file needs them.
@@ -37,6 +37,7 @@ READERS: dict[FileFormat, str] = {
     "parquet": "binary.parquet:read_parquet",
     "sqlite": "binary.sqlite:read_sqlite",
     "document": "binary.document:read_document",
+    "rtf": "text.rich_text:read_rtf",
     "pdf": "binary.pdf:read_pdf",
     "zip": "containers.archives:read_zip",
     "tar": "containers.archives:read_tar",
@@ -44,6 +45,7 @@ READERS: dict[FileFormat, str] = {
     "eml": "containers.mail:read_eml",
     "msg": "containers.mail:read_msg",
 }
+_PROSE = {"eml": "e-mail", "msg": "e-mail", "rtf": "document"}
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,8 @@ def _walk(member: Member) -> Iterator[Sheet | Skipped]:
     """All that is in a member, at least one thing. What was read before a fault is kept."""
     empty = True
     try:
-        reader: Reader = pkgutil.resolve_name(f"{__package__}.{READERS[detect_format(member)]}")
+        file_format = detect_format(member)
+        reader: Reader = pkgutil.resolve_name(f"{__package__}.{READERS[file_format]}")
         member.file.seek(0)
         for found in filter(None, reader(member)):
             empty = False
@@ -126,6 +129,8 @@ def _walk(member: Member) -> Iterator[Sheet | Skipped]:
                 yield _placed(found, member)
             else:
                 yield found
+        if empty and file_format in _PROSE:
+            raise no_table_in(_PROSE[file_format])
         if empty:
             raise UnreadableFile("The file is empty: it has no rows of data. Check that it is the right file.", "empty")
     except OverBudget:

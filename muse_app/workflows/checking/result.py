@@ -153,6 +153,8 @@ class CheckResult:
             return f"Mark found: this file holds rows made with the key{'s' * (len(self.keys) > 1)} {keys}."
         if self.overlaps and not self.keys_tried and self.outcome != "identical":
             return "Compared row by row, with no key."
+        if self.outcome == "picture" and self.skipped:
+            return "This file holds no table as text, and its pictures were not checked."
         return {
             "identical": "This is one of your releases, unchanged.",
             "not_found": "No mark found.",

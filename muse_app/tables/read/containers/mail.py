@@ -15,13 +15,14 @@ from muse_app.tables.read.file_kinds import password_protected, unpacking
 from muse_app.tables.read.member import Found, Member
 from muse_app.tables.read.text.markup import read_html
 from muse_app.tables.read.text.printed import read_printed
+from muse_app.tables.read.text.rich_text import tables_in_rtf, unpack_rtf
 from muse_app.tables.sheet import damaged
 
 BODY = "message text"
 _CODING = "Content-Transfer-Encoding"
 #: The streams of an Outlook file are named after its properties and their types.
 _STREAM = "__substg1.0_"
-_ATTACHMENT, _NAMES, _HTML, _TEXT = "37010102", ("3707", "3704", "3001"), "1013", "1000"
+_ATTACHMENT, _NAMES, _HTML, _RTF, _TEXT = "37010102", ("3707", "3704", "3001"), "1013", "1009", "1000"
 
 
 def read_eml(member: Member) -> Iterator[Found]:
@@ -73,6 +74,9 @@ def read_msg(member: Member) -> Iterator[Found]:
                 yield member.inside(text_of(folder, *_NAMES) or "attachment", storage.openstream([*folder, stream]))
             elif "__nameid_version1.0" in folder:
                 continue
+            elif tag.startswith(_RTF):
+                packed = storage.openstream([*folder, stream]).read()
+                yield from tables_in_rtf(member.part(BODY), unpack_rtf(member, packed))
             elif tag.startswith(_HTML) and not tag.endswith("001F"):
                 yield member.inside(BODY, storage.openstream([*folder, stream]))
             elif tag.startswith((_HTML, _TEXT)):
