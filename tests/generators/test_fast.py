@@ -1,10 +1,18 @@
+import json
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
 from muse_app.errors import Cancelled
-from muse_app.generators.networks.fast import drawing, training
+from muse_app.generators.kinds import KINDS
+from muse_app.generators.network import Slot
+from muse_app.generators.networks import training
+from muse_app.generators.networks.fast import drawing
+from muse_app.generators.networks.fast.layers import CodeVectors
+from muse_app.generators.networks.fast.network import FastNetwork
 from muse_app.progress import Progress
 
 
@@ -18,7 +26,7 @@ def test_it_learns_how_columns_go_together(orders, orders_model):
 def test_it_stops_early_on_noise_and_the_same_seed_gives_the_same_model(quick_fit):
     noise = pd.DataFrame(np.random.default_rng(0).integers(0, 30, (400, 4)))
     first, second = quick_fit(noise), quick_fit(noise)
-    assert len(first.losses.held_out) < training.MOST_ROUNDS / 2
+    assert len(first.losses.held_out) < training.ROUNDS / 2
     assert first.losses == second.losses
 
 
@@ -36,7 +44,7 @@ def test_shared_beginnings_give_the_rows_of_the_plain_network(orders_model, monk
     allowed = {2: torch.arange(network.sizes[2]) > 0}
     with torch.inference_mode():
         batch = drawing.Draw(network, uniform, allowed)
-        chances = [logits.softmax(1) for logits in network(batch.codes.T)]
+        chances = [logits.softmax(1) for run in network(batch.codes.T) for logits in run]
     assert batch.likelihood.numpy() == pytest.approx(1 - chances[2][:, 0].numpy(), abs=1e-5)
     for at, slot in enumerate(chances):
         running = (slot * allowed.get(at, 1)).cumsum(1)
@@ -66,5 +74,51 @@ def test_one_slots_chances_are_those_of_the_whole_network(orders_model):
     network = orders_model.sampler(0, "cpu")._network
     codes = network.draw(50, torch.Generator().manual_seed(0), {})
     with torch.inference_mode():
-        for slot, logits in zip(network.order, network(codes[:, network.order]), strict=True):
+        for slot, logits in zip(network.order, chain(*network(codes[:, network.order])), strict=True):
             assert torch.allclose(network.chances(codes, slot), logits.softmax(1), atol=1e-5)
+
+
+@pytest.fixture(scope="module")
+def echo():
+    """The last slot repeats the second where the first is 1, and is otherwise unrelated."""
+    rng = np.random.default_rng(0)
+    repeats, first, other = rng.integers(0, [2, 80, 80], (3_000, 3)).T
+    slots, codes = [Slot(2), Slot(80, 80), Slot(80, 80)], np.c_[repeats, first, np.where(repeats, first, other)]
+    trained = KINDS["fast"].train(slots, codes, 0, "cpu", {"width": 32}, Progress()).network
+    network = FastNetwork.build(slots, json.loads(json.dumps(trained.settings)))
+    network.load_state_dict(trained.state_dict())
+    return network
+
+
+def test_a_sharp_relation_is_kept_in_the_rows_that_have_it(echo):
+    repeats, first, last = echo.draw(10_000, torch.Generator().manual_seed(0), {}).numpy().T
+    assert np.mean((first == last)[repeats == 1]) > 0.95
+    assert np.mean((first == last)[repeats == 0]) < 0.04
+
+
+def test_one_slots_chances_count_its_shortcut(echo):
+    assert echo.settings["shortcuts"] == {"2": [1]}
+    assert echo.chances(torch.tensor([[1, 7, 0]]), 2)[0, 7] > 0.9
+
+
+def test_no_shortcut_holds_a_pair_that_few_people_share():
+    people = np.arange(4_000) // 20
+    codes = np.random.default_rng(0).integers(0, 80, (200, 2))[people]
+    network = FastNetwork.build([Slot(80)] * 2, {"width": 8})
+    network.fit(codes, 0, Progress(), held_out=400, people=people)
+    assert "shortcuts" not in network.settings
+
+
+@pytest.mark.parametrize("shortcuts", [{"1": [1]}, {"1": [-1]}, {"2": [0]}, {"1": []}], ids=str)
+def test_a_files_shortcuts_must_lead_from_earlier_slots(shortcuts):
+    with pytest.raises(ValueError, match="earlier slots"):
+        FastNetwork.build([Slot(3)] * 2, {"shortcuts": shortcuts})
+
+
+def test_the_vectors_that_were_learnt_outlast_the_freedom_of_training():
+    vectors = CodeVectors([Slot(3), Slot(11, 10)], 4, 6)
+    with torch.no_grad():
+        with vectors.with_freedom(torch.linspace(0, 1, 14)):
+            learnt = vectors.own.fill_(1) * vectors.freedom
+        assert torch.allclose(vectors(), learnt)
+    assert torch.equal(vectors.freedom, CodeVectors([Slot(3), Slot(11, 10)], 4, 6).freedom)

@@ -15,6 +15,7 @@ from torch import nn
 
 from muse_app.generators.devices import shrinking
 from muse_app.generators.network import LossCurve
+from muse_app.generators.networks.optimiser import AdamW
 from muse_app.generators.protection.holding_out import held_out_count
 from muse_app.progress import Progress
 
@@ -22,8 +23,6 @@ STAGE = "Learning the table"
 # The longest round is this part of the plan. Earlier ones are shorter, each by `GROWTH` than the next.
 ROUNDS, GROWTH, SHORTEST_ROUND = 20, 1.3, 4
 WARM_UP = 0.05
-# Rounds in a row without a better held-out loss, after which the network is only learning rows by heart.
-PATIENCE = 4
 
 Loss = Callable[[torch.Tensor, torch.Generator], torch.Tensor]
 """The mean loss of some rows. Whatever it draws at random comes from the generator."""
@@ -31,10 +30,17 @@ Loss = Callable[[torch.Tensor, torch.Generator], torch.Tensor]
 
 @dataclass(frozen=True)
 class Schedule:
+    """Training ends early after `patience` rounds in a row that better the held-out loss by `least_gain` or less.
+
+    If the loss is still falling then, one last round follows, in which the rate falls to nothing.
+    """
+
     steps: int
     batch: int
     rate: float
     weight_decay: float = 0.0
+    patience: int = 4
+    least_gain: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -84,15 +90,17 @@ def train(
     curve, best, lowest, stalled = LossCurve(), copy.deepcopy(module.state_dict()), math.inf, 0
     for steps in _rounds(plan, rows.people):
         module.train()
-        curve.training.append(trainer.run_round(steps, lambda share: progress.update(stage, share)))
+        curve.training.append(trainer.run_round(steps, stalled == plan.patience, partial(progress.update, stage)))
         module.eval()
         trainer.swap_with_average()
         curve.held_out.append(shrinking(held_out_loss, trainer.batch)[0])
-        stalled += 1
-        if curve.held_out[-1] < lowest:
-            lowest, best, stalled = curve.held_out[-1], copy.deepcopy(module.state_dict()), 0
+        gain = lowest - curve.held_out[-1]
+        if gain > 0:
+            lowest, best = curve.held_out[-1], copy.deepcopy(module.state_dict())
         trainer.swap_with_average()
-        if stalled == PATIENCE:
+        was_last, is_enough = stalled == plan.patience, gain > plan.least_gain * ROUNDS * len(steps) / plan.steps
+        stalled = 0 if is_enough else stalled + 1
+        if was_last or (stalled == plan.patience and gain <= 0):
             break
     module.load_state_dict(best)
     return curve
@@ -110,7 +118,7 @@ def _rounds(plan: Schedule, people: int) -> Iterator[range]:
 
 
 class _Trainer:
-    """AdamW with a learning rate that rises briefly and then falls to nothing."""
+    """The learning rate rises briefly and then falls to nothing."""
 
     def __init__(
         self, module: nn.Module, loss: Loss, rows: torch.Tensor, plan: Schedule, generator: torch.Generator
@@ -119,23 +127,17 @@ class _Trainer:
         self.batch, self._waiting = plan.batch, torch.empty(0, dtype=torch.long, device=rows.device)
         self._weights = list(module.parameters())
         self._averages = [weight.detach().clone() for weight in self._weights]
-        decays = [weight.ndim > 1 and not name.endswith("bias") for name, weight in module.named_parameters()]
-        groups = [
-            {"params": [weight for weight, own in zip(self._weights, decays, strict=True) if own == decaying]}
-            | {"weight_decay": plan.weight_decay * decaying}
-            for decaying in (True, False)
-        ]
-        self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        self._optimiser = AdamW(module, plan.weight_decay)
 
-    def run_round(self, steps: range, report: Callable[[float], None]) -> float:
+    def run_round(self, steps: range, last: bool, report: Callable[[float], None]) -> float:
         """Returns the mean loss."""
         losses = []
         for step in steps:
             share = (step + 0.5) / self._plan.steps
             report(share)
-            for group in self._optimiser.param_groups:
-                group["lr"] = self._plan.rate * min(share / WARM_UP, 1 - share)
-            loss, self.batch = shrinking(self._step, self.batch)
+            cooled = (steps.stop - step) / len(steps) if last else 1
+            rate = self._plan.rate * min(share / WARM_UP, 1 - share) * cooled
+            loss, self.batch = shrinking(partial(self._step, rate), self.batch)
             losses.append(loss)
             for average, weight in zip(self._averages, self._weights, strict=True):
                 average.lerp_(weight.detach(), 2 / (len(steps) + 2))
@@ -145,16 +147,13 @@ class _Trainer:
         for at, weight in enumerate(self._weights):
             weight.data, self._averages[at] = self._averages[at], weight.data
 
-    def _step(self, batch: int) -> torch.Tensor:
+    def _step(self, rate: float, batch: int) -> torch.Tensor:
         while len(self._waiting) < batch:
             shuffled = torch.randperm(len(self._rows), generator=self._generator, device=self._generator.device)
             self._waiting = torch.cat([self._waiting, shuffled.to(self._rows.device)])
         chosen, self._waiting = self._waiting[:batch], self._waiting[batch:]
-        self._optimiser.zero_grad()
         loss = self._loss(self._rows[chosen], self._generator)
-        loss.backward()
-        nn.utils.clip_grad_norm_(self._weights, 1.0)
-        self._optimiser.step()
+        self._optimiser.step(loss, rate)
         return loss.detach()
 
 

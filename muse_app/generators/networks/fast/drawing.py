@@ -50,7 +50,7 @@ class Draw:
             scratch = self._first[: len(total)]
             for at in range(done, slots):
                 total += torch.index_select(self._inputs[at - 1], 0, self.codes[at - 1, span], out=scratch)
-                self._pick(at, span, self._running(at, total))
+                self._pick(at, span, self._running(at, total, span))
 
     def _take_given(self, given: torch.Tensor) -> tuple[int, torch.Tensor, torch.Tensor]:
         """As `_draw_shared`, for slots that are given. The candidates for one row begin alike, and lie side by side."""
@@ -67,8 +67,10 @@ class Draw:
         Returns how many that was, the summed inputs of the beginnings of the last one, and which of those each row has.
         """
         totals, beginnings = torch.zeros_like(self._first[:1]), torch.zeros_like(self.codes[0])
+        rows = torch.arange(len(beginnings), device=beginnings.device)
         for at, size in enumerate(self._network.sizes):
-            running = torch.cat([self._running(at, chunk) for chunk in totals.split(self._chunk)])
+            examples = rows.new_zeros(len(totals)).scatter_(0, beginnings, rows)
+            running = torch.cat([self._running(at, totals[span], examples[span]) for span in self._spans(len(totals))])
             self._pick(at, slice(None), running.index_select(0, beginnings))
             distinct, longer = torch.unique(beginnings * size + self.codes[at], return_inverse=True)
             if len(distinct) > most or at + 1 == len(self.codes):
@@ -77,12 +79,16 @@ class Draw:
             totals += self._inputs[at].index_select(0, distinct % size)
         return at + 1, totals, beginnings
 
-    def _running(self, at: int, totals: torch.Tensor) -> torch.Tensor:
-        """The cumulative chances of a slot's allowed codes, after beginnings with these summed inputs."""
+    def _running(self, at: int, totals: torch.Tensor, examples: slice | torch.Tensor) -> torch.Tensor:
+        """The cumulative chances of a slot's allowed codes, after the beginnings of the rows `examples`."""
         network, rows = self._network, len(totals)
         first = torch.add(totals, network.first_bias[at], out=self._first[:rows]).relu_()
         second = torch.addmm(network.second_bias[at], first, network.mixer, out=self._second[:rows]).relu_()
-        chances = torch.addmm(self._biases[at], second, self._heads[at].T).softmax(1)
+        logits = torch.addmm(self._biases[at], second, self._heads[at].T)
+        if str(at) in network.shortcuts:
+            shortcut = network.shortcuts[str(at)]
+            logits += shortcut(second, torch.stack([self.codes[source, examples] for source in shortcut.sources], 1))
+        chances = logits.softmax(1)
         if at in self._allowed:
             chances *= self._allowed[at]
         return chances.cumsum_(1)

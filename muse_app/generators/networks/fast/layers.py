@@ -7,7 +7,8 @@ and each column has its own head. So drawing a cell costs one lookup and two sma
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -15,6 +16,7 @@ from torch import nn
 from torch.nn import functional
 
 from muse_app.generators.network import Slot
+from muse_app.generators.networks.fast.shortcuts import Shortcut
 
 # How freely a number bin may differ from its neighbours, beside a category's 1.
 BIN_FREEDOM = 0.25
@@ -29,16 +31,19 @@ class CodeVectors(nn.Module):
 
     def __init__(self, slots: list[Slot], width: int, waves: int) -> None:
         super().__init__()
-        longest = max(slot.size for slot in slots)
-        basis = torch.zeros(len(slots), longest, waves)
-        freedom = torch.ones(len(slots), longest, 1)
+        # Every slot's basis ends with a row of zeros, which its unordered codes share.
+        longest = max(slot.ordered for slot in slots)
+        basis = torch.zeros(len(slots), longest + 1, waves)
+        freedom = torch.ones(len(slots), longest + 1, 1)
         for index, slot in enumerate(slots):
             if slot.ordered > 2:
                 rank = (torch.arange(slot.ordered) + 0.5) / slot.ordered
                 wave = torch.arange(1, min(waves, slot.ordered - 1) + 1)
                 basis[index, : slot.ordered, : len(wave)] = torch.cos(torch.pi * rank[:, None] * wave) / wave**0.75
                 freedom[index, : slot.ordered] = BIN_FREEDOM
-        rows = torch.cat([index * longest + torch.arange(slot.size) for index, slot in enumerate(slots)])
+        rows = torch.cat(
+            [at * (longest + 1) + torch.arange(slot.size).clamp(max=longest) for at, slot in enumerate(slots)]
+        )
         self.register_buffer("basis", basis, persistent=False)
         self.register_buffer("freedom", freedom.flatten(0, 1)[rows], persistent=False)
         self.register_buffer("rows", rows, persistent=False)
@@ -48,16 +53,54 @@ class CodeVectors(nn.Module):
     def forward(self) -> torch.Tensor:
         return torch.bmm(self.basis, self.smooth).flatten(0, 1).index_select(0, self.rows) + self.freedom * self.own
 
+    @contextmanager
+    def with_freedom(self, of_bins: torch.Tensor) -> Iterator[None]:
+        """For training: each number bin has the freedom that is given for its code. The vectors outlast the change."""
+        usual, self.freedom = self.freedom, torch.where(self.freedom < 1, of_bins[:, None].to(self.freedom), 1)
+        yield
+        self.own.data *= self.freedom / usual
+        self.freedom = usual
+
+
+class SumOfEarlier(torch.autograd.Function):
+    """For each slot along the first axis, the sum over those before it. torch's `cumsum` is many times slower."""
+
+    @staticmethod
+    def forward(ctx: Any, terms: torch.Tensor) -> torch.Tensor:
+        return _running_sums(terms, 1)
+
+    @staticmethod
+    def backward(ctx: Any, terms: torch.Tensor) -> torch.Tensor:
+        return _running_sums(terms, -1)
+
+
+def _running_sums(terms: torch.Tensor, direction: int) -> torch.Tensor:
+    whole = torch.empty_like(terms)
+    sums = whole.unbind()[::direction]
+    sums[0].zero_()
+    for term, before, after in zip(terms.unbind()[::direction], sums, sums[1:], strict=False):
+        torch.add(before, term, out=after)
+    return whole
+
 
 class FastLayers(nn.Module):
-    """Given slots come first. The rest run from the fewest codes to the most, so that categories steer the numbers."""
+    """Given slots come first. The rest run from the fewest codes to the most, so that categories steer the numbers.
+
+    `order` lists the slots so, and everything else here counts them in that order. `shortcuts` has slots' sources.
+    """
 
     starts: torch.Tensor
-    earlier: torch.Tensor
 
-    def __init__(self, slots: list[Slot], width: int, waves: int, narrowing: int = 1) -> None:
+    def __init__(
+        self,
+        slots: list[Slot],
+        width: int,
+        waves: int,
+        narrowing: int = 1,
+        shortcuts: Mapping[str, list[int]] | None = None,
+    ) -> None:
         super().__init__()
-        self._settings = {"width": width, "waves": waves, "narrowing": narrowing}
+        self._settings: dict[str, Any] = {"width": width, "waves": waves, "narrowing": narrowing}
         inner = width // narrowing
         self.given = sum(slot.given for slot in slots)
         self.order = [*range(self.given), *sorted(range(self.given, len(slots)), key=lambda index: slots[index].size)]
@@ -71,11 +114,21 @@ class FastLayers(nn.Module):
         self.mixer = nn.Parameter(torch.zeros(width, inner))
         starts = torch.tensor([0, *itertools.accumulate(self.sizes)][:-1])
         self.register_buffer("starts", starts[:, None], persistent=False)
-        self.register_buffer("earlier", torch.ones(len(slots), len(slots)).tril(-1), persistent=False)
+        self.lay_shortcuts(shortcuts or {})
 
     @property
     def settings(self) -> dict[str, Any]:
-        return dict(self._settings)
+        sources = {at: shortcut.sources for at, shortcut in self.shortcuts.items()}
+        return self._settings | ({"shortcuts": sources} if sources else {})
+
+    def lay_shortcuts(self, sources: Mapping[str, list[int]]) -> None:
+        """They start empty. `runs` are the stretches of own slots whose heads can be worked out in one product."""
+        inner = self.mixer.shape[1]
+        shortcuts = {at: Shortcut(self.sizes, int(at), earlier, inner) for at, earlier in sources.items()}
+        self.shortcuts: Any = nn.ModuleDict(shortcuts).to(self.mixer.device)
+        own = range(self.given, len(self.sizes))
+        runs = itertools.groupby(own, lambda at: (self.sizes[at], at if str(at) in sources else None))
+        self.runs = [list(run) for _, run in runs]
 
     @torch.no_grad()
     def initialise(self, codes: torch.Tensor, generator: torch.Generator) -> None:
@@ -90,14 +143,32 @@ class FastLayers(nn.Module):
         """How often each code of each slot occurs."""
         return [torch.bincount(codes[:, at], minlength=size) / len(codes) for at, size in enumerate(self.sizes)]
 
-    def forward(self, codes: torch.Tensor, kept: Sequence[torch.Tensor] | None = None) -> list[torch.Tensor]:
-        """Logits of shape (rows, size) for each slot in visiting order. `kept` holds the two dropout masks."""
+    def forward(self, codes: torch.Tensor, kept: torch.Tensor | None = None) -> list[torch.Tensor]:
+        """Logits of shape (slots, rows, size) for each of `runs`. `kept` is a dropout mask for the first layer."""
         embedded = functional.embedding(codes.T + self.starts, self.inputs())
-        hidden = (self.earlier @ embedded.flatten(1)).view_as(embedded).add(self.first_bias).relu_()
-        if kept is not None:
-            hidden = hidden * kept[0]
-        hidden = (hidden @ self.mixer).add_(self.second_bias).relu_()
-        if kept is not None:
-            hidden = hidden * kept[1]
-        heads = zip(hidden, self.heads().split(self.sizes), self.head_bias.split(self.sizes), strict=True)
-        return [functional.linear(state, weight, bias) for state, weight, bias in heads]
+        hidden = SumOfEarlier.apply(embedded).add_(self.first_bias)
+        hidden = (hidden if kept is None else hidden.mul_(kept)).relu_()
+        hidden = (hidden[self.given :] if self.given else hidden) @ self.mixer
+        return self.logits(hidden.add_(self.second_bias[self.given :]).relu_(), codes)
+
+    def logits(self, hidden: torch.Tensor, codes: torch.Tensor) -> list[torch.Tensor]:
+        """As `forward`, from the own slots' last hidden layer."""
+        lengths = [sum(self.sizes[: self.given]), *(len(run) * self.sizes[run[0]] for run in self.runs)]
+        weights, biases = (whole.split(lengths)[1:] for whole in (self.heads(), self.head_bias))
+        found = []
+        for run, state, weight, bias in zip(self.runs, self.by_run(hidden), weights, biases, strict=True):
+            logits = torch.baddbmm(bias.view(len(run), 1, -1), state, weight.unflatten(0, (len(run), -1)).mT)
+            if str(run[0]) in self.shortcuts:
+                shortcut = self.shortcuts[str(run[0])]
+                logits = logits + shortcut(state.squeeze(0), codes[:, shortcut.sources])
+            found.append(logits)
+        return found
+
+    def by_run(self, own: torch.Tensor) -> Sequence[torch.Tensor]:
+        """Split something whose first axis is the own slots."""
+        return own.split([len(run) for run in self.runs])
+
+    def row_losses(self, logits: Sequence[torch.Tensor], codes: torch.Tensor) -> torch.Tensor:
+        """The negative log likelihood of each row's own cells."""
+        runs = zip(logits, self.by_run(codes.T[self.given :, :, None]), strict=True)
+        return -torch.cat([run.log_softmax(2).gather(2, code) for run, code in runs]).sum((0, 2))

@@ -3,27 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import torch
 from torch.nn import functional
 
+from muse_app.generators.devices import shrinking
 from muse_app.generators.network import LossCurve, Slot
 from muse_app.generators.networks.fast.drawing import Draw
 from muse_app.generators.networks.fast.layers import FastLayers
-from muse_app.generators.networks.fast.training import train_network
-from muse_app.generators.networks.training import Rows
+from muse_app.generators.networks.fast.shortcuts import find_shortcuts
+from muse_app.generators.networks.training import STAGE, Rows, Schedule, train
 from muse_app.progress import Progress
 
 # The second layer is most of the cost of a row. Halving it leaves the rows as hard to tell from real ones.
-DEFAULTS = {"width": 256, "waves": 24, "narrowing": 2}
+DEFAULTS = {"width": 192, "waves": 24, "narrowing": 2}
+# A table with more columns than this gets half the width, and so a quarter of the cost of a cell.
+MANY_SLOTS = 100
+LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 1e-2, 0.1, 0.1
+# A pass is over the table, or over this many cells of it: a huge table takes little longer than a large one.
+MOST_PASSES, CELLS_PER_PASS = 24, 600_000
+# A round that gains less than this for each column has stalled.
+LEAST_GAIN, PATIENCE = 1e-3, 2
+# How far a number bin may differ from its neighbours, for the root of its share of the rows. Only a common value, such
+# as 0, has the rows to show that it does.
+FREEDOM = 1.0
+CALIBRATION_CELLS = 500_000
 
 
 class FastNetwork(FastLayers):
     @classmethod
     def build(cls, slots: list[Slot], settings: Mapping[str, Any]) -> Self:
-        return cls(slots, **{**DEFAULTS, **settings})
+        width = DEFAULTS["width"] // (2 if len(slots) > MANY_SLOTS else 1)
+        return cls(slots, **{**DEFAULTS, "width": width, **settings})
 
     def fit(
         self,
@@ -35,18 +49,56 @@ class FastNetwork(FastLayers):
         people: np.ndarray | None = None,
     ) -> LossCurve:
         visited = torch.from_numpy(codes.astype(np.int16)[:, self.order])
-        return train_network(self, Rows.of(visited, held_out, people), seed, progress)
+        generator, device = torch.Generator().manual_seed(seed), self.mixer.device
+        rows = Rows.of(visited.to(device), held_out, people)
+        self.initialise(visited, generator)
+        one_each = slice(None) if people is None else np.sort(np.unique(people[rows.held :], return_index=True)[1])
+        found = find_shortcuts(visited.numpy()[rows.held :][one_each], self.sizes, self.given, progress)
+        self.lay_shortcuts({str(at): list(lifts) for at, lifts in found.items()})
+        for at, lifts in found.items():
+            self.shortcuts[str(at)].lifts.copy_(torch.from_numpy(np.concatenate(list(lifts.values()))))
+        per_pass = min(len(codes) - rows.held, max(CELLS_PER_PASS // len(self.sizes), 2_000))
+        batch = min(max(per_pass // 64, 32), 256 if len(codes) < 60_000 else 512)
+        steps, least_gain = MOST_PASSES * -(-per_pass // batch), LEAST_GAIN * (len(self.sizes) - self.given)
+        plan = Schedule(steps, batch, LEARNING_RATE, WEIGHT_DECAY, PATIENCE, least_gain)
+        freedom = FREEDOM * torch.cat(self.shares(visited[rows.held :])).sqrt()
+        with self.inputs.with_freedom(freedom), self.heads.with_freedom(freedom):
+            curve = train(self, self._loss, rows, plan, generator, progress.part(0, 0.95))
+        progress.update(STAGE, 0.95)
+        shrinking(partial(self._calibrate, rows.cells[: CALIBRATION_CELLS // len(self.sizes)], progress), batch)
+        return curve
+
+    def _loss(self, codes: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
+        codes, kept = codes.long(), None
+        if self.training:
+            # One mask for all the columns of a row: as good here as one for each, and far cheaper to draw.
+            noise = torch.rand(len(codes), len(self.mixer), generator=generator).to(codes.device)
+            kept = (noise > DROPOUT) / (1 - DROPOUT)
+        return self.row_losses(self(codes, kept), codes).mean()
+
+    @torch.no_grad()
+    def _calibrate(self, codes: torch.Tensor, progress: Progress, batch: int) -> None:
+        """Shift the heads' biases so that each code is predicted as often as it occurs."""
+        wanted = torch.cat(self.shares(codes.cpu())[self.given :]).to(codes.device) * len(codes)
+        predicted = torch.zeros_like(wanted)
+        for some in codes.split(batch):
+            progress.stop_if_cancelled()
+            predicted += torch.cat([run.softmax(2).sum(1).flatten() for run in self(some.long())])
+        self.head_bias[-len(wanted) :] += ((wanted + 0.1) / (predicted + 0.1)).log()
 
     @torch.inference_mode()
     def chances(self, codes: torch.Tensor, slot: int) -> torch.Tensor:
         """For rows of codes, the chance of each code of one slot after the slots that `order` has before it."""
-        at = self.order.index(slot)
+        at, codes = self.order.index(slot), codes[:, self.order]
         total = self.first_bias[at].repeat(len(codes), 1)
         if at:
-            total += functional.embedding_bag(codes[:, self.order[:at]] + self.starts[:at].T, self.inputs(), mode="sum")
+            total += functional.embedding_bag(codes[:, :at] + self.starts[:at].T, self.inputs(), mode="sum")
         hidden = torch.addmm(self.second_bias[at], total.relu_(), self.mixer).relu_()
         weight, bias = (whole.split(self.sizes)[at] for whole in (self.heads(), self.head_bias))
-        return functional.linear(hidden, weight, bias).softmax(1)
+        logits = functional.linear(hidden, weight, bias)
+        if str(at) in self.shortcuts:
+            logits += self.shortcuts[str(at)](hidden, codes[:, self.shortcuts[str(at)].sources])
+        return logits.softmax(1)
 
     @torch.inference_mode()
     def draw(

@@ -20,6 +20,7 @@ from torch.nn import functional
 
 from muse_app.generators.devices import shrinking
 from muse_app.generators.network import LossCurve, Slot
+from muse_app.generators.networks.fast.layers import SumOfEarlier
 from muse_app.generators.networks.fast.network import FastNetwork
 from muse_app.generators.networks.private.budget import Budget
 from muse_app.generators.networks.private.people import RowsByPerson
@@ -39,7 +40,7 @@ class PrivateNetwork(FastNetwork):
 
     def __init__(self, slots: list[Slot], width: int, waves: int, epsilon: float, rows: int, share: float = 1) -> None:
         super().__init__(slots, width, waves)
-        self._settings: dict[str, Any] = {"width": width, "waves": waves, "epsilon": epsilon, "rows": rows}
+        self._settings = {"width": width, "waves": waves, "epsilon": epsilon, "rows": rows}
         self._budget = Budget(epsilon, share)
         self.sample_rate = min(max(CELLS_PER_STEP / len(slots), LEAST_BATCH) / rows, HIGHEST_SAMPLE_RATE)
         self.most_norm = NORM_PER_COLUMN * math.sqrt(len(slots) - self.given)
@@ -82,19 +83,18 @@ class PrivateNetwork(FastNetwork):
         """Each row's loss, and the norm of its gradient. `codes` are in visiting order."""
         rows = codes.T + self.starts
         embedded = functional.embedding(rows, self.inputs())
-        summed = (self.earlier @ embedded.flatten(1)).view_as(embedded) + self.first_bias
-        hidden = summed.relu()
-        heads = zip(hidden, self.heads().split(self.sizes), self.head_bias.split(self.sizes), strict=True)
-        logits = [functional.linear(*head) for head in heads]
-        by_slot = [functional.cross_entropy(*pair, reduction="none") for pair in zip(logits, codes.T, strict=True)]
-        losses = torch.stack(by_slot)[self.given :].sum(0)
+        summed = SumOfEarlier.apply(embedded) + self.first_bias
+        hidden = summed[self.given :].relu()
+        logits = self.logits(hidden, codes)
+        losses = self.row_losses(logits, codes)
         to_embedded, to_summed, *to_logits = torch.autograd.grad(
             losses.sum(), [embedded, summed, *logits], retain_graph=True
         )
         # A code's vector is a fixed mix of the weights, and the same mix for inputs and for heads.
         mix = torch.cat([self.inputs.basis.flatten(0, 1)[self.inputs.rows], self.inputs.freedom], 1)
         squares = (to_embedded.square().sum(2) * mix.square().sum(1)[rows] + to_summed.square().sum(2)).sum(0)
-        for state, error, own in zip(hidden.detach().square().sum(2), to_logits, mix.split(self.sizes), strict=True):
+        errors, mixes = (slot for run in to_logits for slot in run), mix.split(self.sizes)[self.given :]
+        for state, error, own in zip(hidden.detach().square().sum(2), errors, mixes, strict=True):
             to_vectors = (error @ own[:, :-1]).square().sum(1) + (error * own[:, -1]).square().sum(1)
             squares += state * to_vectors + error.square().sum(1)
         return losses, squares.sqrt()

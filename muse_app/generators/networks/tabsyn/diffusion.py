@@ -94,7 +94,7 @@ class Denoiser(nn.Module):
         def slope(point: torch.Tensor, sigma: float) -> torch.Tensor:
             return (point - self(point, point.new_full((1, 1), sigma), sampling.precision, told)) / sigma
 
-        for sigma, following in itertools.pairwise(_noise_levels(sampling.steps)):
+        for sigma, following in itertools.pairwise(noise_levels(sampling.steps)):
             latent = latent + sigma * math.sqrt(churn**2 - 1) * _noise_like(latent, generator)
             stride = following - sigma * churn
             direction = slope(latent, sigma * churn)
@@ -104,7 +104,7 @@ class Denoiser(nn.Module):
         return latent
 
 
-def _noise_levels(steps: int) -> list[float]:
+def noise_levels(steps: int) -> list[float]:
     first, last = SIGMA_MAX ** (1 / RHO), SIGMA_MIN ** (1 / RHO)
     return [(first + (last - first) * step / (steps - 1)) ** RHO for step in range(steps)] + [0.0]
 

@@ -127,10 +127,10 @@ class TabSynNetwork(nn.Module):
         sampling = self.sampling or (QUICK if device.type == "cuda" else REFERENCE)
         chunk = CPU_CHUNK if device.type == "cpu" else n
         given = torch.empty(n, 0, dtype=torch.long, device=device) if given is None else given
-        own = [self._decode(self.denoiser.sample(len(some), sampling, generator, some)) for some in given.split(chunk)]
+        own = [self.decode(self.denoiser.sample(len(some), sampling, generator, some)) for some in given.split(chunk)]
         return torch.cat([given, torch.cat(own)], 1)
 
-    def _decode(self, latent: torch.Tensor) -> torch.Tensor:
+    def decode(self, latent: torch.Tensor) -> torch.Tensor:
         scores, logits = self.decoder(latent.view(len(latent), -1, TOKEN) * self.scale + self.centre)
         outputs = [torch.bucketize(score, self.cell(token).edges) for token, score in enumerate(scores.T.contiguous())]
         outputs += [level.argmax(1) for level in logits]
