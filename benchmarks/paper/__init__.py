@@ -4,7 +4,7 @@ import importlib
 
 from benchmarks.data import Bench
 
-PARTS = ("quality", "jv_loss", "attacks", "noise", "ablations", "kinds", "retraining", "false_alarms")
+PARTS = ("quality", "inverted", "jv_loss", "attacks", "noise", "ablations", "kinds", "retraining", "false_alarms")
 
 
 def run(bench: Bench) -> None:

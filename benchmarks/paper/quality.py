@@ -8,7 +8,8 @@ import pandas as pd
 
 from benchmarks.common import key, print_table
 from benchmarks.data import Bench, Case
-from benchmarks.paper import edit_marks, measuring
+from benchmarks.paper import measuring
+from benchmarks.paper.baselines import edit_marks
 from benchmarks.paper.measuring import MIXED_TABLES, SIZES, Fidelity, Trial, estimate, pieces
 from benchmarks.paper.scores import monte_carlo_z
 from muse_app.evaluation.utility import usefulness

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.common import key
-from benchmarks.paper.edit_marks import TabularMark, Wgtd, continuous_columns, unround
+from benchmarks.paper.baselines.edit_marks import TabularMark, Wgtd, continuous_columns, unround
 
 
 @pytest.fixture

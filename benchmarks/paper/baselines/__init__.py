@@ -1,0 +1,1 @@
+"""The marks that the paper compares its own with."""
