@@ -1,6 +1,6 @@
-"""What a check hands over: the evidence report's content, and the table of many results.
+"""What a check hands over: the evidence report's content.
 
-Neither holds a secret or a cell of the checked file. That is why they name the profile's columns and not the file's:
+It holds no secret and no cell of the checked file. That is why it names the profile's columns and not the file's:
 a misread header would be a row of data.
 """
 
@@ -8,12 +8,9 @@ from __future__ import annotations
 
 import math
 import shlex
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
-
-import pandas as pd
 
 from muse_app import atomic
 from muse_app.errors import UserError
@@ -21,22 +18,15 @@ from muse_app.keys.signing import readable
 from muse_app.library.library import Library
 from muse_app.library.plain import to_plain
 from muse_app.library.receipts import backing_signer
-from muse_app.progress import Progress
 from muse_app.reports.dating import dating
 from muse_app.reports.facts import REPORT_FORMAT, REPORT_FORMAT_VERSION
 from muse_app.reports.wording import found_by
-from muse_app.tables.write.saving import save_table
 from muse_app.version import VERSION
-from muse_app.workflows.checking.files import printable
 from muse_app.workflows.checking.phrases import odds_words
 from muse_app.workflows.checking.result import CheckResult
 from muse_app.workflows.outputs import check_output
 
 LONGEST_DETAIL = 500
-RESULT_COLUMNS = (
-    "File", "Result", "Key", "Recipients", "z-score", "Threshold", "p-value", "Rows", "Reason", "SHA-256", "Folder",
-    "Where",
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -222,38 +212,6 @@ def save_json(
     report = library.computer_signer().sign(full_report(result, library, case))
     with atomic.draft(destination) as path:
         path.write_bytes(readable(report))
-
-
-def result_row(result: CheckResult) -> dict[str, Any]:
-    """One line of the results table, under RESULT_COLUMNS."""
-    cells = (
-        result.name,
-        result.outcome_words,
-        "; ".join(key.name for key in result.keys),
-        "; ".join(recipient.name for recipient in result.recipients),
-        None if result.z is None else round(result.z, 2),
-        None if result.threshold is None else round(result.threshold, 2),
-        result.p_text,
-        result.rows,
-        result.reason or "",
-        result.sha256 or "",
-        printable(str(result.path.parent)),
-        result.where or "",
-    )
-    return dict(zip(RESULT_COLUMNS, cells, strict=True))
-
-
-def export_results(
-    results: Sequence[CheckResult],
-    destination: Path,
-    progress: Progress | None = None,
-    library: Library | None = None,
-    replace: bool = False,
-) -> None:
-    """To CSV or XLSX, by the suffix."""
-    check_output(destination, [result.path for result in results], library, replace)
-    frame = pd.DataFrame(map(result_row, results), columns=list(RESULT_COLUMNS))
-    save_table(frame.astype({"z-score": "float64", "Threshold": "float64"}), destination, progress=progress)
 
 
 def _place(result: CheckResult, source: str | None) -> int | None:

@@ -8,6 +8,7 @@ import pytest
 from muse_app.errors import Cancelled, UserError
 from muse_app.progress import Progress
 from muse_app.reports import evidence
+from muse_app.reports.many_files import export_results
 from muse_app.tables.read.sheets import read_contents
 from muse_app.workflows.checking import examiner, workers
 from muse_app.workflows.checking.checker import Checker, CheckSettings
@@ -92,7 +93,7 @@ def test_a_folder_is_checked_to_its_end(library, copy, innocent, tmp_path, monke
     }
     assert (len(results), len(library.checks())) == (6, 4)
     assert "secret" not in results[3].reason
-    evidence.export_results(results, tmp_path / "deep" / "results.csv")
+    export_results(results, tmp_path / "deep" / "results.csv")
     assert pd.read_csv(tmp_path / "deep" / "results.csv").Result.tolist()[:2] == ["Mark found", "Unreadable"]
 
 
@@ -114,7 +115,7 @@ def test_the_evidence_holds_the_facts_and_no_cell_or_secret(library, copy, tmp_p
 def test_a_report_never_replaces_the_checked_file(library, copy):
     result, before = Checker(library).check(copy), copy.read_bytes()
     with pytest.raises(UserError, match="files that this job reads"):
-        evidence.export_results([result], copy)
+        export_results([result], copy)
     assert copy.read_bytes() == before
 
 
@@ -122,7 +123,7 @@ def test_a_cancelled_export_of_results_leaves_no_file(library, copy, tmp_path):
     results, progress = [Checker(library).check(copy)], Progress()
     progress.cancel()
     with pytest.raises(Cancelled):
-        evidence.export_results(results, tmp_path / "results.xlsx", progress)
+        export_results(results, tmp_path / "results.xlsx", progress)
     assert not (tmp_path / "results.xlsx").exists()
 
 

@@ -10,14 +10,14 @@ from muse_app.cli.console import read_options, say, showing_progress, unlocked
 from muse_app.errors import UserError
 from muse_app.library.library import Library
 from muse_app.reports import evidence
+from muse_app.reports.many_files import export_results, false_alarm_words, findings_first, tally_words
+from muse_app.reports.marked_rows import export_marked_rows, marked_rows_words
 from muse_app.system_libraries import require_window_support
 from muse_app.tables.sheet import HARMLESS
 from muse_app.tables.write.saving import output_format
 from muse_app.workflows.checking import workers
 from muse_app.workflows.checking.checker import Checker, CheckSettings
 from muse_app.workflows.checking.files import expand_wildcards, files_to_check, printable
-from muse_app.workflows.checking.folder import false_alarm_words, findings_first, tally_words
-from muse_app.workflows.checking.marked_rows import export_marked_rows, marked_rows_words
 from muse_app.workflows.checking.result import OUTCOME_WORDS, CheckResult
 from muse_app.workflows.outputs import check_output
 
@@ -92,7 +92,7 @@ def run(options: argparse.Namespace) -> int:
     if checker.unrecorded and (options.json or len(results) > 1):
         _warn(checker.unrecorded)
     if options.output:
-        evidence.export_results(findings_first(results), options.output, library=library, replace=options.replace)
+        export_results(findings_first(results), options.output, library=library, replace=options.replace)
     if options.marked_rows:
         export_marked_rows(results, options.marked_rows, library=library, replace=options.replace)
     for path in options.report if results[0].verdict != "unreadable" else ():

@@ -19,8 +19,8 @@ from muse_app.gui.jobs import Work
 from muse_app.gui.pdf.evidence_pages import write_pdf
 from muse_app.gui.widgets.basic import Action, ElidedLabel, button, column, row, tooltip
 from muse_app.reports.evidence import save_json
+from muse_app.reports.marked_rows import export_marked_rows
 from muse_app.workflows.checking.files import printable
-from muse_app.workflows.checking.marked_rows import export_marked_rows
 from muse_app.workflows.checking.result import CheckResult
 
 #: Takes a destination and what writes it, to run off the GUI thread.

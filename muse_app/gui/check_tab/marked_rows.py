@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from muse_app.gui.widgets.basic import Action, button, column, label, row
 from muse_app.gui.widgets.frame_view import FrameView
-from muse_app.workflows.checking.marked_rows import marked_rows_table, marked_rows_words
+from muse_app.reports.marked_rows import marked_rows_table, marked_rows_words
 from muse_app.workflows.checking.result import CheckResult
 
 

@@ -19,9 +19,8 @@ from muse_app.gui.widgets.basic import button, column, label, named, row, toolti
 from muse_app.gui.widgets.fields import choice
 from muse_app.gui.widgets.frame_view import Index
 from muse_app.progress import Progress
-from muse_app.reports.evidence import export_results
+from muse_app.reports.many_files import export_results, false_alarm_words, tally_words
 from muse_app.workflows.checking.files import printable
-from muse_app.workflows.checking.folder import false_alarm_words, tally_words
 from muse_app.workflows.checking.result import OUTCOME_WORDS, CheckResult
 from muse_app.workflows.outputs import check_output
 
