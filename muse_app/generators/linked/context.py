@@ -5,7 +5,7 @@ Training takes that from the real tables, and generating from the rows made so f
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -47,8 +47,8 @@ class RealContext:
             people = rows + 1 if given.how == "beside" else self._people
             self.given[given] = cells_at(column, rows, people, given.name)
 
-    def add_history(self, clock: Clock | None, anchor: TypedColumn | None) -> None:
-        """`anchor` is the parent's column from which the clock counts."""
+    def add_history(self, clock: Clock | None, anchor: TypedColumn | None, starts: Collection[str]) -> None:
+        """`anchor` is the parent's column from which the clock counts. A first row is told its own `starts`."""
         assert self._parents is not None
         parents, places = self._parents, places_in(self._parents)
         if not places.any():
@@ -59,25 +59,9 @@ class RealContext:
         self._add(Given("the rows still to come", "left"), left.astype(float))
         others = [column for column in self._own if not (clock and column.name == clock.column)]
         others = [column for column in others if column.type is not ColumnType.DATE and self._tells(column, before)]
+        others.sort(key=lambda column: column.name not in starts)
         for column in others[: MOST_WHEN_PRIVATE if self._private else MOST_OF_A_SORT]:
-            given = Given(f"{column.name} in the row before", "before", column.name)
-            self.given[given] = cells_at(column, before, self._people, given.name)
-            firsts = np.where(places > 1, rows - places, -1)
-            if self._private:
-                continue
-            is_lasting = self._tells(column, firsts)
-            if column.type in NUMBERS:
-                known = pd.DataFrame({"sum": np.nan_to_num(column.values), "count": ~np.isnan(column.values)})
-                so_far = known.groupby(parents).cumsum() - known.astype(float)
-                means = _mean(so_far["sum"].to_numpy(), so_far["count"].to_numpy())
-                if is_lasting:
-                    self._add(Given(f"{column.name} on average so far", "mean", column.name), means)
-                if given := levels.find(column, np.append(column.values, np.nan)[before], means, self._people):
-                    cells = levels.labels(given, np.append(column.values, np.nan)[before], means)
-                    self.given[given] = TypedColumn(RawColumn(cells, self._people), ColumnType.CATEGORY, "")
-            elif is_lasting:
-                given = Given(f"{column.name} in the first row", "first", column.name)
-                self.given[given] = cells_at(column, np.where(places > 0, rows - places, -1), self._people, given.name)
+            self._add_earlier(column, parents, places, column.name in starts)
         if clock:
             column = next(column for column in self._own if column.name == clock.column)
             times = pd.Series(column.values).groupby(parents).ffill().to_numpy()
@@ -86,6 +70,31 @@ class RealContext:
             self._add(Given(f"{clock.column} in the row before", "clock", clock.column), since, is_date)
             if clock.end is not None and is_date:
                 self._add(Given("the days left for each row to come", "room"), _room(clock, since, left))
+
+    def _add_earlier(self, column: TypedColumn, parents: np.ndarray, places: np.ndarray, has_start: bool) -> None:
+        name, rows = column.name, np.arange(len(parents))
+        opening = rows if has_start else np.full(len(rows), -1)
+        before = np.where(places > 0, rows - 1, opening)
+        self._add_cells(Given(f"{name} in the row before", "before", name), column, before)
+        if self._private:
+            return
+        is_lasting = self._tells(column, np.where(places > 1, rows - places, -1))
+        if column.type not in NUMBERS:
+            if is_lasting:
+                firsts = np.where(places > 0, rows - places, opening)
+                self._add_cells(Given(f"{name} in the first row", "first", name), column, firsts)
+            return
+        known = pd.DataFrame({"sum": np.nan_to_num(column.values), "count": ~np.isnan(column.values)})
+        so_far, last = known.groupby(parents).cumsum() - known.astype(float), np.append(column.values, np.nan)[before]
+        means = np.where(places > 0, _mean(so_far["sum"].to_numpy(), so_far["count"].to_numpy()), last)
+        if is_lasting:
+            self._add(Given(f"{name} on average so far", "mean", name), means)
+        if given := levels.find(column, last, means, places, self._people):
+            cells = RawColumn(levels.labels(given, last, means, places), self._people)
+            self.given[given] = TypedColumn(cells, ColumnType.CATEGORY, "It is worked out from the links.")
+
+    def _add_cells(self, given: Given, column: TypedColumn, rows: np.ndarray) -> None:
+        self.given[given] = cells_at(column, rows, self._people, given.name)
 
     def _add(self, given: Given, values: np.ndarray, is_date: bool = False) -> None:
         if not np.isnan(values).all():
@@ -110,13 +119,15 @@ class RealContext:
 class History:
     """The rows made so far for some parents. Those that need the most rows come first, and the others drop out."""
 
-    def __init__(self, part: Part, sizes: np.ndarray, anchors: pd.Series | None) -> None:
+    def __init__(self, part: Part, sizes: np.ndarray, parents: pd.DataFrame) -> None:
         self._part, self._sizes, self._place = part, sizes, 0
-        self._first = self._last = pd.DataFrame(index=range(len(sizes)))
+        starts = {given.column: np.nan for given in part.context} | {n: parents[own] for n, own in part.starts.items()}
+        self._first = self._last = pd.DataFrame(starts, index=parents.index)
         summed = [given.column for given in part.context if given.how in ("mean", "level")]
         self._sums = {name: np.zeros((2, len(sizes))) for name in summed}
         self._times = np.full(len(sizes), np.nan)
-        self._anchors = self._times.copy() if anchors is None else numbers_of(anchors)
+        anchor = part.clock and part.clock.anchor
+        self._anchors = numbers_of(parents[anchor]) if anchor else self._times.copy()
 
     def since(self, n: int) -> np.ndarray:
         """The time that the next row of each of the first `n` parents must not precede. Blank if there is none."""
@@ -133,16 +144,19 @@ class History:
                     yield given.name, left
                 case "before" | "first":
                     rows = self._last if given.how == "before" else self._first
-                    yield given.name, rows[given.column].iloc[:n] if self._place else np.full(n, np.nan)
+                    yield given.name, rows[given.column].iloc[:n]
                 case "mean":
-                    yield given.name, _mean(*self._sums[given.column][:, :n])
+                    yield given.name, self._means(given.column, n)
                 case "level":
-                    last = numbers_of(self._last[given.column])[:n] if self._place else np.full(n, np.nan)
-                    yield given.name, levels.labels(given, last, _mean(*self._sums[given.column][:, :n]))
+                    last, places = numbers_of(self._last[given.column])[:n], np.full(n, self._place)
+                    yield given.name, levels.labels(given, last, self._means(given.column, n), places)
                 case "clock":
                     yield given.name, to_datetimes(since) if dates[given.column] else since
                 case "room" if clock:
                     yield given.name, _room(clock, since, left)
+
+    def _means(self, name: str, n: int) -> np.ndarray:
+        return _mean(*self._sums[name][:, :n]) if self._place else numbers_of(self._last[name])[:n]
 
     def record(self, rows: pd.DataFrame) -> None:
         self._first, self._last = self._first if self._place else rows, rows

@@ -54,7 +54,7 @@ def fit_data(
     flat = source.layout.flat
     outputs = {name if flat else own: _styles(list(structure.columns[own]), own, source) for own in structure.used}
     source.outputs.update({table: list(styles) for table, styles in outputs.items()})
-    hidden = [f"“{link.size}”" for link in source.layout.links]
+    hidden = [f"“{name}”" for name in (*(link.size for link in source.layout.links), *source.layout.starts)]
     notes += [note for own in models.values() for note in own.notes if not any(each in note for each in hidden)]
     return Model(
         name,

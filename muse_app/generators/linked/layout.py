@@ -102,6 +102,7 @@ class Part:
 
     `inherited` gives, for a column, the ancestor and its column that it repeats. Each of `unique` is a set of columns
     in which no two rows of one parent agree. `late` are the `totals` and the columns computed from them.
+    `starts` names, for each column that changes little from row to row, the parent's hidden column with its first value.
     """
 
     name: str
@@ -115,6 +116,7 @@ class Part:
     context: list[Given] = field(default_factory=list)
     totals: list[Total] = field(default_factory=list)
     late: list[str] = field(default_factory=list)
+    starts: dict[str, str] = field(default_factory=dict)
 
     def tied(self, *ways: Way) -> list[Tie]:
         return [tie for tie in self.ties if tie.way in ways]
@@ -149,8 +151,9 @@ class Layout:
     def links(self) -> list[Link]:
         return [tie.link for part in self.parts.values() for tie in part.ties]
 
-    def children(self, name: str) -> list[Part]:
-        return [part for part in self.parts.values() if part.parent and part.parent.parent == name]
+    @property
+    def starts(self) -> set[str]:
+        return {name for part in self.parts.values() for name in part.starts.values()}
 
     def family(self, name: str) -> list[Part]:
         """A table and all that hangs on it, parents first."""

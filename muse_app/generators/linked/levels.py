@@ -19,9 +19,9 @@ FEWEST_VALUES, LEAST_CORRELATION = 30, 0.6
 FEWEST_LEVELS, MOST_LEVELS, ROWS_PER_LEVEL = 4, 48, 50
 
 
-def find(column: TypedColumn, last: np.ndarray, means: np.ndarray, people: People) -> Given | None:
+def find(column: TypedColumn, last: np.ndarray, means: np.ndarray, places: np.ndarray, people: People) -> Given | None:
     """`last` and `means` are those of the rows before each. Every level is a mean of several people's values."""
-    known = ~np.isnan(column.values + means)
+    known = ~np.isnan(column.values + means) & (places > 0)
     count = min(head_count(among(people, known), known.sum()) // LEAST_ROWS, known.sum() // ROWS_PER_LEVEL, MOST_LEVELS)
     if count < FEWEST_LEVELS or len(column.cells.counts) < FEWEST_VALUES:
         return None
@@ -38,12 +38,12 @@ def find(column: TypedColumn, last: np.ndarray, means: np.ndarray, people: Peopl
     return given if len(levels) >= FEWEST_LEVELS else None
 
 
-def labels(given: Given, last: np.ndarray, means: np.ndarray) -> pd.Series:
-    """Blank for a first row."""
+def labels(given: Given, last: np.ndarray, means: np.ndarray, places: np.ndarray) -> pd.Series:
+    """First rows, which are told their own values, have bands of their own."""
     blend, levels = _blend(given.weight, last, means), np.array(given.levels)
-    places = np.searchsorted((levels[:-1] + levels[1:]) / 2, blend)
-    names = np.array([f"level {place}" for place in range(len(levels))])
-    return pd.Series(np.where(np.isnan(blend), "", names[places]), name=given.name, dtype="str")
+    bands = np.searchsorted((levels[:-1] + levels[1:]) / 2, blend)
+    names = np.array([[f"start {band // 2}", f"level {band}"] for band in range(len(levels))])
+    return pd.Series(np.where(np.isnan(blend), "", names[bands, places.clip(max=1)]), name=given.name, dtype="str")
 
 
 def _blend(weight: float, last: np.ndarray, means: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import pandas as pd
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.linked.finding.real import NUMBERS, RealTable, codes_of, combined, first_rows
 from muse_app.generators.linked.layout import Clock, Counter, Total
-from muse_app.generators.schema.column_types import ColumnType, TypedColumn, to_datetimes, to_seconds
+from muse_app.generators.schema.column_types import MODELLED, ColumnType, TypedColumn, to_datetimes, to_seconds
 from muse_app.generators.schema.headers import names_a_time
 
 #: Real tables have a few exceptions.
@@ -19,6 +19,7 @@ LEAST_OBEYED = 0.97
 #: Uniqueness is no accident if shuffled cells would break it this often.
 LEAST_SURPRISE = 10
 MOST_TRIED = 8
+LEAST_LASTING = 0.5
 
 
 def places_in(parents: np.ndarray) -> np.ndarray:
@@ -81,6 +82,20 @@ def clock_of(column: TypedColumn, parents: np.ndarray, above: Mapping[str, Typed
             if np.mean(waits >= 0) >= LEAST_OBEYED and np.nanstd(waits) < np.std(firsts):
                 anchors[name] = float(np.nanstd(waits))
     return Clock(column.name, min(anchors, key=anchors.__getitem__, default=None), float(start), float(end))
+
+
+def find_lasting(columns: Mapping[str, TypedColumn], parents: np.ndarray) -> list[str]:
+    """The columns that the row before foretells best, where most rows have one. The rows are in their order."""
+    later = np.flatnonzero(places_in(parents) > 0)
+    found = {}
+    for name, column in columns.items() if len(later) > len(parents) / 2 else ():
+        now, before = pd.Series(column.values[later]), pd.Series(column.values[later - 1])
+        if column.type in NUMBERS and min(now.nunique(), before.nunique()) > 2:
+            found[name] = now.rank().corr(before.rank())
+        elif column.type in MODELLED - {ColumnType.DATE} and now.nunique() > 1:
+            by_chance = (now.value_counts(normalize=True) ** 2).sum()
+            found[name] = ((now == before)[now.notna()].mean() - by_chance) / (1 - by_chance)
+    return sorted((name for name in found if found[name] >= LEAST_LASTING), key=lambda name: -found[name])[:MOST_TRIED]
 
 
 def find_unique(codes: Mapping[str, np.ndarray], parents: np.ndarray) -> list[list[str]]:

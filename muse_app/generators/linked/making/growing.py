@@ -98,7 +98,7 @@ class Grower:
         above = block[link.parent]
         sizes = self._sizes(above.frame, link)
         order = np.argsort(-sizes, kind="stable")
-        sizes, anchor = sizes[order], part.clock and part.clock.anchor
+        sizes = sizes[order]
         # The rows are made place by place, and those of each place are of the first so many parents in `order`.
         counts = np.searchsorted(-sizes, -np.arange(max(sizes.max(initial=0), 1)))
         parents = np.concatenate([order[:count] for count in counts])
@@ -111,7 +111,7 @@ class Grower:
         keyed = pd.DataFrame(index=related.index)
         if key := self._layout.parts[link.parent].key:
             keyed[link.column] = _at(above.frame[key], parents)
-        history = History(part, sizes, above.frame[anchor].iloc[order] if anchor else None)
+        history = History(part, sizes, above.frame.iloc[order].reset_index(drop=True))
         siblings = Siblings(part, self._sources, history, len(sizes))
         steps = []
         for end, count in zip(counts.cumsum(), counts, strict=True):

@@ -87,6 +87,8 @@ class Arrangement:
         for part in parts:
             self._hold_out(part)
             self._count(part)
+        for part in () if private else parts:
+            self._hoist(part)
         for done, part in enumerate(parts):
             progress.update(STAGE, done / len(parts))
             if not part.listed:
@@ -169,6 +171,20 @@ class Arrangement:
             ours = dataclasses.replace(table, columns=self._untied(part, table))
             owner.totals += habits.find_totals(theirs, ours, table.refers[part.parent])
 
+    def _hoist(self, part: Part) -> None:
+        """What lasts is settled by the first row, and first rows are too few among all for a network to learn how they
+        depend on the parent. So the parent learns them as columns of its own."""
+        if not part.parent or self.layout.parts[part.parent.parent].listed:
+            return
+        table, parent = self.tables[part.name], self.tables[part.parent.parent]
+        fixed = {*self._set(part), *(total.column for total in part.totals), part.clock and part.clock.column}
+        parents, firsts = table.refers[part.parent], np.full(parent.rows, -1)
+        firsts[parents[::-1]] = np.arange(table.rows)[::-1]
+        for name in habits.find_lasting({n: each for n, each in table.columns.items() if n not in fixed}, parents):
+            start = cells_at(table.columns[name], firsts, self._people[parent.name], f"first {name} in {part.name}")
+            if start.type is table.columns[name].type:
+                part.starts[name], parent.columns[start.name] = start.name, start
+
     def _set(self, part: Part) -> set[str]:
         """The columns that no network draws and no recipe invents."""
         tied = {tie.link.column for tie in part.ties if tie.way != "learnt"}
@@ -198,7 +214,8 @@ class Arrangement:
             is_stale = rule.kind in ("determines", "formula") and not set(rule.columns).isdisjoint(part.late)
             # "A week after the row before" would not hold for a first row. The gap is learnt instead.
             is_step = rule.kind == "formula" and since in rule.inputs
-            if rule.target in totals or is_listing or is_stale or is_step:
+            is_hidden = not self.layout.starts.isdisjoint(rule.columns)
+            if rule.target in totals or is_listing or is_stale or is_step or is_hidden:
                 del plan.rules[rule]
         plan.rules |= dict.fromkeys(following, True)
         return plan
@@ -217,7 +234,8 @@ class Arrangement:
             if part.clock:
                 clock = habits.clock_of(table.columns[part.clock.column], parents, above)
                 part.clock = dataclasses.replace(clock, start=None, end=None) if self._private else clock
-            context.add_history(part.clock, above[part.clock.anchor] if part.clock and part.clock.anchor else None)
+            anchor = above[part.clock.anchor] if part.clock and part.clock.anchor else None
+            context.add_history(part.clock, anchor, part.starts)
             codes = {tie.link.column: table.refers[tie.link] for tie in part.tied("dealt", "picked")}
             for column in learnt:
                 is_time = part.clock and column.name == part.clock.column
@@ -244,7 +262,7 @@ class Arrangement:
             names = [LISTED_AS] if name == self.layout.root else []
             names += [own for own, column in columns.items() if column.reading and column.reading.share == 1]
             return {own: columns[own] for own in names}
-        unknown = self._set(part) | set(part.late)
+        unknown = self._set(part) | set(part.late) | self.layout.starts
         return {own: column for own, column in columns.items() if column.type in MODELLED and own not in unknown}
 
 
