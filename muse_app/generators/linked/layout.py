@@ -102,7 +102,7 @@ class Part:
 
     `inherited` gives, for a column, the ancestor and its column that it repeats. Each of `unique` is a set of columns
     in which no two rows of one parent agree. `late` are the `totals` and the columns computed from them.
-    `starts` names, for each column that changes little from row to row, the parent's hidden column with its first value.
+    `starts` names, for each column that lasts from row to row, the parent's hidden column with its first value.
     """
 
     name: str
@@ -150,6 +150,9 @@ class Layout:
     @property
     def links(self) -> list[Link]:
         return [tie.link for part in self.parts.values() for tie in part.ties]
+
+    def children(self, name: str) -> list[Part]:
+        return [part for part in self.parts.values() if part.parent and part.parent.parent == name]
 
     @property
     def starts(self) -> set[str]:
