@@ -1,28 +1,31 @@
-"""How good the default generator's unmarked output is."""
+"""How good the default generator's output is, unmarked and for a recipient."""
 
-from benchmarks.common import print_table
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+
+from benchmarks.common import Copy, print_table
 from benchmarks.data import Bench, Case
-from muse_app.evaluation.fidelity import c2st, corr, marginal, tree_c2st
+from muse_app.evaluation.fidelity import FOLDS, c2st, corr, marginal, tree_c2st
 from muse_app.evaluation.privacy import nearer_to_training
 
 
 def run(bench: Bench) -> None:
-    header = (
-        "table",
-        "training, s",
-        "Marginal",
-        "Corr",
-        "Corr, shared bins",
-        "C2ST",
-        "tree C2ST, held-out",
-        "nearer to training",
-    )
-    print_table("The default generator", header, map(_measure, bench.cases()))
+    cases, draws = list(bench.cases()), bench.trials(3)
+    if bench.wants("fidelity"):
+        header = "Marginal", "Corr", "Corr, shared bins", "C2ST", "tree C2ST, held-out", "nearer to training"
+        print_table("The default generator, unmarked", ("table", "training, s", *header), map(_fidelity, cases))
+    if bench.wants("tabpc"):
+        print_table(
+            f"Detection score by XGBoost against the training table, as TabPC's paper has it. Mean of {draws} tables.",
+            ("table", "unmarked", "a recipient's copy"),
+            (_detection(case, draws) for case in cases),
+        )
 
 
-def _measure(case: Case) -> tuple[object, ...]:
+def _fidelity(case: Case) -> tuple[object, ...]:
     real, numeric = case.training, case.facts.numeric
-    rows = case.typed(case.rows(0).sample(len(real)))
+    rows = _unmarked(case, 0)
     return (
         case.name,
         round(case.training_seconds),
@@ -33,3 +36,25 @@ def _measure(case: Case) -> tuple[object, ...]:
         tree_c2st(case.held_out, rows),
         nearer_to_training(rows.iloc[:5_000], real, case.held_out),
     )
+
+
+def _detection(case: Case, draws: int) -> tuple[object, ...]:
+    pairs = ((_unmarked(case, number), case.typed(Copy(case, number).table)) for number in range(draws))
+    return case.name, *np.mean([[xgboost_c2st(case.training, rows) for rows in pair] for pair in pairs], axis=0)
+
+
+def _unmarked(case: Case, seed: int) -> pd.DataFrame:
+    return case.typed(case.unmarked(len(case.training), np.random.default_rng(seed)))
+
+
+def xgboost_c2st(real: pd.DataFrame, synthetic: pd.DataFrame) -> float:
+    """`fidelity.c2st` with XGBoost at its defaults. Categories enter as their numbers in sorted order."""
+    from xgboost import XGBClassifier
+
+    both = pd.concat([real, synthetic], ignore_index=True)
+    x = np.column_stack(
+        [cells if cells.dtype.kind == "f" else cells.factorize(sort=True)[0] for _, cells in both.items()]
+    )
+    y, folds = np.repeat([1, 0], [len(real), len(synthetic)]), StratifiedKFold(FOLDS, shuffle=True, random_state=0)
+    areas = cross_val_score(XGBClassifier(), x, y, cv=folds, scoring="roc_auc")
+    return float(np.mean(2 - 2 * areas.clip(min=0.5)))

@@ -33,7 +33,7 @@ _REFERENCE_ROWS = 3_000
 def run(bench: Bench) -> None:
     if cases := list(measuring.mixed_cases(bench)):
         keys = bench.trials(10)
-        panels = curves(cases, ATTACKS, {"JV": Scheme("jv"), "PC": Scheme("pc"), "rare": Scheme()}, keys)
+        panels = curves(cases, ATTACKS, {"JV": Scheme("jv"), "PC": Scheme("pc"), "default": Scheme()}, keys)
         names = ", ".join(case.name for case in cases)
         report(f"Figure 5, {keys} keys on each of {names}", panels, bench.work / "paper-attacks.svg")
 
@@ -69,7 +69,7 @@ class _Victims:
         self._case, self._seed, generator = case, number, case.rows(number)
         self._marks = {title: Mark(case.profile, key(number), scheme) for title, scheme in schemes.items()}
         self._tables = {
-            title: measuring.generate(generator, mark, ROWS, measuring.paper_candidates(ROWS))
+            title: measuring.generate(case, generator, mark, ROWS, measuring.paper_candidates(ROWS))
             for title, mark in self._marks.items()
         }
         self._reference, self._other = generator.sample(_REFERENCE_ROWS), generator.sample(_REFERENCE_ROWS)

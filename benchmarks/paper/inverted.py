@@ -23,7 +23,7 @@ MARKS: dict[str, Callable[[bytes, tuple[int, int]], NoiseMark]] = {
     "TabWak*": lambda secret, blocks: TabWak(secret, blocks, quantiles=4),
 }
 _OURS = {"JV": Scheme("jv"), "PC": Scheme("pc"), "default": Scheme()}
-_POOL_ROWS, _TABLES_PER_KEY, _NULL_TABLES = 40_000, 5, 200
+_POOL_ROWS, _TABLES_PER_KEY, _NULL_TABLES = 20_000, 5, 200
 _FIDELITY_ROWS = _TABLES_PER_KEY * max(SIZES)
 _METRICS = ("Marginal", "Corr", "C2ST")
 _Trials = defaultdict[int | None, list[Trial]]
@@ -31,7 +31,7 @@ _Trials = defaultdict[int | None, list[Trial]]
 
 
 def run(bench: Bench) -> None:
-    keys = bench.trials(5)
+    keys = bench.trials(4)
     cases = (Case(bench, case.name, "tabsyn") for case in measuring.mixed_cases(bench))
     print_table(
         f"Table 1 on our TabSyn. Fidelity of {_FIDELITY_ROWS:,} rows, mean of {keys} keys. Detection is AUC / passing "
@@ -84,11 +84,12 @@ class _Comparison:
 
     def _selected(self, scheme: Scheme, number: int, trials: _Trials) -> pd.DataFrame:
         mark = Mark(self._case.profile, key(number), scheme)
-        for rows in SIZES:
-            pool = self._pool(number)
-            table = measuring.generate(pool, mark, rows * _TABLES_PER_KEY, measuring.paper_candidates(rows))
+        for sizes in [SIZES] if scheme.name == "rare" else [(rows,) for rows in SIZES]:
+            pool, candidates = self._pool(number), measuring.paper_candidates(sizes[0])
+            table = measuring.generate(self._case, pool, mark, max(sizes) * _TABLES_PER_KEY, candidates)
             table = self._diffusion.through_a_file(table)
-            trials[rows] += measuring.trials(mark, table, pool, rows, _TABLES_PER_KEY)
+            for rows in sizes:
+                trials[rows] += measuring.trials(mark, table, pool, rows, _TABLES_PER_KEY)
         return table
 
     def _pool(self, number: int) -> PoolRows:

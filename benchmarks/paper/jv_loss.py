@@ -19,7 +19,7 @@ def run(bench: Bench) -> None:
         generator, mark = case.rows(number), Mark(case.profile, key(number), Scheme("jv"))
         unmarked.add(case.typed(generator.sample(size)))
         for candidates, fidelity in marked.items():
-            fidelity.add(case.typed(generate(generator, mark, size, candidates)))
+            fidelity.add(case.typed(generate(case, generator, mark, size, candidates)))
     changes = [(m, name, each.minus(unmarked, name)) for m, each in marked.items() for name in _PUBLISHED]
     print_table(
         f"JV minus unmarked output on Adult: mean of {keys} keys and its standard error",

@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import PAPER_RATE, check, excerpt, key, marked, mean_and_error, print_table
+from benchmarks.common import PAPER_RATE, check, excerpt, key, mean_and_error, print_table
 from benchmarks.data import Bench, Case
-from benchmarks.paper.measuring import KINDS, Fidelity
+from benchmarks.paper.measuring import KINDS, Fidelity, default_table
 from muse_app.evaluation.fidelity import tree_c2st
 from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.statistics import DEFAULT_FALSE_ALARM
 
 _EXCERPTS_PER_KEY = 15
-_POOL_ROWS_PER_ROW = 12  # room for the candidates
+_ROWS = 2_500
 
 
 def run(bench: Bench) -> None:
@@ -44,10 +44,10 @@ def _shuffled(real: pd.DataFrame) -> pd.DataFrame:
 
 
 def _measure(case: Case, keys: int, slow_keys: int) -> tuple[object, ...]:
-    rows, rng = min(len(case.training), len(case.pool) // _POOL_ROWS_PER_ROW), np.random.default_rng(0)
+    rows, rng = _ROWS, np.random.default_rng(0)
     with_mark, without, candidates, found = Fidelity(case, slow_keys), Fidelity(case, slow_keys), set(), []
     for number in range(keys):
-        table, strength = marked(case.rows(number), Mark(case.profile, key(number)), rows)
+        table, strength = default_table(case, Mark(case.profile, key(number)), rows)
         candidates.add(strength.candidates)
         with_mark.add(case.typed(table))
         without.add(case.typed(case.rows(keys + number).sample(rows)))

@@ -16,6 +16,7 @@ from benchmarks.paper.scores import Score, monte_carlo_z
 from muse_app.evaluation.fidelity import c2st, corr, marginal
 from muse_app.generators.protocol import Generator
 from muse_app.watermark.detect.examination import Examination
+from muse_app.watermark.embed.calibration import Strength
 from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.format.paper_tokens import equation_6
 from muse_app.watermark.statistics import threshold
@@ -39,11 +40,16 @@ def paper_candidates(rows: int) -> int:
     return candidates
 
 
-def generate(generator: Generator, mark: Mark, rows: int, candidates: int) -> pd.DataFrame:
-    """`candidates` is for JV and PC. The default mark gets as many as the app works out."""
+def generate(case: Case, pool: Generator, mark: Mark, rows: int, candidates: int) -> pd.DataFrame:
+    """`pool` and `candidates` are for JV and PC."""
     if mark.scheme.name == "rare":
-        return marked(generator, mark, rows)[0]
-    return Score(mark).generate(generator, rows, candidates)
+        return default_table(case, mark, rows)[0]
+    return Score(mark).generate(pool, rows, candidates)
+
+
+def default_table(case: Case, mark: Mark, rows: int) -> tuple[pd.DataFrame, Strength]:
+    """From the generator itself: a pool cannot draw a cell again, so its rows get no seal."""
+    return marked(case.model.sampler(int.from_bytes(mark.key[:4])), mark, rows)
 
 
 def verdict(mark: Mark, frame: pd.DataFrame) -> tuple[float, bool]:

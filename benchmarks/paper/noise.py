@@ -6,7 +6,7 @@ from benchmarks.paper.measuring import MIXED_TABLES
 from muse_app.watermark.format.schemes import Scheme
 
 _ATTACK = "Gaussian noise"
-_SCHEMES = {"PC": Scheme("pc"), "PC, 32 log bins": Scheme("pc", log_bins=True), "rare": Scheme()}
+_SCHEMES = {"PC": Scheme("pc"), "PC, 32 log bins": Scheme("pc", log_bins=True), "default": Scheme()}
 
 
 def run(bench: Bench) -> None:

@@ -62,8 +62,8 @@ def _tables(case: Case, number: int) -> Iterator[_Made]:
         mark, generator = Mark(case.profile, key(number), scheme), case.rows(number)
         generator.sample(size)  # the unmarked table's rows
         candidates = measuring.paper_candidates(sizes[0])
-        table = measuring.generate(generator, mark, size, candidates)
-        title = "rare" if scheme.name == "rare" else f"{scheme.variant.upper()}, m = {candidates}"
+        table = measuring.generate(case, generator, mark, size, candidates)
+        title = "default" if scheme.name == "rare" else f"{scheme.variant.upper()}, m = {candidates}"
         trials = {rows: measuring.trials(mark, table, generator, rows, _PIECES_PER_KEY) for rows in sizes}
         yield title, case.typed(table), trials
     if mixed:

@@ -26,7 +26,7 @@ def run(bench: Bench) -> None:
 
 def _measure(case: Case, scheme: Scheme, size: int, count: int) -> tuple[object, ...]:
     mark, generator = Mark(case.profile, key(0), scheme), case.rows(0)
-    table = measuring.generate(generator, mark, size, measuring.paper_candidates(size))
+    table = measuring.generate(case, generator, mark, size, measuring.paper_candidates(size))
     copier = fit_model(table, seed=0).sampler(seed=0)
     results = [measuring.trials(mark, copier.sample(rows * count), generator, rows, count) for rows in SIZES]
     z, found = measuring.verdict(mark, copier.sample(size))
