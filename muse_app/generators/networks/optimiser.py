@@ -25,7 +25,8 @@ class AdamW:
     def step(self, loss: torch.Tensor, rate: float) -> None:
         gradients = torch.autograd.grad(loss, self._weights, materialize_grads=True)
         excess = (nn.utils.get_total_norm(gradients) / MOST_NORM).clamp(min=1)
+        clipped = [gradient.contiguous() / excess for gradient in gradients]
         for decay, places in self._by_decay.items():
-            group = [(self._weights[at].detach(), gradients[at].contiguous(), *self._states[at]) for at in places]
+            group = [(self._weights[at].detach(), clipped[at], *self._states[at]) for at in places]
             weights, slopes, means, squares, steps = map(list, zip(*group, strict=True))
-            _update(weights, slopes, means, squares, [], steps, grad_scale=excess, lr=rate, weight_decay=decay)
+            _update(weights, slopes, means, squares, [], steps, lr=rate, weight_decay=decay)
