@@ -47,11 +47,15 @@ def sample_rows(model: Model, progress: Progress) -> dict[str, pd.DataFrame]:
 
 
 def _people_for(model: Model, rows: int) -> int:
-    if not model.tables or not isinstance(model.source, LinkedSource):
+    """No more than the real table has where they are a list's entries, as further ones would get new names."""
+    assert isinstance(model.source, LinkedSource)
+    sizes, root = model.source.rows, model.source.layout.root
+    if root in model.source.lists:
+        rows = min(rows, max(sizes.values()))
+    if not model.tables:
         return rows
-    sizes = model.source.rows
-    people = sizes.get(model.source.layout.root, FEWEST_PEOPLE)
-    return max(rows * people // max(sizes.values()), min(rows // 5, FEWEST_PEOPLE))
+    people = max(rows * sizes[root] // max(sizes.values()), min(rows // 5, FEWEST_PEOPLE))
+    return min(people, sizes[root]) if root in model.source.lists else people
 
 
 def fixable_columns(model: Model) -> list[str]:

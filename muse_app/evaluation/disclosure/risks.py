@@ -96,8 +96,11 @@ def _links(scene: _Scene, targets: np.ndarray, columns: np.ndarray) -> np.ndarra
 
 
 def _infers(scene: _Scene, targets: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Whether the synthetic row that is nearest in the other columns tells the first."""
-    guesses = scene.synthetic[scene.distances(targets, columns[1:]).argmin(axis=1), columns[0]]
+    """Whether the synthetic row that is nearest in half of the columns tells another.
+
+    Knowing all the rest, anyone could work out a calculated column, and little would be left to measure.
+    """
+    guesses = scene.synthetic[scene.distances(targets, columns[1::2]).argmin(axis=1), columns[0]]
     return np.abs(guesses - scene.real[targets, columns[0]]) <= TOLERANCE * scene.is_quantity[columns[0]]
 
 
