@@ -23,7 +23,7 @@ from muse_app.generators.networks.private.people import RowsByPerson
 from muse_app.generators.preparing.plan import CannotTrain, TablePlan
 from muse_app.generators.preparing.table_codec import TableCodec
 from muse_app.generators.sampling.trained import TrainedSource
-from muse_app.generators.schema.column_types import INVENTED, MODELLED, ColumnEntry, ColumnType, TypedColumn
+from muse_app.generators.schema.column_types import FILLED_IN, INVENTED, MODELLED, ColumnEntry, ColumnType, TypedColumn
 from muse_app.progress import Progress
 
 # The stored number of rows counts no more of one person's.
@@ -64,7 +64,11 @@ def fit_private(
         name,
         kind,
         [ColumnEntry(column.name, column.type) for column in plan.columns if not column.given],
-        {column.name: column.style for column in (*modelled, *invented) if not column.given},
+        {
+            column.name: column.style
+            for column in plan.columns
+            if column.type in MODELLED | FILLED_IN and not column.given
+        },
         TrainedSource(kind, codec, trained.network.settings, weights, rows),
         recipes,
         notes=[*_notes(plan, budget, counts, codecs), *trained.notes],
@@ -99,9 +103,8 @@ def _recipes(
     plan: TablePlan, counted: np.ndarray, counts: NoisyCounts, people: int, progress: Progress
 ) -> dict[str, Recipe]:
     """With a noisy share of blanks. They are shown no learnt column, so a name need not suit its row's sex."""
-    columns = [column for column in plan.columns if column.type in INVENTED]
-    recipes = recipes_for(columns, progress, plan.locale)
-    for column in columns:
+    recipes = recipes_for([column for column in plan.columns if column.type in FILLED_IN], progress, plan.locale)
+    for column in (column for column in plan.columns if column.type in INVENTED):
         blanks = counts.total(int((column.cells.texts.iloc[counted] == "").sum()))
         share = min(blanks / people, 1.0) if blanks > counts.threshold else 0.0
         recipes[column.name] = dataclasses.replace(recipes[column.name], blank_share=share, sexes=None)
@@ -118,7 +121,7 @@ def _encode(column: TypedColumn, codec: Codec, rng: np.random.Generator) -> np.n
 def _notes(plan: TablePlan, budget: Budget, counts: NoisyCounts, codecs: Mapping[str, Codec]) -> list[str]:
     """The plan's own notes count real cells, so they stay out of the model."""
     covered = "row" if plan.people is None else "person with all their rows"
-    left_out = [column.name for column in plan.columns if column.type is ColumnType.FREE_TEXT]
+    texts = [column.name for column in plan.columns if column.type is ColumnType.FREE_TEXT]
     emptied = [
         name
         for name, own in codecs.items()
@@ -130,6 +133,6 @@ def _notes(plan: TablePlan, budget: Budget, counts: NoisyCounts, codecs: Mapping
         f"Categories and extreme numbers that fewer than about {counts.threshold:,.0f} people hold will not appear.",
         "A private generator keeps no rules and no record of real values, so a row may break a rule, and an invented "
         "identifier may equal a real one by chance.",
-        *(f"“{name}” is free text, which could give a person away. It is left out." for name in left_out),
+        *(f"“{name}” is free text, which could give a person away. It comes out empty." for name in texts),
         *(f"“{name}” comes out blank: too few people share its values to show through the noise." for name in emptied),
     ]

@@ -1,5 +1,6 @@
 import json
 import math
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -49,7 +50,8 @@ def test_ghost_norms_equal_the_true_norms_of_the_network_that_is_sampled(network
     losses, norms = network.losses_and_norms(codes)
     for row, loss, norm in zip(codes, losses, norms, strict=True):
         network.zero_grad()
-        true = -sum(logits[0].log_softmax(0)[code] for logits, code in zip(network(row[None]), row, strict=True))
+        slots = zip(chain(*network(row[None])), row, strict=True)
+        true = -sum(logits[0].log_softmax(0)[code] for logits, code in slots)
         true.backward()
         assert (loss.item(), norm.item()) == pytest.approx((true.item(), gradient(network).norm().item()), rel=1e-4)
 

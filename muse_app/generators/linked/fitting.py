@@ -10,7 +10,8 @@ import numpy as np
 
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.kinds import find_kind
-from muse_app.generators.linked.lists import RealList
+from muse_app.generators.linked.finding.real import RealTable
+from muse_app.generators.linked.lists import RealList, without_people
 from muse_app.generators.linked.planning.arranging import Arrangement
 from muse_app.generators.linked.planning.plan import DataPlan
 from muse_app.generators.linked.source import LinkedSource
@@ -50,11 +51,11 @@ def fit_data(
         held_out, own_seed = structure.arrangement.held_out.get(table), int(seeds.integers(2**63))
         models[table] = fit_table(own, name=title, seed=own_seed, settings=settings, progress=step, held_out=held_out)
     source = LinkedSource(structure.arrangement.layout, models, {}, {})
-    source.lists.update(_lists(structure.arrangement, source, is_private))
+    source.lists.update(_lists(structure.arrangement, source, is_private, plan.locale, seeds))
     flat = source.layout.flat
     outputs = {name if flat else own: _styles(list(structure.columns[own]), own, source) for own in structure.used}
     source.outputs.update({table: list(styles) for table, styles in outputs.items()})
-    hidden = [f"“{name}”" for name in (*(link.size for link in source.layout.links), *source.layout.starts)]
+    hidden = [f"“{name}”" for name in source.layout.sizes | source.layout.starts]
     notes += [note for own in models.values() for note in own.notes if not any(each in note for each in hidden)]
     return Model(
         name,
@@ -72,7 +73,9 @@ def fit_data(
     )
 
 
-def _lists(arrangement: Arrangement, source: LinkedSource, is_private: bool) -> dict[str, RealList]:
+def _lists(
+    arrangement: Arrangement, source: LinkedSource, is_private: bool, locale: str, rng: np.random.Generator
+) -> dict[str, RealList]:
     """A list keeps the entries that enough people refer to, and any other that the output can name."""
     layout, kept = arrangement.layout, dict[str, np.ndarray]()
     for name, part in reversed(layout.parts.items()):
@@ -84,15 +87,21 @@ def _lists(arrangement: Arrangement, source: LinkedSource, is_private: bool) -> 
             wanted = np.ones(table.rows, bool)
         else:
             wanted = (arrangement.referring[name] >= LEAST_ROWS) & (not is_private)
-        for link in (tie.link for tie in ties if tie.way == "learnt"):
-            if link.child in kept:
+        for link in sorted((tie.link for tie in ties if tie.way == "learnt"), key=lambda link: link.child == name):
+            if link.child == name:
+                while len(rows := np.setdiff1d(table.refers[link][wanted], [-1, *np.flatnonzero(wanted)])):
+                    wanted[rows] = True
+            elif link.child in kept:
                 rows = arrangement.tables[link.child].refers[link][kept[link.child]]
                 wanted[rows[rows >= 0]] = True
             else:
                 labels = source.labels(link.child)[link.column]
                 wanted |= table.columns[link.key].cells.texts.isin(labels).to_numpy()
         kept[name] = np.flatnonzero(wanted)
-    return {name: RealList.of(arrangement.tables[name], rows) for name, rows in kept.items()}
+    tables: dict[str, RealTable] = {}
+    for name in reversed(kept):
+        tables[name] = without_people(arrangement.tables[name], name == layout.root, tables, locale, rng)
+    return {name: RealList.of(tables[name], rows) for name, rows in kept.items()}
 
 
 def _styles(names: list[str], table: str, source: LinkedSource) -> dict[str, Style]:

@@ -11,7 +11,8 @@ from muse_app.errors import UserError
 #: How a link is kept. A row `hangs` on one parent, and is made for it. A link to an ancestor is `inherited`. One to a
 #: list is `learnt` like a category. Rows of a second parent are made as needed and `dealt` out. A second link into the
 #: people's own tables is `picked` among the rows made so far, or among the same person's (`own`).
-Way = Literal["hangs", "inherited", "learnt", "dealt", "picked", "own"]
+#: One from a table to itself makes a `tree`.
+Way = Literal["hangs", "inherited", "learnt", "dealt", "picked", "own", "tree"]
 #: A listed root's key as the list has it. The key itself changes when the list is gone through again.
 LISTED_AS = "the list's entry"
 
@@ -153,6 +154,10 @@ class Layout:
 
     def children(self, name: str) -> list[Part]:
         return [part for part in self.parts.values() if part.parent and part.parent.parent == name]
+
+    @property
+    def sizes(self) -> set[str]:
+        return {link.size for link in self.links}
 
     @property
     def starts(self) -> set[str]:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from muse_app.generators.linked.finding.real import RealTable
-from muse_app.generators.schema.column_types import ColumnType, to_datetimes
+from muse_app.generators.invented.inventor import Inventor, recipes_for
+from muse_app.generators.linked.finding.real import RealTable, cells_at, invented
+from muse_app.generators.linked.finding.roles import is_of_people, personal_columns
+from muse_app.generators.schema.column_types import ColumnType, RawColumn, TypedColumn, to_datetimes
+from muse_app.progress import Progress
 from muse_app.tables.values.style import Style
 
 
@@ -49,6 +52,27 @@ class RealList:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         return cls(data["cells"], {name: Style.from_json(style) for name, style in data["styles"].items()})
+
+
+def without_people(
+    table: RealTable, is_root: bool, parents: Mapping[str, RealTable], locale: str, rng: np.random.Generator
+) -> RealTable:
+    """A list with invented personal details. Where the entries are people themselves, such as the books' authors, they
+    get new keys too, and lose what fewer than five of them share. `parents` are the lists that it refers to."""
+    columns = dict(table.columns)
+    hidden = {column.name: column for column in personal_columns(table) if column.name != table.key}
+    if table.key and not is_root and is_of_people(table):
+        hidden[table.key] = invented(columns[table.key], "")
+        for name, column in table.columns.items():
+            if column.type is not ColumnType.LEAVE_OUT:
+                columns[name] = cells_at(column, np.where(column.cells.common, np.arange(table.rows), -1), None)
+    recipes = recipes_for(list(hidden.values()), Progress(), locale)
+    for name, cells in Inventor(recipes, rng).invent(table.rows).items():
+        columns[name] = TypedColumn(RawColumn(cells.rename(name)), ColumnType.CATEGORY, "")
+    for link, rows in table.refers.items():
+        keys = (columns if link.parent == table.name else parents[link.parent].columns)[link.key]
+        columns[link.column] = cells_at(keys, rows, None, link.column)
+    return replace(table, columns=columns)
 
 
 class ListRounds:

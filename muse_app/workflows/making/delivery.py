@@ -80,7 +80,9 @@ class Delivery:
 
     @property
     def _is_several(self) -> bool:
-        return len(self.tables) > 1
+        """One table that refers to itself may be saved in either way."""
+        is_linked = any(table.foreign_keys for table in self.tables.values())
+        return len(self.tables) > 1 or (is_linked and self.path.suffix.lower() not in (".csv", ".parquet"))
 
 
 def _has_rows(path: Path) -> bool:

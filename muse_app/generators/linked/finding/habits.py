@@ -18,7 +18,7 @@ from muse_app.generators.schema.headers import names_a_time
 LEAST_OBEYED = 0.97
 #: Uniqueness is no accident if shuffled cells would break it this often.
 LEAST_SURPRISE = 10
-MOST_TRIED = 8
+MOST_TRIED, PROBED_ROWS = 8, 2_000
 LEAST_LASTING = 0.5
 
 
@@ -135,11 +135,17 @@ def find_totals(parent: RealTable, child: RealTable, parents: np.ndarray) -> lis
     return found
 
 
-def repeats_column(own: TypedColumn, above: TypedColumn, rows: np.ndarray) -> bool:
-    """Whether a column only copies its ancestor's, as a customer's name on an order does."""
-    if own.type is not above.type or len(own.cells.counts) < 2:
-        return False
-    firsts = first_rows(combined(codes_of(own), rows))
-    return bool(
-        np.mean(own.cells.texts.to_numpy()[firsts] == above.cells.texts.to_numpy()[rows[firsts]]) >= LEAST_OBEYED
-    )
+def find_original(own: TypedColumn, above: Mapping[str, TypedColumn], rows: np.ndarray) -> str | None:
+    """The ancestor's column that this one only copies, as an order's billing address does its customer's address."""
+    if own.type is ColumnType.LEAVE_OUT or len(own.cells.counts) < 2:
+        return None
+    firsts = first_rows(combined(codes_of(own), rows))[:PROBED_ROWS]
+    cells = own.cells.texts.iloc[firsts].to_numpy()
+    for name in sorted(above, key=lambda name: name != own.name):
+        theirs = above[name].cells.texts.iloc[rows[firsts]].to_numpy()
+        # An order's only line has the order's amount, but it is the order that follows from its lines.
+        is_alike = (name == own.name or own.type not in NUMBERS) and above[name].type is not ColumnType.LEAVE_OUT
+        is_surprising = np.count_nonzero(cells != np.roll(theirs, len(theirs) // 2)) >= LEAST_SURPRISE
+        if is_alike and is_surprising and np.mean(cells == theirs) >= LEAST_OBEYED:
+            return name
+    return None

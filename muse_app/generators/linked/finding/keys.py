@@ -18,7 +18,10 @@ from muse_app.progress import Progress
 #: Exports are seldom whole, so some rows may refer to a parent that is missing.
 LEAST_FOUND = 0.8
 _NO_KEYS = (ColumnType.DECIMAL, ColumnType.DATE, ColumnType.YES_NO, ColumnType.LEAVE_OUT)
-_UPWARD = {"manager", "parent", "reports", "boss", "supervisor", "referred", "referrer", "vorgesetzter"}
+_UPWARD = {
+    "manager", "mgr", "parent", "reports", "boss", "supervisor", "superior", "referred", "referrer", "vorgesetzter",
+    "chef", "responsable", "jefe", "gerente", "leidinggevende",
+}  # fmt: skip
 
 
 def labels_of(column: TypedColumn) -> pd.Series:
@@ -47,7 +50,7 @@ def unique_columns(table: RealTable) -> list[str]:
 def find_links(tables: Mapping[str, RealTable], progress: Progress) -> list[Link]:
     """Each column refers to one table at most, and each table is referred to by one key."""
     found: dict[tuple[str, str], tuple[tuple[float, ...], Link]] = {}
-    for parent in tables.values():
+    for parent in tables.values() if len(tables) > 1 or _may_rank(*tables.values()) else ():
         progress.stop_if_cancelled()
         for key in unique_columns(parent):
             links = list(_links_to(parent, key, tables))
@@ -59,6 +62,10 @@ def find_links(tables: Mapping[str, RealTable], progress: Progress) -> list[Link
     return [link for _, link in found.values()]
 
 
+def _may_rank(table: RealTable) -> bool:
+    return any(not _UPWARD.isdisjoint(words_of(name)) for name in table.columns)
+
+
 def _links_to(parent: RealTable, key: str, tables: Mapping[str, RealTable]) -> Iterator[tuple[tuple[float, ...], Link]]:
     own, order = parent.columns[key], list(tables)
     keys = labels_of(own)
@@ -67,10 +74,12 @@ def _links_to(parent: RealTable, key: str, tables: Mapping[str, RealTable]) -> I
         for name, column in child.columns.items():
             if column is own or column.type in _NO_KEYS or column.cells.counts.empty:
                 continue
+            link = Link(child.name, name, parent.name, key)
+            if child is parent and not _named_alike(link):
+                continue
             probe = column.cells.probe.str.lower().str.replace(r"^0*(\d+?)(\.0+)?$", r"\1", regex=True)
             if probe.isin(keys).mean() < LEAST_FOUND / 2:
                 continue
-            link = Link(child.name, name, parent.name, key)
             rows = resolve(link, tables)[(column.cells.texts != "").to_numpy()]
             is_unique = len(column.cells.counts) >= 0.99 * child.rows
             # Of two tables with the same key, the one with more rows, or the earlier, is the parent.
@@ -109,7 +118,7 @@ def _stem(header: str) -> str:
 def _spans(column: TypedColumn, keys: pd.Series, link: Link, is_unique: bool) -> bool:
     """Small numbers lie inside any row numbering. A link under another name reaches from end to end of it."""
     values = pd.to_numeric(labels_of(column), errors="coerce").dropna()
-    if values.empty or link.child == link.parent:
+    if values.empty:
         return False
     margin = 0.1 * (keys.max() - keys.min())
     is_whole = values.min() <= keys.min() + margin and values.max() >= keys.max() - margin

@@ -140,7 +140,14 @@ def find_person(table: FlatTable, person: str | None, progress: Progress) -> Key
     best = _best(table, keys)
     if best is None or not best.repeats:
         return _series_of_things(table)
+    things = _series_of_things(table) if table.columns[best.columns[0]].personal else None
+    if things and names_a_thing(things.columns[0]) and table.settles(things, best) and not _has_birth(table, best):
+        return things  # Each shop has its manager, and the rows are still the shops'.
     return replace(best, is_id=_is_id(table, best))
+
+
+def _has_birth(table: FlatTable, key: Key) -> bool:
+    return any(_is_birth(table, name) for name in table.going_with(key))
 
 
 def _candidates(table: FlatTable) -> Iterator[Key]:

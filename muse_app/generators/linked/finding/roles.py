@@ -7,11 +7,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from muse_app.generators.invented.recipe import NAMES
 from muse_app.generators.linked.finding.real import RealTable, follow, people_behind, shared_share
 from muse_app.generators.linked.layout import BadShape, Layout, Link, Part, Tie, Way
 from muse_app.generators.preparing.plan import FEWEST_ROWS
 from muse_app.generators.schema import personal
-from muse_app.generators.schema.column_types import ColumnType, RawColumn
+from muse_app.generators.schema.column_types import ColumnType, RawColumn, TypedColumn
 from muse_app.generators.schema.headers import names_a_person, names_a_thing
 
 #: A list is handed out as it is if this share of the references go to rows that five people refer to.
@@ -22,13 +23,24 @@ Tables = Mapping[str, RealTable]
 
 
 def is_of_people(table: RealTable) -> bool:
-    """In a table of products, a column called "name" counts only if its cells look like people's."""
+    """Shops have addresses and managers, and are no people for that."""
     if names_a_person(table.name) or names_a_person(table.key or ""):
         return True
+    kinds = {column.personal for column in personal_columns(table) if not names_a_person(column.name)}
+    return bool(kinds & set(NAMES)) if is_of_things(table) else bool(personal_columns(table))
+
+
+def personal_columns(table: RealTable) -> list[TypedColumn]:
+    """In a table of products, a column called "name" counts only if its cells look like people's."""
     columns = [column for column in table.columns.values() if column.type is ColumnType.PERSONAL]
-    if not is_of_things(table):
-        return bool(columns)
-    return any(personal.judge(RawColumn(column.cells.column.rename(""))).about == "people" for column in columns)
+    return [
+        column
+        for column in columns
+        if column.personal != "name"
+        or names_a_person(column.name)
+        or not is_of_things(table)
+        or personal.judge(RawColumn(column.cells.column.rename(""))).about == "people"
+    ]
 
 
 def is_of_things(table: RealTable) -> bool:
@@ -36,15 +48,8 @@ def is_of_things(table: RealTable) -> bool:
 
 
 def parents_first(tables: Tables) -> list[str]:
-    for table in tables.values():
-        for link in table.refers:
-            if link.parent == link.child:
-                raise BadShape(
-                    f"“{link.child}” refers to itself in “{link.column}”, and MUSE cannot keep a hierarchy within one "
-                    "table. Leave that column out, or remove the link."
-                )
     try:
-        graph = {name: [link.parent for link in table.refers] for name, table in tables.items()}
+        graph = {name: [link.parent for link in table.refers if link.parent != name] for name, table in tables.items()}
         return list(graphlib.TopologicalSorter(graph).static_order())
     except graphlib.CycleError as error:
         names = " and ".join(f"“{name}”" for name in error.args[1][1:])
@@ -145,8 +150,10 @@ class Roles:
         table = self._tables[name]
         self.referring[name] = people_behind(rows, people, table.rows)
         least = LEAST_SHARED_OF_THINGS if is_of_things(table) else LEAST_SHARED
-        is_list = not self.layout.flat and not is_of_people(table) and shared_share(rows, people) >= least
-        self.layout.parts[name].listed = is_list
+        is_list = not is_of_people(table) and shared_share(rows, people) >= least
+        # What only lists refer to, such as the articles' suppliers, is part of them.
+        users = {link.child for each in self._tables.values() for link in each.refers if link.parent == name} - {name}
+        self.layout.parts[name].listed = not self.layout.flat and (is_list or all(map(self._is_list, users)))
 
     def _tie(self, name: str, is_reached: bool) -> None:
         part, table = self.layout.parts[name], self._tables[name]
@@ -166,6 +173,13 @@ class Roles:
             return (
                 "learnt" if is_shared and (self._is_list(child) or self._tops[child] == self.layout.root) else "dealt"
             )
+        if parent == child and self.layout.parts[child].parent:
+            raise BadShape(
+                f"“{child}” refers to itself in “{link.column}”, and MUSE cannot keep a hierarchy among rows that "
+                "belong to another table. Leave that column out, or remove the link."
+            )
+        if parent == child:
+            return "tree"
         if self._tops[parent] != self._tops[child]:
             if self._tops[parent] != parent or parent == self.layout.root:
                 raise BadShape(f"{link}, whose rows belong to other people. MUSE cannot keep that link. Remove it.")

@@ -75,3 +75,13 @@ def pick(weights: np.ndarray, owners: np.ndarray, wanted: np.ndarray, rng: np.ra
     low, high = (running[np.searchsorted(owners[order], wanted, side)] for side in ("left", "right"))
     places = np.searchsorted(running, low + rng.random(len(wanted)) * (high - low) * (1 - 1e-9), "right") - 1
     return np.where(high > low, np.append(order, -1)[places], -1)
+
+
+def tree(sizes: np.ndarray, blank: float, rng: np.random.Generator) -> np.ndarray:
+    """Each row's superior, or -1. Those who are due the most rows stand highest, so that no chain comes round again."""
+    order, ranks = np.lexsort((rng.random(len(sizes)), -sizes)), np.arange(len(sizes))
+    tops, due = max(round(blank * len(sizes)), 1), ranks.repeat(sizes[order]) if sizes.any() else ranks[:1]
+    if tops >= len(sizes):
+        return np.full(len(sizes), -1)
+    above = np.minimum(due[(ranks - tops).clip(0) * len(due) // (len(sizes) - tops)], ranks - 1)
+    return np.where(ranks < tops, -1, order[above])[order.argsort()]

@@ -12,7 +12,7 @@ from muse_app.generators.linked.context import History
 from muse_app.generators.linked.finding.habits import places_in
 from muse_app.generators.linked.layout import Layout, Link, Part
 from muse_app.generators.linked.lists import ListRounds
-from muse_app.generators.linked.making.dealing import Stock, pick
+from muse_app.generators.linked.making.dealing import Stock, pick, tree
 from muse_app.generators.linked.making.siblings import Siblings
 from muse_app.generators.linked.making.sources import Sources
 from muse_app.generators.rules.frames import recompute
@@ -60,6 +60,9 @@ class Grower:
                 )
                 places[self._rng.random(len(places)) < tie.blank] = -1
                 grown.frame[tie.link.column] = _at(other.frame[tie.link.key], places)
+            for tie in part.tied("tree"):
+                places = tree(self._sizes(grown.frame, tie.link), tie.blank, self._rng)
+                grown.frame[tie.link.column] = _at(grown.frame[tie.link.key], places)
         return block
 
     def add_up(self, block: Block) -> None:

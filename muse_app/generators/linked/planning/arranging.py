@@ -95,6 +95,7 @@ class Arrangement:
                 self.plans[part.name] = self._plan(part)
 
     def _sort(self, part: Part, table: RealTable, people: np.ndarray | None) -> None:
+        self.moved[part.name] = np.arange(table.rows)
         refers = {link: follow(rows, self.moved[link.parent]) for link, rows in table.refers.items()}
         table = dataclasses.replace(table, refers=refers)
         kept = np.ones(table.rows, bool) if part.parent is None else refers[part.parent] >= 0
@@ -119,9 +120,10 @@ class Arrangement:
         top = self.layout.parts[[part.name, *self.layout.ancestors(part.name)][-1]]
         by_rows = people is None or (top.listed and not self._private)
         self._people[part.name] = None if people is None or by_rows else pd.factorize(people[rows])[0]
+        self.moved[part.name] = moved = np.full(table.rows, -1)
+        moved[rows] = np.arange(len(rows))
+        refers |= {link: follow(to, moved) for link, to in refers.items() if link.parent == part.name}
         self.tables[part.name] = table.take(rows, self._people[part.name])
-        self.moved[part.name] = np.full(table.rows, -1)
-        self.moved[part.name][rows] = np.arange(len(rows))
 
     def _hold_out(self, part: Part) -> None:
         """The choice rests on the people's own cells, so that it can be made again from the same tables."""
@@ -159,15 +161,16 @@ class Arrangement:
         if self._private:
             part.ties = [dataclasses.replace(tie, blank=0.0) for tie in part.ties]
         for ancestor in () if self.layout.flat else self.layout.ancestors(part.name):
-            rows, above = ancestor_rows(self.layout, self.tables, part.name, ancestor), self.tables[ancestor].columns
+            rows, sized = ancestor_rows(self.layout, self.tables, part.name, ancestor), self.layout.sizes
+            above = {name: each for name, each in self.tables[ancestor].columns.items() if name not in sized}
             for name, column in self._untied(part, table).items():
-                if name in above and name not in part.inherited and habits.repeats_column(column, above[name], rows):
-                    part.inherited[name] = ancestor, name
+                if name not in part.inherited and (original := habits.find_original(column, above, rows)):
+                    part.inherited[name] = ancestor, original
         if part.parent and not self.layout.parts[part.parent.parent].listed:
             owner, theirs = self.layout.parts[part.parent.parent], self.tables[part.parent.parent]
             free = {name: each for name, each in self._untied(owner, theirs).items() if name not in self._set(owner)}
-            sized = {link.size for link in self.layout.links}
-            theirs = dataclasses.replace(theirs, columns={n: each for n, each in free.items() if n not in sized})
+            free = {name: each for name, each in free.items() if name not in self.layout.sizes}
+            theirs = dataclasses.replace(theirs, columns=free)
             ours = dataclasses.replace(table, columns=self._untied(part, table))
             owner.totals += habits.find_totals(theirs, ours, table.refers[part.parent])
 

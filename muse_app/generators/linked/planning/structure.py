@@ -11,7 +11,7 @@ from muse_app.errors import UserError
 from muse_app.generators.linked.finding import keys
 from muse_app.generators.linked.finding.people import FEWEST_PEOPLE, LEAST_REPEATS, NOBODY, FlatTable, Key, find_person
 from muse_app.generators.linked.finding.real import RealTable, cells_at, groups_of, invented
-from muse_app.generators.linked.finding.roles import Roles, guess_root
+from muse_app.generators.linked.finding.roles import Roles, guess_root, personal_columns
 from muse_app.generators.linked.finding.splitting import as_list, split
 from muse_app.generators.linked.layout import BadShape, Link
 from muse_app.generators.linked.planning.arranging import Arrangement, PartPlan
@@ -64,7 +64,7 @@ class Structure:
         elif others := [f"“{name}”" for name in tables if name not in self.used]:
             self._notes.append(f"Left out, as nothing links them to the other tables: {', '.join(others)}.")
         try:
-            if len(self.used) > 1:
+            if self.links:
                 self._several({name: tables[name] for name in self.used}, progress)
             else:
                 self._flat(tables[self.used[0]], progress)
@@ -80,6 +80,7 @@ class Structure:
             kept += [f"Rule kept: {total}." for total in part.totals]
             if part.listed and part.name != layout.root:
                 kept.append(f"“{part.name}” is a list. The entries that at least 5 people refer to stay as they are.")
+                kept[-1] += " Personal details in them are invented." * bool(personal_columns(self.tables[part.name]))
             for names in part.unique if part.parent else ():
                 same = " and ".join(f"“{name}”" for name in names)
                 kept.append(f"Rule kept: no two rows of one “{part.parent and part.parent.parent}” agree in {same}.")
@@ -108,9 +109,9 @@ class Structure:
         raise BadRule("These columns are not learnt together, so no rule between them can be kept.")
 
     def _find_links(self, tables: Mapping[str, RealTable], progress: Progress) -> list[Link]:
-        if len(tables) < 2:
-            return []
-        guessed = keys.find_links(tables, progress) if self._choices.guessing else []
+        # A column that is named as the person is no link.
+        is_guessing = self._choices.guessing and (len(tables) > 1 or self._choices.person in (None, *tables))
+        guessed = keys.find_links(tables, progress) if is_guessing else []
         links = {(link.child, link.column): link for link in guessed}
         for link in self._choices.added_links:
             if link.child in tables and link.parent in tables:
@@ -174,7 +175,7 @@ class Structure:
             refers = TypedColumn(cells, ColumnType.IDENTIFIER, f"It refers to “{link.parent}”.")
             self.columns[link.child][link.column] = refers
         root = self._chosen_table(tables) or guess_root(tables, nobody=self._choices.person is not None)
-        if tables[root].rows < FEWEST_PEOPLE:
+        if tables[root].rows < (FEWEST_PEOPLE if len(tables) > 1 else FEWEST_ROWS):
             raise CannotTrain(
                 f"“{root}” has only {tables[root].rows} rows, too few to learn from. Choose another table."
             )
