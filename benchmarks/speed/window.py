@@ -50,8 +50,11 @@ def main(large: Path, model: Path, small: Path) -> None:
     stalls = {"starting": watch(window, lambda: None)[0]}
     ready = time.time() - _QUIET_SECONDS
 
+    with large.open("rb") as lines:
+        rows = sum(1 for _ in lines) // 10
+
     def generate() -> None:
-        own.tab("Generate").form.rows.setValue(100_000)
+        own.tab("Generate").form.rows.setValue(rows)
         own.tab("Generate").form.recipients.setPlainText("Window Partner")
         own.tab("Generate").generate_button.click()
 
@@ -61,7 +64,7 @@ def main(large: Path, model: Path, small: Path) -> None:
         "training on it": lambda: own.tab("Generator").setup.train_requested.emit(),
         "opening a generator": lambda: window.open_files([model]),
         "opening the Generate tab": lambda: own.show_tab("Generate"),
-        "a recipient's copy of 100,000 rows": generate,
+        f"a recipient's copy of {rows:,} rows": generate,
         "checking {rows:,} rows": lambda: window.open_files([large]),
     }
     outputs = [large.with_name("window.muse"), large.with_name("window.csv")]
