@@ -69,7 +69,9 @@ class RealContext:
             is_date = column.type is ColumnType.DATE
             self._add(Given(f"{clock.column} in the row before", "clock", clock.column), since, is_date)
             if clock.end is not None and is_date:
-                self._add(Given("the days left for each row to come", "room"), _room(clock, since, left))
+                origins = anchor.values[parents] if anchor else np.where(places > 0, times[rows - places], np.nan)
+                room = _room(_deadline(clock, origins), since, left)
+                self._add(Given("the days left for each row to come", "room"), room)
 
     def _add_earlier(self, column: TypedColumn, parents: np.ndarray, places: np.ndarray, has_start: bool) -> None:
         name, rows = column.name, np.arange(len(parents))
@@ -128,10 +130,16 @@ class History:
         self._times = np.full(len(sizes), np.nan)
         anchor = part.clock and part.clock.anchor
         self._anchors = numbers_of(parents[anchor]) if anchor else self._times.copy()
+        self._origins = self._anchors.copy()
 
     def since(self, n: int) -> np.ndarray:
         """The time that the next row of each of the first `n` parents must not precede. Blank if there is none."""
         return np.where(np.isnan(self._times), self._anchors, self._times)[:n]
+
+    def until(self, n: int) -> np.ndarray:
+        """The time that it must not pass, likewise."""
+        clock = self._part.clock
+        return self._origins[:n] + (np.nan if clock is None or clock.span is None else clock.span)
 
     def given(self, n: int, dates: Mapping[str, bool]) -> Iterator[tuple[str, pd.Series | np.ndarray]]:
         clock, left = self._part.clock, self._sizes[:n] - self._place - 1.0
@@ -153,7 +161,7 @@ class History:
                 case "clock":
                     yield given.name, to_datetimes(since) if dates[given.column] else since
                 case "room" if clock:
-                    yield given.name, _room(clock, since, left)
+                    yield given.name, _room(_deadline(clock, self._origins[:n]), since, left)
 
     def _means(self, name: str, n: int) -> np.ndarray:
         return _mean(*self._sums[name][:, :n]) if self._place else numbers_of(self._last[name])[:n]
@@ -167,6 +175,8 @@ class History:
         if self._part.clock:
             times = self._times[: len(rows)]
             times[:] = np.fmax(times, numbers_of(rows[self._part.clock.column]))
+            if self._place == 1 and not self._part.clock.anchor:
+                self._origins[: len(rows)] = times
 
 
 def _since(clock: Clock, before: np.ndarray, anchors: np.ndarray | float) -> np.ndarray:
@@ -174,8 +184,12 @@ def _since(clock: Clock, before: np.ndarray, anchors: np.ndarray | float) -> np.
     return since if clock.start is None else np.where(np.isnan(since), clock.start, since)
 
 
-def _room(clock: Clock, since: np.ndarray, left: np.ndarray) -> np.ndarray:
-    return np.round(np.maximum((clock.end or 0) - since, 0) / DAY / (left + 2), 2)
+def _deadline(clock: Clock, origins: np.ndarray) -> np.ndarray:
+    return np.fmin(clock.end or 0, origins + (np.nan if clock.span is None else clock.span))
+
+
+def _room(deadlines: np.ndarray, since: np.ndarray, left: np.ndarray) -> np.ndarray:
+    return np.round(np.maximum(deadlines - since, 0) / DAY / (left + 2), 2)
 
 
 def _mean(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:

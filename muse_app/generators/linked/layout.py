@@ -66,12 +66,16 @@ class Given:
 
 @dataclass(frozen=True)
 class Clock:
-    """The column in whose order a parent's rows come. The first counts from the parent's `anchor`, or from `start`."""
+    """The column in whose order a parent's rows come. The first counts from the parent's `anchor`, or from `start`.
+
+    None comes later than `span` after the anchor or, without one, after the first.
+    """
 
     column: str
     anchor: str | None = None
     start: float | None = None
     end: float | None = None
+    span: float | None = None
 
 
 @dataclass(frozen=True)

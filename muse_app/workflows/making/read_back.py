@@ -34,12 +34,18 @@ def prove(
 def refuse_inherited_mark(
     tables: Sequence[pd.DataFrame], key: bytes, others: Sequence[StoredProfile], progress: Progress
 ) -> None:
-    """Training screens its table, but only with the keys that it can fetch. Here the key is at hand."""
-    profiles = [Profile.from_bytes(stored.data) for stored in others]
+    """Training screens its table, but only with the keys that it can fetch. Here the key is at hand.
+
+    A generator passes on the columns that it learnt, so releases with other headers and another width are passed over.
+    """
+    headers, widths = {name for table in tables for name in table.columns}, {table.shape[1] for table in tables}
+    named = [(stored.name, Profile.from_bytes(stored.data)) for stored in others]
+    named = [(name, own) for name, own in named if headers & set(own.column_names) or len(own.columns) in widths]
+    profiles = [profile for _, profile in named]
     heads = [table.head(_SCREENED_ROWS) for table in tables]
     detection = detect(heads, profiles, [Claimant(key)], progress=progress, pictures=False)
     if detection.found:
-        name = others[profiles.index(detection.found[0].part.profile)].name
+        name = named[profiles.index(detection.found[0].part.profile)][0]
         raise MarkedRowsOffered(
             f"This generator passes on the mark of an earlier release of “{name}”, so a leak would point to the wrong "
             "recipient. Nothing was saved. Train it again, on the real table."

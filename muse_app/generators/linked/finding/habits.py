@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from muse_app.generators.encoding.binning import LEAST_ROWS
+from muse_app.generators.encoding.binning import LEAST_ROWS, safe_range
 from muse_app.generators.linked.finding.real import NUMBERS, RealTable, codes_of, combined, first_rows
 from muse_app.generators.linked.layout import Clock, Counter, Total
 from muse_app.generators.schema.column_types import MODELLED, ColumnType, TypedColumn, to_datetimes, to_seconds
@@ -81,7 +81,10 @@ def clock_of(column: TypedColumn, parents: np.ndarray, above: Mapping[str, Typed
             waits = firsts - other.values[ends.index]
             if np.mean(waits >= 0) >= LEAST_OBEYED and np.nanstd(waits) < np.std(firsts):
                 anchors[name] = float(np.nanstd(waits))
-    return Clock(column.name, min(anchors, key=anchors.__getitem__, default=None), float(start), float(end))
+    anchor = min(anchors, key=anchors.__getitem__, default=None)
+    spans = (ends["max"] - (above[anchor].values[ends.index] if anchor else firsts)).dropna().to_numpy()
+    span = safe_range(np.ceil(spans))[1] if len(spans) >= 3 * LEAST_ROWS else None
+    return Clock(column.name, anchor, float(start), float(end), span)
 
 
 def find_lasting(columns: Mapping[str, TypedColumn], parents: np.ndarray) -> list[str]:

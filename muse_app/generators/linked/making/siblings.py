@@ -10,7 +10,7 @@ from muse_app.generators.linked.layout import Part
 from muse_app.generators.linked.making.sources import Sources
 from muse_app.generators.schema.column_types import numbers_of
 
-#: A row that repeats a sibling's key, or comes before it in time, is drawn again this often.
+#: A row that repeats a sibling's key, or comes too early or too late, is drawn again this often.
 ATTEMPTS = 12
 
 
@@ -43,10 +43,11 @@ class Siblings:
             repeats = np.zeros(n, bool)
             for digests, seen in zip(keys, self._seen, strict=True):
                 repeats |= np.fromiter(map(seen.__contains__, digests.tolist()), bool, n)
-            early = numbers_of(rows[part.clock.column]) < self._history.since(n) if part.clock else repeats
-            if attempt == ATTEMPTS or not len(again := np.flatnonzero(repeats | early)):
+            times = numbers_of(rows[part.clock.column]) if part.clock else np.full(n, np.nan)
+            wrong = repeats | (times < self._history.since(n)) | (times > self._history.until(n))
+            if attempt == ATTEMPTS or not len(again := np.flatnonzero(wrong)):
                 break
-            rows = pd.concat([rows[~(repeats | early)], draw(again)]).sort_index()
+            rows = pd.concat([rows[~wrong], draw(again)]).sort_index()
         for digests, seen in zip(keys, self._seen, strict=True):
             seen.update(digests.tolist())
         self._history.record(rows)

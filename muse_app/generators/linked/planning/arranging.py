@@ -236,7 +236,7 @@ class Arrangement:
                 part.clock = None
             if part.clock:
                 clock = habits.clock_of(table.columns[part.clock.column], parents, above)
-                part.clock = dataclasses.replace(clock, start=None, end=None) if self._private else clock
+                part.clock = Clock(clock.column, clock.anchor) if self._private else clock
             anchor = above[part.clock.anchor] if part.clock and part.clock.anchor else None
             context.add_history(part.clock, anchor, part.starts)
             codes = {tie.link.column: table.refers[tie.link] for tie in part.tied("dealt", "picked")}
