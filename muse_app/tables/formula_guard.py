@@ -5,7 +5,8 @@ import pyarrow.compute as pc
 
 #: Text that has apostrophes before the sign gets one more, so that taking one off always gives the text back.
 _RISKY = r"'*(?:\s*[=+\-@][\s\S]|[\t\r])"
-_NEGATIVE_NUMBER = r"^\s*-[\d.,]+(?:[eE][-+]?\d+)?%?$"
+#: Negative numbers and telephone numbers can run nothing, and other software would keep the apostrophe.
+_HARMLESS = r"^\s*-[\d.,]+(?:[eE][-+]?\d+)?%?$|^\+\d[\d ()./-]{6,}$"
 
 
 def guard(texts: pa.Array) -> pa.Array:
@@ -13,7 +14,7 @@ def guard(texts: pa.Array) -> pa.Array:
     risky = pc.match_substring_regex(texts, f"^{_RISKY}")
     if not pc.any(risky).as_py():
         return texts
-    risky = pc.and_not(risky, pc.match_substring_regex(texts, _NEGATIVE_NUMBER))
+    risky = pc.and_not(risky, pc.match_substring_regex(texts, _HARMLESS))
     return pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
 
 

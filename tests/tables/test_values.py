@@ -2,9 +2,11 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from babel.dates import format_date
 
+from muse_app.tables.formula_guard import guard
 from muse_app.tables.values.months import WIDESPREAD, month_names
 from muse_app.tables.values.readings import fold, readings
 from muse_app.tables.values.style import Style
@@ -239,3 +241,8 @@ def test_a_short_year_may_come_first(pattern, periods, step, asked):
 def test_a_number_with_an_exponent_has_no_thousands_mark():
     reading = readings(pd.Series(["4.353e-13", "1.250e-02"]))[0]
     assert (reading.values.tolist(), reading.ambiguous) == ([4.353e-13, 0.0125], False)
+
+
+def test_a_telephone_number_gets_no_apostrophe():
+    texts = ["+48 888 359 076", "+1 (202) 555-0143", "+1+SUM(A1:A9)"]
+    assert guard(pa.array(texts)).to_pylist() == [*texts[:2], "'+1+SUM(A1:A9)"]
