@@ -22,7 +22,7 @@ MOST_EXACT = 4_000
 ROWS_PER_SPAN = 12
 MOST_SPANS_PER_BIN = 16
 # Steps that the values of a column tend to share: round amounts, and minutes, hours and days in seconds.
-GRIDS = sorted({lead * 10**power for lead in (1, 5, 25) for power in range(10)} | {60, 300, 900, 1800, 3600, 86400})
+GRIDS = np.union1d(np.outer((1, 5, 25), 10 ** np.arange(10)), (60, 300, 900, 1800, 3600, 86400))
 
 Piece = tuple[float, float, int]
 """The lowest value, the highest (the same for an exact value), and how many rows it stands for."""
@@ -80,8 +80,10 @@ def _upper_limit(falling: np.ndarray) -> float:
 def grid_of(ticks: np.ndarray) -> int:
     """The widest usual step that nearly all the values keep to."""
     sample = ticks[:: max(1, len(ticks) // 5_000)]
-    fitting = (grid for grid in reversed(GRIDS) if np.mean(sample % grid == 0) >= 0.99)
-    return next(fitting) if len(sample) >= LEAST_ROWS else 1
+    if len(sample) < LEAST_ROWS:
+        return 1
+    likely = GRIDS[(sample[:: max(1, len(sample) // 20), None] % GRIDS == 0).mean(axis=0) >= 0.5]
+    return next((int(grid) for grid in likely[::-1] if np.mean(sample % grid == 0) >= 0.99), 1)
 
 
 def _groups(counts: np.ndarray, held: np.ndarray) -> list[tuple[int, int]]:

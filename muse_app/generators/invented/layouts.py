@@ -8,8 +8,9 @@ from collections.abc import Sequence
 
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.invented.locales import names_in
+from muse_app.generators.invented.people import plain_words
 from muse_app.generators.invented.sexes import MAN, SEX_WORDS, WOMAN
-from muse_app.generators.schema.known_words import name_parts, name_sets, providers
+from muse_app.generators.schema.known_words import name_parts, name_sets, providers, street_words
 from muse_app.generators.schema.shapes import FIRM, share_of
 
 #: For a column with nothing to go by.
@@ -101,7 +102,7 @@ def _name_layout(texts: Sequence[str], locale: str) -> str:
 
 
 def _address_layout(texts: Sequence[str], locale: str) -> str:
-    street = "{street}" if locale in providers("address") else _street_by_its_word(texts)
+    street = _leading_word(texts, locale) + "{street}" if locale in providers("address") else _street_by_its_word(texts)
     if re.match(_UNSPACED, names_in(locale).last[MAN][0]):
         return {"ja": "{town}{house}-{house}", "ko": "{street}로 {house}"}.get(locale[:2], "{street}{house}号")
     if texts and share_of(texts, r".*\d.*") < 0.2:
@@ -116,6 +117,20 @@ def _address_layout(texts: Sequence[str], locale: str) -> str:
     if share_of(texts, r".*\d.*[,\n].*\s(\d{5,6}(-\d+)?|\w{2,4} ?\d[A-Z][A-Z\d])") > 0.5:
         return line + ", {town}, {postcode}"
     return line
+
+
+def _leading_word(texts: Sequence[str], locale: str) -> str:
+    """Such as "ul. ", where most real addresses begin with a word for a street and the invented streets do not."""
+    known = street_words(locale)
+
+    def leads(lines: Sequence[str]) -> list[str]:
+        return [word for line in lines if (word := line.partition(" ")[0]).casefold().strip(".") in known]
+
+    real, invented = leads(texts), plain_words(locale, "street")
+    if len(real) < max(len(texts) / 2, 4 * LEAST_ROWS) or len(leads(invented)) > len(invented) / 5:
+        return ""
+    word, count = Counter(real).most_common(1)[0]
+    return f"{word} " * (count >= LEAST_ROWS)
 
 
 def _street_by_its_word(texts: Sequence[str]) -> str:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from anyascii import anyascii
 
 from muse_app.generators.invented.locales import names_in
-from muse_app.generators.schema.known_words import providers
+from muse_app.generators.schema.known_words import listed, providers
 
 #: The fields that belong to a person, and so agree between columns, each with the list that it is drawn from.
 NAME_FIELDS = {"first": "first", "middle": "middle", "last": "last", "last2": "last"}
@@ -71,7 +71,7 @@ class People:
 
 @functools.cache
 def _words(locale: str, field: str, how: str) -> pa.Array:
-    words = _plain_words(locale, field)
+    words = plain_words(locale, field)
     if "ascii" in how or "word" in how:
         person = providers("person").get(locale)
         pairs = (*getattr(person, "first_name_pairs", ()), *getattr(person, "last_name_pairs", ()))
@@ -87,7 +87,7 @@ def _words(locale: str, field: str, how: str) -> pa.Array:
 
 
 @functools.cache
-def _plain_words(locale: str, field: str) -> list[str]:
+def plain_words(locale: str, field: str) -> list[str]:
     """Combining lists in bulk is far quicker than calling Faker for each cell."""
     if field in _RANGES:
         return list(map(str, range(*_RANGES[field])))
@@ -97,6 +97,8 @@ def _plain_words(locale: str, field: str) -> list[str]:
         faker = Faker(locale, use_weighting=False)
         faker.seed_instance(0)
         make, count = getattr(faker, _FAKED[field][0]), _FAKED[field][1]
+        if field == "town" and (towns := listed(providers("address").get(locale), "cities")):
+            return towns  # Faker's own order of them can differ from run to run.
         return [" ".join(str(make()).split()) for _ in range(count)]
     if field in _FIXED:
         return _FIXED[field]

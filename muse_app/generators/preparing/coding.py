@@ -73,6 +73,7 @@ class Coding:
         self._words = {column.name: words for column in columns if (words := self._add_words(column))}
         self._layouts = self._date_layouts() | self._number_layouts()
         self._groups = groupings(columns)
+        self._places = {name: pd.factorize(keys, use_na_sentinel=False)[0] for name, keys in self._groups.items()}
         self._named = [name for name in self._groups if self._columns[name].type is ColumnType.CATEGORY]
         codecs: dict[str, SlotCodec] = {}
         for done, column in enumerate(columns):
@@ -181,7 +182,7 @@ class Coding:
             bases = layout.base_in_use(self.table)
             if bases[~np.isnan(parts[""])].any():
                 return part_key(name, BASE), bases
-        for by in explaining(parts[part], self._groups, self._named):
+        for by in explaining(parts[part], self._places, self._named):
             if by != name and self._rest(name, by):
                 return by, self._groups[by]
         if part == "" and "day" in parts and layout and not layout.bases and is_mostly_exact(column):

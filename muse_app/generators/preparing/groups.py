@@ -39,23 +39,22 @@ def groupings(columns: Sequence[TypedColumn]) -> dict[str, np.ndarray]:
 
 
 def explaining(values: np.ndarray, groups: Mapping[str, np.ndarray], named: Sequence[str]) -> Iterator[str]:
-    """The groupings that explain the values, from the best. `named` are those that are categories."""
+    """The groupings that explain the values, from the best. Each numbers its groups from 0; `named` are categories."""
     rows = np.flatnonzero(~np.isnan(values))
     rows = rows[probe_rows(len(rows), PROBED_ROWS)]
     cells = values[rows]
     if (distinct := len(pd.unique(cells))) < 2:
         return
     ranks = pd.Series(cells).rank().to_numpy() - (len(cells) + 1) / 2
-    scores = {}
+    scores, variance = {}, ranks.var(ddof=1)
     for name, keys in groups.items():
-        places = pd.factorize(keys[rows], use_na_sentinel=False)[0]
-        counts = np.bincount(places)
-        if not 1 < len(counts) <= len(rows) / 3:
+        counts = np.bincount(places := keys[rows])
+        if not 1 < (used := np.count_nonzero(counts)) <= len(rows) / 3:
             continue
-        within = ranks @ ranks - np.bincount(places, ranks) ** 2 @ (1 / counts)
-        explained = 1 - (within / (len(rows) - len(counts))) / ranks.var(ddof=1)
+        within = ranks @ ranks - np.bincount(places, ranks) ** 2 @ (1 / np.maximum(counts, 1))
+        explained = 1 - (within / (len(rows) - used)) / variance
         if name not in named:
-            fits = explained >= LEAST_EXPLAINED_BY_NUMBERS and distinct > 2 * len(counts)
+            fits = explained >= LEAST_EXPLAINED_BY_NUMBERS and distinct > 2 * used
         elif explained < LEAST_EXPLAINED:
             fits = explained > 0.2 and distinct >= FEWEST_VALUES_OUTSIDE and _outside(cells, places) >= LEAST_OUTSIDE
         else:
@@ -67,8 +66,9 @@ def explaining(values: np.ndarray, groups: Mapping[str, np.ndarray], named: Sequ
 
 def _outside(cells: np.ndarray, places: np.ndarray) -> float:
     """The share of pairs of a cell and a group in which the cell is further from the group than half its range."""
-    groups = pd.Series(cells).groupby(places).agg(["min", "max", "size"])
-    groups = groups[groups["size"] >= 2 * LEAST_ROWS]
-    margin, ranked = (groups["max"] - groups["min"]) / 2, np.sort(cells)
-    inside = np.searchsorted(ranked, groups["max"] + margin, "right") - np.searchsorted(ranked, groups["min"] - margin)
-    return float((len(cells) - inside) @ groups["size"] / len(cells) ** 2)
+    sizes, grouped, ranked = np.bincount(places), cells[np.argsort(places, kind="stable")], np.sort(cells)
+    sizes = sizes[sizes > 0]
+    low, high = (end.reduceat(grouped, sizes.cumsum() - sizes) for end in (np.minimum, np.maximum))
+    margin = (high - low) / 2
+    inside = np.searchsorted(ranked, high + margin, "right") - np.searchsorted(ranked, low - margin)
+    return float((len(cells) - inside) @ (sizes * (sizes >= 2 * LEAST_ROWS)) / len(cells) ** 2)

@@ -79,14 +79,14 @@ def _determined(columns: Sequence[TypedColumn], probe: np.ndarray, at: int) -> I
     repeats = probe[leaders != np.arange(len(probe))]
     surprise = (~same(repeats, np.roll(repeats, 1, axis=0))).sum(axis=0)
     likely = same(probe, probe[leaders]).all(axis=0) & (surprise >= LEAST_SURPRISE)
-    likely &= [other is not column and other.style.joint != JOINT for other in columns]
+    likely[at] = False
     if not likely.any() or _listed_share(column) < LEAST_LISTED:
         return
     known = np.flatnonzero(_is_known(column, column.values))
     _, firsts, groups = np.unique(column.values[known], return_index=True, return_inverse=True)
     for other in np.flatnonzero(likely).tolist():
         values = columns[other].values[known]
-        if same(values, values[firsts[groups]]).all():
+        if columns[other].style.joint != JOINT and same(values, values[firsts[groups]]).all():
             yield other
 
 

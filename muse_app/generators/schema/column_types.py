@@ -81,7 +81,7 @@ class RawColumn:
     @cached_property
     def counts(self) -> pd.Series:
         """How many rows hold each text that is not blank."""
-        return self.texts[self.texts != ""].value_counts()
+        return self.texts.value_counts().drop("", errors="ignore")
 
     @cached_property
     def common(self) -> np.ndarray:
@@ -124,11 +124,11 @@ class TypedColumn:
         """The ways to read the cells as this type, in words. With two or more, the user may pick one."""
         return [_describe(reading.style) for reading in self.cells.readings_as(self.type)]
 
-    @property
+    @cached_property
     def reading(self) -> Reading | None:
         return self.cells.readings_as(self.type)[self.choice] if self.type in STYLE_KINDS else None
 
-    @property
+    @cached_property
     def style(self) -> Style:
         if self.reading is None:
             return Style()

@@ -16,25 +16,29 @@ WORDS = {
         variety film movie title album track genre category type class group model make colour color material part
         status occupation job role education diagnosis disease drug medication procedure test course subject school
         station airport route currency industry sector channel campaign project service plan event action error page
-        url host server file tag label description ward unit location place market territory neighbourhood
+        url host server file tag label description ward unit location place market territory neighbourhood neighborhood
+        suburb suburbs locality municipality birthplace hometown nation area zone port terminal facility
+        publisher studio club
         manufacturer airline carrier ingredient dish meal crop fruit animal bird tree book game song sport league
         venue hotel hospital clinic university destination origin river lake island park flight isbn ean gtin barcode
         isin ticker symptom condition treatment reason topic skill feature task activity method""",
     "de": """vorname rufname | nachname familienname geburtsname zuname | | adresse anschrift strasse
         | telefon handy mobil rufnummer | kunde kunden mitarbeiter ansprechpartner benutzer mitglied inhaber empfänger
         arzt fahrer schüler bearbeiter verkäufer mieter | ort stadt wohnort land bundesland kreis produkt artikel marke
-        filiale laden abteilung kategorie gruppe bezeichnung farbe beruf diagnose standort modell leistung""",
+        filiale laden abteilung kategorie gruppe bezeichnung farbe beruf diagnose standort modell leistung
+        hersteller sorte gemeinde bezirk""",
     "fr": """prénom | nomdefamille | nom nomcomplet | adresse rue | téléphone portable | salarié employé utilisateur
         adhérent médecin élève titulaire bénéficiaire vendeur | ville commune pays département produit marque magasin
-        agence catégorie libellé désignation couleur métier espèce modèle""",
+        agence catégorie libellé désignation couleur métier espèce modèle fabricant quartier lieu""",
     "es": """ | apellido apellidos | nombre nombrecompleto | dirección domicilio calle | teléfono móvil celular
         | cliente paciente empleado usuario socio alumno médico titular vendedor | ciudad municipio localidad provincia
-        país producto artículo marca tienda sucursal categoría especie modelo departamento tipo""",
+        país producto artículo marca tienda sucursal categoría especie modelo departamento tipo
+        fabricante población barrio""",
     "pt": """primeironome | sobrenome apelido | nome nomecompleto | endereço morada rua logradouro | telefone telemóvel
         celular | cliente paciente funcionário usuário utente aluno | cidade município estado bairro país produto
         artigo marca loja filial categoria espécie""",
     "it": """ | cognome | nome nominativo | indirizzo | telefono cellulare | cliente paziente dipendente utente
-        | città comune provincia paese regione nazione prodotto articolo marca negozio categoria reparto""",
+        | città comune provincia paese regione nazione prodotto articolo marca negozio categoria reparto produttore località""",
     "nl": """voornaam roepnaam | achternaam | naam | adres straat | telefoon mobiel | klant medewerker gebruiker lid
         | plaats woonplaats stad gemeente provincie artikel merk winkel filiaal afdeling categorie soort""",
     "sv": """förnamn | efternamn | namn | adress gatuadress gata | telefon | kund anställd användare medlem
@@ -58,7 +62,8 @@ WORDS = {
     "el": """ | επώνυμο | όνομα ονοματεπώνυμο | διεύθυνση οδός | τηλέφωνο κινητό | πελάτης ασθενής υπάλληλος
         | πόλη χώρα νομός προϊόν κατάστημα κατηγορία""",
     "ru": """отчество | фамилия | имя фио | адрес улица | телефон | клиент пациент сотрудник покупатель пользователь
-        | город страна регион область товар продукт магазин филиал категория отдел наименование марка""",
+        | город страна регион область товар продукт магазин филиал категория отдел наименование марка
+        бренд производитель""",
     "uk": """ | прізвище | піб | адреса вулиця | телефон | клієнт пацієнт працівник | місто країна товар категорія""",
     "ar": """ | اللقب | اسم الاسم | عنوان العنوان | هاتف الهاتف جوال الجوال | عميل العميل مريض المريض موظف الموظف
         | مدينة المدينة دولة الدولة منتج المنتج فرع الفرع الفئة""",

@@ -1,4 +1,5 @@
-"""Public lists of names, towns and street words, by locale. They are Faker's, read without starting Faker."""
+"""Public lists of names, towns and street words, by locale. They are Faker's, read without starting Faker,
+and the towns of the world from GeoNames."""
 
 from __future__ import annotations
 
@@ -36,15 +37,15 @@ def names_of(locale: str) -> Names | None:
     """None where the lists are too short to make people from."""
     provider = providers("person").get(locale)
     first, last, middle = (
-        (_listed(provider, f"{part}_names_female"), _listed(provider, f"{part}_names_male"))
+        (listed(provider, f"{part}_names_female"), listed(provider, f"{part}_names_male"))
         for part in ("first", "last", "middle")
     )
     if not all(first):
-        first = (_listed(provider, "first_names"),) * 2
-    if polish := _listed(provider, "male_last_names"):
+        first = (listed(provider, "first_names"),) * 2
+    if polish := listed(provider, "male_last_names"):
         last = ([re.sub("(?<=[scz]k)i$", "a", name) for name in polish], polish)
     if min(map(len, last)) < _FEWEST_NAMES:
-        last = (_listed(provider, "last_names"),) * 2
+        last = (listed(provider, "last_names"),) * 2
     enough = min(len(first[0]) + len(first[1]), len(last[0])) >= _FEWEST_NAMES
     return Names(first, last, middle if all(middle) else first) if enough else None
 
@@ -75,7 +76,7 @@ def latin_names() -> frozenset[str]:
 def everyday_words() -> frozenset[str]:
     """Common nouns, colours and trades of some thirty languages, less those that are names too."""
     sources = (("lorem", "word_list"), ("color", "all_colors"), ("job", "jobs"))
-    phrases = [text for topic, field in sources for each in providers(topic).values() for text in _listed(each, field)]
+    phrases = [text for topic, field in sources for each in providers(topic).values() for text in listed(each, field)]
     phrases += [word for words in providers("lorem")["en_US"].parts_of_speech.values() for word in words]
     return frozenset(re.split(r"[\s,/()-]+", " ".join(phrases).casefold())).difference(*all_names())
 
@@ -84,14 +85,34 @@ def everyday_words() -> frozenset[str]:
 def towns_of(locale: str) -> frozenset[str]:
     """Towns and regions, case-folded."""
     provider = providers("address").get(locale)
-    return frozenset(town.casefold() for field in _TOWN_LISTS for town in _listed(provider, field))
+    return frozenset(town.casefold() for field in _TOWN_LISTS for town in listed(provider, field))
 
 
 @functools.cache
 def all_places() -> frozenset[str]:
     """Towns, regions and countries, the last in every language at hand."""
-    countries = (name.casefold() for each in providers("address").values() for name in _listed(each, "countries"))
-    return frozenset(countries).union(*map(towns_of, providers("address")))
+    from geotext import GeoText
+
+    countries = (name.casefold() for each in providers("address").values() for name in listed(each, "countries"))
+    places = frozenset(countries).union(GeoText.index.cities, *map(towns_of, providers("address")))
+    return places.union(map(anyascii, places))
+
+
+def is_built_like_a_town(text: str) -> bool:
+    """For "Port Edward", "Smithville" and "г. Тверь", but not for a known name that ends so."""
+    text = text.casefold()
+    return bool(_town_pattern().fullmatch(text)) and not any(text in names for names in all_names())
+
+
+@functools.cache
+def _town_pattern() -> re.Pattern[str]:
+    starts, ends = (
+        {word.casefold() for each in providers("address").values() for word in listed(each, field)}
+        for field in ("city_prefixes", "city_suffixes")
+    )
+    starts = {word for word in starts if word not in all_names()[0] and (len(word) > 2 or not word.isascii())}
+    start, end = "|".join(map(re.escape, starts)), "|".join(re.escape(word) for word in ends if len(word) > 2)
+    return re.compile(rf"(?:{start})[ -].+|[^ ]{{3,}} ?(?:{end})")
 
 
 @functools.cache
@@ -99,7 +120,7 @@ def street_words(locale: str) -> frozenset[str]:
     """Words such as "road", "rue" and "straße"."""
     provider = providers("address").get(locale)
     fields = [field for field in dir(provider) if re.match("(street|road)_(prefix|suffix)", field)]
-    return frozenset(word.casefold().strip(". ") for field in fields for word in _listed(provider, field))
+    return frozenset(word.casefold().strip(". ") for field in fields for word in listed(provider, field))
 
 
 def name_parts(text: str) -> list[str]:
@@ -110,7 +131,7 @@ def name_parts(text: str) -> list[str]:
     return [word for word in re.split(r"[\s,.\d_()-]+", text.casefold()) if word]
 
 
-def _listed(provider: Any, field: str) -> list[str]:
+def listed(provider: Any, field: str) -> list[str]:
     words = getattr(provider, field, ())
     if isinstance(words, Mapping) and all(isinstance(weight, float | int) for weight in words.values()):
         least = max(words.values(), default=0) / 200

@@ -57,7 +57,7 @@ def likeliest_kind(cells: RawColumn) -> str:
 
 
 def _numbered(cells: RawColumn, texts: list[str]) -> Judgement | None:
-    if share_of(texts, r".*\d.*") < 0.5:
+    if share_of(texts, r".*\d.*") < 0.5 or (cells.readings and share_of(texts, r"-?\d{1,5}([.,]\d+)?") == 1):
         return None
     header, is_many = cells.name, len(texts) >= MANY_VALUES and not names_a_thing(cells.name)
     if share_of(texts, shapes.IPV4) >= 0.9 or max(share_of(texts, shapes.IPV6), share_of(texts, shapes.MAC)) >= 0.3:

@@ -19,6 +19,7 @@ from muse_app.generators.schema.known_words import (
     all_names,
     all_places,
     everyday_words,
+    is_built_like_a_town,
     latin_names,
     name_parts,
     providers,
@@ -49,11 +50,12 @@ def judge_words(header: str, texts: list[str]) -> Judgement:
         return people(topic)
     if is_worded and words in (["first"], ["last"]):
         return people(f"{words[0]}_name")
-    places = sum(text.casefold() in all_places() for text in texts)
-    if places >= 0.3 * len(texts) and places > sum(
-        not all_names()[0].isdisjoint(name_parts(text)) or text.casefold() in all_names()[1] for text in texts
-    ):
-        return Judgement("things", None, "It holds the names of places.")
+    found = _by_content(header, texts, is_worded)
+    return Judgement("things", None, "It holds the names of places.") if found.kind and _are_places(texts) else found
+
+
+def _by_content(header: str, texts: list[str], is_worded: bool) -> Judgement:
+    words, topic = words_of(header), last_topic(header)
     if names_a_thing(header):
         # "Team lead" is about a team, and holds people all the same.
         whole = sum(map(_is_a_whole_name, texts))
@@ -70,6 +72,17 @@ def judge_words(header: str, texts: list[str]) -> Judgement:
     if len(texts) >= MANY_VALUES and (found := _logins(texts) or _streets(texts)):
         return found
     return _names(header, texts, topic) if is_worded else THINGS
+
+
+def _are_places(texts: list[str]) -> bool:
+    """Many towns bear a person's name, so more of the texts must be places than could be people."""
+    first, last = all_names()
+    listed = [text.casefold() in all_places() for text in texts]
+    built = [is_built_like_a_town(text) for text in texts]
+    places = sum(map(max, listed, built))
+    named = (text.casefold() in last or not first.isdisjoint(name_parts(text)) for text in texts)
+    is_enough = sum(listed) >= 0.3 * len(texts) or places >= 0.5 * len(texts)
+    return is_enough and places > sum(is_name and not is_built for is_name, is_built in zip(named, built, strict=True))
 
 
 def _logins(texts: list[str]) -> Judgement | None:

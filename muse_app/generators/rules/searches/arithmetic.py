@@ -26,7 +26,7 @@ MOST_PAIRED = 32
 WIDE = 100
 MOST_ROUNDS = 4
 # Products are searched where simpler terms leave less than this share of the variance.
-MOST_UNEXPLAINED = 0.1
+MOST_UNEXPLAINED, MOST_UNEXPLAINED_IF_WIDE = 0.1, 0.3
 # A column with fewer values is too easily some rounded sum.
 FEWEST_ROUNDED_VALUES = 8
 # A column with this share of its cells at its lowest or highest value may have been cut off there.
@@ -111,7 +111,8 @@ class ArithmeticSearch:
         fits: list[tuple[Fit, list[Places]]] = [
             (Fit(probe.plain, cells, usable, banned, MOST_SUMMED, spare, gain), [((at, 1),) for at in range(width)])
         ]
-        if width <= MOST_MULTIPLIED or len(np.unique(cells)) >= FEWEST_ROUNDED_VALUES:
+        is_hopeful = width < WIDE or fits[0][0].unexplained < MOST_UNEXPLAINED_IF_WIDE
+        if is_hopeful and (width <= MOST_MULTIPLIED or goal.precision.values >= FEWEST_ROUNDED_VALUES):
             if MOST_MULTIPLIED < width <= MOST_PAIRED:
                 terms, features = probe.pairs
                 barred = [at for at, factors in enumerate(terms) if any(place in banned for place, _ in factors)]
