@@ -16,6 +16,8 @@ from muse_app.generators.encoding.holders import People, among, head_count
 from muse_app.generators.encoding.pieces import Pieces
 from muse_app.generators.network import Slot
 
+AND = "\x1e"
+"""Joins the names in `by` where a group is a category together with a form."""
 FEWEST_PLACES, ROWS_PER_PLACE = 10, 100
 
 
@@ -81,6 +83,9 @@ class GroupedCodec:
     def match_chances(self) -> np.ndarray:
         return np.append(np.full(self.places, min(self.places * self._pieces.match_chances.mean(), 1)), 1)
 
+    def knows(self, groups: Array) -> Array:
+        return self._group(groups) < len(self.keys)
+
     def _group(self, groups: Array) -> Array:
         places = places_in(np.array(self.keys, dtype=float), groups)
         return namespace(places).where(places < 0, len(self.keys), places)
@@ -88,6 +93,10 @@ class GroupedCodec:
     @cached_property
     def _pieces(self) -> Pieces:
         return Pieces(self.groups, self.grids)
+
+
+def joint_keys(category: Array, forms: Array) -> Array:
+    return namespace(forms).nan_to_num(category, nan=-2.0, posinf=np.inf) * 1000 + forms
 
 
 def _summary(ticks: np.ndarray, people: People) -> tuple[list[Piece], int]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from muse_app.generators.encoding.binning import LEAST_ROWS, MOST_BINS, grid_of
 from muse_app.generators.encoding.codecs import MOST_DIGITS, RARE, CategoryCodec, NumberCodec, decimals_of, to_ticks
-from muse_app.generators.encoding.grouped import GroupedCodec
+from muse_app.generators.encoding.grouped import AND, GroupedCodec, joint_keys
 from muse_app.generators.encoding.holders import among, head_count
 from muse_app.generators.preparing.calendars import TIGHT, calendar_for, date_bases, is_mostly_exact, spread
 from muse_app.generators.preparing.groups import explaining, groupings
@@ -165,7 +165,8 @@ class Coding:
 
     def _codec(self, column: TypedColumn, part: str, parts: Values) -> SlotCodec:
         name, values = column.name, parts[part]
-        if part == "" and name in self._keeper.formulas:
+        formula = self._keeper.formulas.get(name)
+        if part == "" and formula and not getattr(formula, "place", ""):
             return NumberCodec([[(0, 0, 1)]], name in self._keeper.own_blanks, decimals_of(values))
         known = ~np.isnan(values)
         is_enough = head_count(among(self._people, known), known.sum()) >= 3 * LEAST_ROWS
@@ -177,6 +178,10 @@ class Coding:
         """The name and the cells of what a part is learnt within, if anything."""
         name, layout = column.name, self._layouts.get(column.name)
         if part not in (FORM, WORD) and len(self._forms.get(name, ())) > 1 and column.style.kind == "number":
+            # Two tests can share a unit, and each has results below its own bound.
+            for by in explaining(parts[part], self._places, self._named):
+                if by in self._named and self._rest(name, by):
+                    return f"{by}{AND}{part_key(name, FORM)}", joint_keys(self._groups[by], parts[FORM])
             return part_key(name, FORM), parts[FORM]
         if part == "" and isinstance(layout, Calendar) and layout.bases:
             bases = layout.base_in_use(self.table)

@@ -57,6 +57,7 @@ class ColumnPlan:
         self.people = people
         self.locale: str | None = None
         self._confirmed: set[str] = set()
+        self._follow_plain_columns()
 
     def column(self, name: str) -> TypedColumn:
         for column in self.columns:
@@ -89,6 +90,17 @@ class ColumnPlan:
             for column in self.columns
             if column.reading and column.reading.ambiguous and column.name not in self._confirmed
         }
+
+    def _follow_plain_columns(self) -> None:
+        """01/02/2024 is read as the table's other dates are, where they leave no doubt and all agree."""
+        read = [column for column in self.columns if column.reading and column.type is ColumnType.DATE]
+        plain = {column.style.pattern for column in read if column.reading and not column.reading.ambiguous}
+        for column in read:
+            ways = column.cells.readings_as(column.type)
+            fitting = [at for at, way in enumerate(ways) if way.ambiguous and way.style.pattern in plain]
+            if ways[0].ambiguous and len(fitting) == 1:
+                self._confirmed.add(column.name)
+                self.columns[self.columns.index(column)] = dataclasses.replace(column, choice=fitting[0])
 
     def _replace(self, changed: TypedColumn) -> None:
         self.columns = [changed if column.name == changed.name else column for column in self.columns]

@@ -14,7 +14,7 @@ from muse_app.arrays import Array, beside, filled, namespace, shift_right, to_ho
 from muse_app.generators.encoding import calendar
 from muse_app.generators.encoding.calendar import DAY
 from muse_app.generators.encoding.codecs import CategoryCodec, Codec, NumberCodec, codec_from_json, to_ticks
-from muse_app.generators.encoding.grouped import GroupedCodec
+from muse_app.generators.encoding.grouped import AND, GroupedCodec, joint_keys
 from muse_app.generators.network import Slot
 from muse_app.generators.preparing.layouts import (
     BASE,
@@ -82,7 +82,8 @@ class TableCodec:
 
     def rests_on(self, name: str) -> list[str]:
         """The other columns whose cells go into decoding this one."""
-        groups = (codec.by for key in self._keys.get(name, ()) if isinstance(codec := self.codecs[key], GroupedCodec))
+        codecs = (self.codecs[key] for key in self._keys.get(name, ()))
+        groups = (codec.by.partition(AND)[0] for codec in codecs if isinstance(codec, GroupedCodec))
         return [*(self.layouts[name].bases if name in self.layouts else ()), *(by for by in groups if by in self._keys)]
 
     def encode(self, table: Values, rng: np.random.Generator) -> np.ndarray:
@@ -233,7 +234,7 @@ class TableCodec:
     def _groups(self, key: str, by: str, cells: Values) -> Array:
         if isinstance(layout := self.layouts.get(key), Calendar) and by == part_key(key, BASE):
             return layout.base_in_use(cells)
-        return cells[by]
+        return joint_keys(*(cells[name] for name in by.split(AND))) if AND in by else cells[by]
 
     def _draw(self, keys: Sequence[str], slots: Array, rng: np.random.Generator) -> Values:
         """The parts that need nothing but their codes."""
@@ -258,9 +259,13 @@ class TableCodec:
                 any_codes = beside(rng.choice(len(weights), slots.shape[1], p=weights / weights.sum()), slots)
                 wanting = xp.isnan(drawn[key]) & (full if key == name else True)
                 drawn[key] = xp.where(wanting, self._decode(key, any_codes, cells, rng), drawn[key])
-        if name not in self.layouts:
-            return drawn[name], None
-        return self.layouts[name].join({split_key(key)[1]: drawn[key] for key in self._keys[name]}, table)
+        values, within = drawn[name], None
+        if name in self.layouts:
+            values, within = self.layouts[name].join({split_key(key)[1]: drawn[key] for key in self._keys[name]}, table)
+        if isinstance(codec := self.codecs[name], GroupedCodec) and AND in codec.by:
+            known = codec.knows(self._groups(name, codec.by, drawn | table)) | xp.isnan(values)
+            within = known if within is None else within & known
+        return values, within
 
 
 def snap_to_months(table: Values, styles: Mapping[str, Style]) -> None:

@@ -63,8 +63,10 @@ class _Searches:
         return [offer for column in others for offer in self._priced(column, [*search.formulas(column, ())])]
 
     def _priced(self, target: TypedColumn, formulas: list[Formula]) -> list[Offer]:
+        # A price that its article determines is better looked up than computed from the total.
         extra = float(target.name in self._looked_up)
-        return [(self._cost(each, target) + extra, Rule("formula", target.name, "", each)) for each in formulas]
+        costs = (self._cost(each, target) + extra * (len(each.inputs) > 1) for each in formulas)
+        return [(cost, Rule("formula", target.name, "", each)) for cost, each in zip(costs, formulas, strict=True)]
 
     def _cost(self, formula: Formula, target: TypedColumn) -> float:
         """A product comes before a sum, which can be solved for any term without loss."""
@@ -73,8 +75,10 @@ class _Searches:
         if isinstance(formula, Shift):
             is_back = formula.seconds < 0 or formula.months < 0 or any(rate < 0 for _, rate in formula.rates)
             return 0.1 * bool(formula.anchor) + 0.5 * (is_back + rated)
-        if isinstance(formula, DatePart | Span):
-            return 0.1 * bool(isinstance(formula, DatePart) and formula.cells) + 0.2 * (len(formula.inputs) == 1)
+        if isinstance(formula, DatePart):
+            return 0.3 * bool(formula.cells)
+        if isinstance(formula, Span):
+            return 0.05 + 0.2 * (len(formula.inputs) == 1)
         if isinstance(formula, Bands | Extreme):
             return 1
         cost = float(rated)
@@ -95,7 +99,7 @@ class _Searches:
         rng, step = np.random.default_rng(0), formula.grid * 10.0**-formula.decimals
         real = {name: self._columns[name].values[self._rows] for name in formula.inputs}
         moved = dict(real)
-        for name in (name for name in real if name != formula.by):
+        for name in (name for name in real if name not in (formula.by, formula.place)):
             tick, noise = Precision.of(self._columns[name]).step, rng.normal(size=len(self._rows)) * (real[name] != 0)
             steps = np.rint(noise * (2 + 0.05 * abs(real[name]) / tick)) * tick
             is_free = len(pd.unique(real[name])) > MOST_NUMBER_LEVELS
@@ -204,10 +208,17 @@ def mine_blanks(
             if (np.isnan(table[rule.first]) & inputs_known).mean() < exceptions / 3:
                 explained.add(rule.first)
     targets = asked or [column for column in columns if not column.given and column.name not in explained]
-    found = list(blank_patterns(columns, targets[::-1], exceptions))
+    named, orderings = (
+        {each.name: each for each in targets},
+        OrderingSearch(columns, [*filter(_is_amount, columns)], exceptions),
+    )
+    found = [
+        (name, sorted([*patterns, *orderings.blanks(named[name])], key=lambda each: not each.rest))
+        for name, patterns in blank_patterns(columns, targets[::-1], exceptions)
+    ]
     # Patterns that rest on a column's values come first, so that no two columns merely follow each other.
     for name, patterns in sorted(
-        found, key=lambda pair: not any(any(each.blank + each.filled) for each in pair[1][:1])
+        found, key=lambda pair: not any(any(each.blank + each.filled) or each.edge for each in pair[1][:1])
     ):
         options = (Rule("blanks", name, "", pattern) for pattern in patterns)
         if chosen := next((option for option in options if not closes_circle(option, rules)), None):

@@ -12,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from muse_app.arrays import Array, beside, filled, look_up, namespace, places_in
+from muse_app.generators.encoding.calendar import remainder
 from muse_app.generators.rules.cells import Rates, Rounding, as_values, rates_of, rounded
 from muse_app.generators.rules.date_formulas import DatePart, Shift, Span
 from muse_app.generators.rules.wording import Cell, Factors, cell_text, listing, rate_listing, term_text
@@ -24,6 +25,7 @@ class Arithmetic:
 
     A cell that misses the unrounded sum by at most `slack` still keeps the rule. Division by 0 gives `undefined`.
     With `by`, the last term is multiplied by the one of `rates` that goes with the row's cell in that column.
+    A time of day starts again at its `cycle`. A running total says nothing where the column `place` is 1.
     """
 
     terms: tuple[tuple[float, Factors], ...]
@@ -38,11 +40,13 @@ class Arithmetic:
     by: str = ""
     rates: Rates = ()
     words: tuple[str, ...] = ()
+    cycle: float = 0
+    place: str = ""
 
     @property
     def inputs(self) -> tuple[str, ...]:
         names = [name for _, factors in self.terms for name, _ in factors]
-        return tuple(dict.fromkeys(names + [self.by] * bool(self.by)))
+        return tuple(dict.fromkeys(filter(None, [*names, self.by, self.place])))
 
     def compute(self, table: Values, labels: Sequence[str] = ()) -> Array:
         return rounded(self.unrounded(table, labels), self.decimals, self.grid, self.rounding)
@@ -60,14 +64,19 @@ class Arithmetic:
             total = total + term * number
         total = total if self.lowest is None else total.clip(min=self.lowest)
         total = total if self.highest is None else total.clip(max=self.highest)
-        return xp.where(undefined, np.nan if self.undefined is None else self.undefined, total)
+        total = remainder(total + 1e-6, self.cycle) - 1e-6 if self.cycle else total
+        total = xp.where(undefined, np.nan if self.undefined is None else self.undefined, total)
+        return xp.where(table[self.place] == 1, np.nan, total) if self.place else total
 
     def __str__(self) -> str:
         terms = [f"{'−' if number < 0 else '+'} {term_text(abs(number), factors)}" for number, factors in self.terms]
         if self.by:
             terms[-1] = f"{terms[-1]} × a rate" if self.terms[-1][1] else "+ an amount"
             terms.append(f"that “{self.by}” gives: {rate_listing(self.rates, self.words, '{:.9g}'.format)}")
-        notes = [f"rounded {self.rounding}"] * (self.rounding in ("down", "up"))
+        way = f" {self.rounding}" * (self.rounding in ("down", "up"))
+        is_coarse = self.grid > 1 and self.decimals > 0 and self.grid % 10 != 0
+        notes = [f"rounded{way}" + f" to {self.grid * 10.0**-self.decimals:g}" * is_coarse] * bool(way or is_coarse)
+        notes += ["also past midnight"] * bool(self.cycle) + ["from the second row on"] * bool(self.place)
         ends = {"at least": self.lowest, "at most": self.highest}
         notes += [f"{words} {end:.15g}" for words, end in ends.items() if end is not None]
         return ", ".join([f"= {' '.join(terms).removeprefix('+ ')}", *notes])
@@ -102,6 +111,8 @@ class Bands:
     edges: tuple[float, ...]
     cells: tuple[Cell, ...]
     words: tuple[str, ...] = ()
+    #: The cell where the number is blank.
+    otherwise: Cell = None
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -110,7 +121,8 @@ class Bands:
     def compute(self, table: Values, labels: Sequence[str] = ()) -> Array:
         xp, values = namespace(table[self.number]), table[self.number]
         places = xp.searchsorted(beside(np.array(self.edges, dtype=float), values), values, side="right")
-        return xp.where(xp.isnan(values), np.nan, look_up(as_values(self.cells, labels), places))
+        places = xp.where(xp.isnan(values), len(self.cells), places)
+        return look_up(as_values([*self.cells, self.otherwise], labels), places)
 
     def __str__(self) -> str:
         first, *later = (cell_text(cell, self.words) for cell in self.cells)
@@ -120,13 +132,17 @@ class Bands:
 
 @dataclass(frozen=True)
 class Blanks:
-    """The cells of `by` beside which a column is always `blank`, and always `filled`. `rest` says so of all others."""
+    """The cells of `by` beside which a column is always `blank`, and always `filled`. `rest` says so of all others.
+
+    With an `edge`, no cells are listed: the column is as `rest` says where `by` is below that, and else the opposite.
+    """
 
     by: str
     blank: tuple[Cell, ...]
     filled: tuple[Cell, ...] = ()
     rest: Literal["blank", "filled", ""] = ""
     words: tuple[str, ...] = ()  # for no and yes
+    edge: float | None = None
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -134,10 +150,15 @@ class Blanks:
 
     def masks(self, table: Values, labels: Sequence[str]) -> tuple[Array, Array]:
         """The rows that must be blank, and those that must be filled."""
+        if self.edge is not None:
+            below, above = table[self.by] < self.edge, table[self.by] >= self.edge
+            return (below, above) if self.rest == "blank" else (above, below)
         blank, full = (places_in(as_values(cells, labels), table[self.by]) >= 0 for cells in (self.blank, self.filled))
         return ~full if self.rest == "blank" else blank, ~blank if self.rest == "filled" else full
 
     def __str__(self) -> str:
+        if self.edge is not None:
+            return f"is {self.rest} exactly when “{self.by}” is below {self.edge:.15g}"
         sides = [(word, cells) for word, cells in (("blank", self.blank), ("filled", self.filled)) if cells]
         when = "exactly when" if self.rest else "whenever"
         return "is " + ", and ".join(f"{word} {when} “{self.by}” is {self._listing(cells)}" for word, cells in sides)
@@ -154,7 +175,9 @@ def named_cells(how: Formula | Blanks | None) -> list[Cell]:
         return [cell for cell, _ in how.rates]
     if isinstance(how, DatePart):
         return [cell for _, cell in how.cells]
-    return [*how.blank, *how.filled] if isinstance(how, Blanks) else [*how.cells] if isinstance(how, Bands) else []
+    if isinstance(how, Bands):
+        return [*how.cells, how.otherwise]
+    return [*how.blank, *how.filled] if isinstance(how, Blanks) else []
 
 
 def from_json(data: Mapping[str, Any]) -> Formula | Blanks:

@@ -80,6 +80,7 @@ def misses(formula: Formula, target: np.ndarray, table: Values, labels: Sequence
     fits = np.isclose(formula.compute(table, labels), target, rtol=1e-14, atol=0)
     if isinstance(formula, Arithmetic):
         fits |= abs(formula.unrounded(table, labels) - target) <= formula.slack
+        fits |= table[formula.place] == 1 if formula.place else False
     return ~fits & ~np.isnan(target)
 
 

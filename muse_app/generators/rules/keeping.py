@@ -134,6 +134,8 @@ class RuleKeeper:
                 table[name] = xp.where(listed, wanted, table[name])
         if formula := self.formulas.get(name):
             computed = formula.compute(table, self.labels.get(getattr(formula, "by", "") or name, ()))
+            if place := getattr(formula, "place", ""):
+                computed = xp.where(table[place] == 1, table[name], computed)
             table[name] = xp.where(xp.isnan(table[name]), np.nan, computed) if name in self.own_blanks else computed
         if blanks := self._blanks.get(name):
             table[name] = xp.where(blanks.masks(table, self.labels.get(blanks.by, ()))[0], np.nan, table[name])

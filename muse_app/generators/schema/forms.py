@@ -19,9 +19,13 @@ from muse_app.tables.values.spelling import PAIR
 from muse_app.tables.values.style import Style
 from muse_app.tables.values.words import CURRENCY, MISSING, ZONES
 
-MOST_UNITS = 8
+MOST_UNITS = 24
 
-_UNIT = r"[^\d\s.,:;+()/#-][^\d\s#]{0,11}(?: [^\d\s#]{1,8})?[23]?"
+_UNIT = (
+    r"(?:[^\d\s.,:;+()/#-][^\d\s#]{0,11}(?: [^\d\s#]{1,8})?[23]?"
+    r"|(?:[x×*] ?10[\^*Ee]?\d\d?|10[\^*]\d\d?)?/[^\d\s#]{1,6}3?"
+    r"|[^\d\s#]{1,6}/(?:min/)?\d[\d.,]*[^\d\s#]{1,3}2?)"
+)
 _MEASURE = rf"(?:{BOUND})?[-+−]?(?:0|[1-9]\d{{0,4}}|[1-9]\d{{0,2}}(?:[.,]\d{{3}})+)(?:[.,]\d+)?"
 _WITH_UNIT = rf"^(?P<number>{_MEASURE})(?P<unit> ?{_UNIT})?$"
 _PAIR = rf"^(?P<a>0|[1-9]\d{{0,3}})(?P<joint> ?(?:/(?! ?\d{{4}})|[x×]) ?)(?P<b>0|[1-9]\d{{0,3}})(?P<unit> ?{_UNIT})?$"

@@ -38,7 +38,8 @@ WORDS = {
         celular | cliente paciente funcionário usuário utente aluno | cidade município estado bairro país produto
         artigo marca loja filial categoria espécie""",
     "it": """ | cognome | nome nominativo | indirizzo | telefono cellulare | cliente paziente dipendente utente
-        | città comune provincia paese regione nazione prodotto articolo marca negozio categoria reparto produttore località""",
+        | città comune provincia paese regione nazione prodotto articolo marca negozio categoria reparto
+        produttore località""",
     "nl": """voornaam roepnaam | achternaam | naam | adres straat | telefoon mobiel | klant medewerker gebruiker lid
         | plaats woonplaats stad gemeente provincie artikel merk winkel filiaal afdeling categorie soort""",
     "sv": """förnamn | efternamn | namn | adress gatuadress gata | telefon | kund anställd användare medlem

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from muse_app.generators.encoding.binning import LEAST_ROWS
-from muse_app.generators.encoding.holders import among, head_count
 from muse_app.generators.rules.cells import Rounding
 from muse_app.generators.rules.formulas import Arithmetic
-from muse_app.generators.rules.judging import LEAST_SURPRISE, Precision, is_rule, probe_rows, unusual_count
+from muse_app.generators.rules.judging import LEAST_SURPRISE, is_rule, probe_rows, unusual_count
+from muse_app.generators.rules.searches.goals import Goal, goals_for
 from muse_app.generators.rules.searches.least_squares import LEAST_GAIN, LEAST_GAIN_IN_LONG_SUMS, Features, Fit
 from muse_app.generators.rules.wording import Factors
 from muse_app.generators.schema.column_types import TypedColumn
@@ -29,8 +29,6 @@ MOST_ROUNDS = 4
 MOST_UNEXPLAINED, MOST_UNEXPLAINED_IF_WIDE = 0.1, 0.3
 # A column with fewer values is too easily some rounded sum.
 FEWEST_ROUNDED_VALUES = 8
-# A column with this share of its cells at its lowest or highest value may have been cut off there.
-LEAST_CUT_OFF = 0.03
 _SHIFTS: dict[Rounding, float] = {"nearest": 0, "even": 0, "down": 0.5, "up": -0.5}
 _POWERS = ((1,), (1, 1), (1, -1), (2,), (-1,), (1, 1, 1), (1, -2), (1, 2), (1, 1, -1))
 
@@ -60,21 +58,6 @@ class _Probe:
         return terms, Features(np.stack([_product(self.cells, factors) for factors in terms], axis=1))
 
 
-@dataclass(frozen=True)
-class _Goal:
-    """A column to explain. Its cells at `lowest` and `highest` are left out of the fit."""
-
-    column: TypedColumn
-    precision: Precision
-    lowest: float | None = None
-    highest: float | None = None
-
-    @cached_property
-    def values(self) -> np.ndarray:
-        values = self.column.values
-        return np.where((values == self.lowest) | (values == self.highest), np.nan, values)
-
-
 class ArithmeticSearch:
     """Over the number columns of one table. A formula may fail in a share of `exceptions` of the rows."""
 
@@ -89,15 +72,15 @@ class ArithmeticSearch:
         if len(banned) == len(self._table) or np.isnan(target.values).all():
             return []
         found, later = [], range(self._columns.index(target), len(self._columns))
-        for goal in _goals(target) if len(self._table) < WIDE else [_Goal(target, Precision.of(target))]:
+        for goal in itertools.islice(goals_for(target, self._columns), None if len(self._table) < WIDE else 1):
             formulas, came_close = self._search(goal, banned)
             # Results usually stand after their inputs, and there they can hide the inputs' own formulas.
             if came_close and not set(later) <= set(banned):
                 formulas += self._search(goal, [*banned, *later])[0]
-            found += formulas
+            found += [each for each in formulas if not (goal.fields.keys() & {"cycle", "place"} and found)]
         return list(dict.fromkeys(found))
 
-    def _search(self, goal: _Goal, banned: list[int]) -> tuple[list[Arithmetic], bool]:
+    def _search(self, goal: Goal, banned: list[int]) -> tuple[list[Arithmetic], bool]:
         """The formulas, and whether any fit came close."""
         width, known = len(self._table), np.flatnonzero(~np.isnan(goal.values))
         is_sparse = len(known) < 0.5 * len(goal.values)
@@ -153,7 +136,7 @@ class ArithmeticSearch:
             name for name, own in zip(self._table, inverse.diagonal(), strict=True) if own > 1 / MOST_UNEXPLAINED / 2
         }
 
-    def _formula(self, goal: _Goal, fit: Fit, places: Sequence[Places]) -> Arithmetic | None:
+    def _formula(self, goal: Goal, fit: Fit, places: Sequence[Places]) -> Arithmetic | None:
         """The fit as a formula, if it is one."""
         precision, target, names = goal.precision, goal.column.values, list(self._table)
         if not _close(fit) or fit.miss > (1e-6 if precision.values < FEWEST_ROUNDED_VALUES else 0.7) * precision.slack:
@@ -164,7 +147,7 @@ class ArithmeticSearch:
             terms = [(number, tuple((names[at], n) for at, n in (*places, ())[term])) for term, number in numbers]
             if _is_plausible(terms):
                 formula = precision.formula(sorted(terms, key=_negative_last), rounding)
-                options.append(replace(formula, lowest=goal.lowest, highest=goal.highest))
+                options.append(replace(formula, **goal.fields))
             if fit.is_exact:
                 break
         completed = [self._completed(formula, target) for formula in dict.fromkeys(options)]
@@ -189,21 +172,6 @@ class ArithmeticSearch:
                 if cells is not target and fits.mean() > 0.5 and (abs(cells) > 0).sum() < 1.2 * len(missed):
                     return self._completed(replace(formula, terms=(*formula.terms, (sign, ((name, 1),)))), target)
         return formula
-
-
-def _goals(target: TypedColumn) -> Iterator[_Goal]:
-    """As it stands, and then as cut off, like overtime at 0 or a contribution at its cap."""
-    values, precision = target.values, Precision.of(target)
-    yield _Goal(target, precision)
-    if precision.values < 2 * FEWEST_ROUNDED_VALUES:
-        return
-    ends = []
-    for end in (float(np.nanmin(values)), float(np.nanmax(values))):
-        held = values == end
-        heads = head_count(among(target.cells.people, held), held.sum())
-        ends.append(end if heads >= LEAST_ROWS and held.mean() >= LEAST_CUT_OFF else None)
-    if ends != [None, None]:
-        yield _Goal(target, precision, *ends)
 
 
 def _close(fit: Fit) -> list[int]:

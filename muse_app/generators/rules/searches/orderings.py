@@ -10,12 +10,12 @@ import pandas as pd
 
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.encoding.holders import among, holders
-from muse_app.generators.rules.formulas import Bands, Extreme, Formula
+from muse_app.generators.rules.formulas import Bands, Blanks, Extreme, Formula
 from muse_app.generators.rules.judging import LEAST_SURPRISE, Precision, is_rule, levels_of, probe_rows
 from muse_app.generators.schema.column_types import TypedColumn
 
 PROBED_ROWS = 400
-MOST_BANDS, MOST_NUMBERS = 20, 100
+MOST_BANDS, MOST_NUMBERS, STRAY_CHANGES = 20, 100, 8
 # A measurement can nearly part two species, so bands are allowed this share of the usual exceptions.
 STRICTNESS = 0.25
 # Bands touch. Where more than this share of the narrower lies empty between two, they are clusters.
@@ -52,12 +52,26 @@ class OrderingSearch:
         by_chance = np.mean(np.diff(places[self._rows]) != 0)
         for number, rows in self._rising:
             changes = np.count_nonzero(np.diff(places[rows]))
-            if number.name in without or changes > min(len(cells) + 8, by_chance * len(rows) / 3):
+            if number.name in without or changes > min(len(cells) + STRAY_CHANGES, by_chance * len(rows) / 3):
                 continue
             if runs := _runs(number, places, len(cells)):
-                bands = Bands(number.name, runs[0], tuple(cells[place] for place in runs[1]), target.words)
+                unknown = np.bincount(places[np.isnan(number.values)], minlength=len(cells))[: len(cells)].argmax()
+                bands = Bands(number.name, runs[0], tuple(cells[at] for at in runs[1]), target.words, cells[unknown])
                 if is_rule(bands, target.values, self._table, STRICTNESS * self._exceptions, target.labels):
                     yield bands
+
+    def blanks(self, target: TypedColumn) -> Iterator[Blanks]:
+        """Those that begin or end at some value of a number."""
+        is_blank = np.isnan(target.values)
+        for number, rows in self._rising:
+            is_varied = LEAST_SURPRISE / 2 <= is_blank[rows].sum() <= len(rows) - LEAST_SURPRISE / 2
+            if number is target or not is_varied or np.count_nonzero(np.diff(is_blank[rows])) > STRAY_CHANGES:
+                continue
+            if (runs := _runs(number, is_blank.astype(int), 2)) and len(runs[0]) == 1:
+                blanks = Blanks(number.name, (), rest="blank" if runs[1][0] else "filled", edge=runs[0][0])
+                blank, full = blanks.masks(self._table, ())
+                if np.where(is_blank, full, blank).mean() <= STRICTNESS * self._exceptions:
+                    yield blanks
 
     def _extremes(self, target: TypedColumn, without: Collection[str]) -> Iterator[Extreme]:
         if target not in self._ordered or len(pd.unique(own := target.values[self._rows])) <= MOST_BANDS:
@@ -78,7 +92,7 @@ class OrderingSearch:
 
 def _runs(number: TypedColumn, places: np.ndarray, listed: int) -> tuple[tuple[float, ...], list[int]] | None:
     """The edges between the runs of one level that enough people hold, as the number rises, and each run's level."""
-    rows = np.flatnonzero(~np.isnan(number.values) & (places > 0) & (places < listed))
+    rows = np.flatnonzero(~np.isnan(number.values) & (places < listed))
     pairs = pd.DataFrame({"value": number.values[rows], "place": places[rows]})
     usual = pairs.value_counts().reset_index().drop_duplicates("value").sort_values("value")
     values, levels = usual["value"].to_numpy(), usual["place"].to_numpy()
