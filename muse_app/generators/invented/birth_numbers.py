@@ -82,7 +82,8 @@ def _fields(born: float, is_man: int, luck: int) -> dict[str, str | int]:
     pairs = {"y": day.year % 100, "m": day.month, "d": day.day, "century": day.year // 100}
     pairs |= {"m20": day.month + 20 * late, "m40": day.month + 40 * late}
     pairs |= {"m50": day.month + 50 * is_woman, "d40": day.day + 40 * is_woman}
-    return {name: f"{number:02}" for name, number in pairs.items()} | {
+    return {
+        **{name: f"{number:02}" for name, number in pairs.items()},
         "millennium": day.year // 100 % 10,
         "letter": "ABCDEHLMPRST"[day.month - 1],
         "odd": 2 * digit + is_man,

@@ -71,7 +71,8 @@ class ArithmeticSearch:
         banned = [at for at, name in enumerate(self._table) if name == target.name or name in without]
         if len(banned) == len(self._table) or np.isnan(target.values).all():
             return []
-        found, later = [], range(self._columns.index(target), len(self._columns))
+        found: list[Arithmetic] = []
+        later = range(self._columns.index(target), len(self._columns))
         for goal in itertools.islice(goals_for(target, self._columns), None if len(self._table) < WIDE else 1):
             formulas, came_close = self._search(goal, banned)
             # Results usually stand after their inputs, and there they can hide the inputs' own formulas.
