@@ -17,11 +17,11 @@ from muse_app.generators.model import Model
 from muse_app.generators.model_file import load_model
 from muse_app.progress import Progress
 from muse_app.tables.read.sheets import read_sheets
-from muse_app.watermark.build.profiling import REFERENCE_ROWS, build_profile
 from muse_app.watermark.format.profile import Profile
 from muse_app.workflows.train import plan_training, train
 
 SAMPLE = "sample"  # the app's own table of orders, which has ids and people. None of it is held out
+CATEGORIES = "adult-categories"  # Adult without its numbers: a table of little variety
 POOL_ROWS = {"fast": 600_000, "masked": 300_000, "private": 300_000, "tabsyn": 100_000}  # the slower, the fewer
 
 
@@ -54,6 +54,7 @@ TABLES = {
     "california": Facts("ocean_proximity"),
     "letter": Facts("lettr"),
 }
+_OTHERS = {SAMPLE: Facts("rating"), CATEGORIES: Facts("income")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,7 @@ class Case:
 
     def __init__(self, bench: Bench, name: str, kind: str = "fast") -> None:
         self.name, self._bench, self._kind = name, bench, kind
-        self.facts = Facts("rating") if name == SAMPLE else TABLES[name]
+        self.facts = (TABLES | _OTHERS)[name]
 
     @cached_property
     def model(self) -> Model:
@@ -133,16 +134,15 @@ class Case:
         """Real or generated rows in the one form that the metrics compare."""
         return Comparable.of_model(self.model).typed(frame, self.name, Progress())
 
-    def categories_alone(self) -> tuple[list[str], Profile]:
-        """The text columns, and a profile of them alone: a table of little variety."""
-        columns = [column.name for column in self.profile.columns if column.kind == "text"]
-        return columns, build_profile(self.pool[columns].iloc[-REFERENCE_ROWS:])
-
     @cached_property
     def _split(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         if self.name == SAMPLE:
             frame = read_sheets(Path(resources.__file__).with_name("sample.csv"))[0].frame
             return frame, frame.iloc[:0]
+        if self.name == CATEGORIES:
+            numbers = ["age", "fnlwgt", "education-num", "capital-gain", "capital-loss", "hours-per-week"]
+            training, held_out = (each.drop(columns=numbers) for each in Case(self._bench, "adult")._split)
+            return training, held_out
         frame = read_sheets(self._bench.data / f"{self.name}.csv")[0].frame
         if self.name == "adult":
             return frame, read_sheets(self._bench.data / "adult_test.csv")[0].frame

@@ -171,7 +171,8 @@ class Matcher:
                 known[place] = self._as_told(pairing, column)
             elif pairing and pairing.source is not None and pairing.exact:
                 cells = self._read(pairing.source, column)
-                if cells and _is_unchanged(cells, profile.landmarks[place].labelled, pairing.how):
+                is_on_grid = column.kind != "number" or self._recoverer.single(pairing.source).is_on_grid(column)
+                if cells and is_on_grid and _is_unchanged(cells, profile.landmarks[place].labelled, pairing.how):
                     known[place] = cells
         settled = {names[place]: plain[names[place]] for place in known}
         homes = {place: namesakes[name] for place, name in enumerate(names) if name in namesakes}

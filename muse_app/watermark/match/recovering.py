@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from muse_app.progress import Progress
-from muse_app.watermark.format.canonical import Cells, ParsedColumn
+from muse_app.watermark.format.canonical import Cells, Column, ParsedColumn
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.match.assignment import UNFIT
 from muse_app.watermark.match.fit import is_snug, misfit
@@ -51,6 +51,11 @@ class Source:
     def sorted_numbers(self) -> np.ndarray:
         return np.sort(self.numbers[np.isfinite(self.numbers)])
 
+    def is_on_grid(self, column: Column) -> bool:
+        """Whether most numbers have no more decimals than the column's. Rounding would hide that they have."""
+        steps = self.sorted_numbers * 10.0**column.precision
+        return 2 * np.isclose(steps, np.rint(steps), rtol=1e-6, atol=1e-3).sum().item() >= len(steps)
+
     @cached_property
     def labels(self) -> Labels:
         return self._folded or Labels.of(ParsedColumn(self.sample[self.names[0]]).digests, self.numbers)
@@ -71,8 +76,14 @@ class Recoverer:
         if not wanted or not unused:
             return {}
         named = {place: self._singles[name] for place, name in namesakes.items() if place in wanted and name in unused}
+        # "region_?" is spelt as "region" is, but among the 0/1 columns of its stem it is one of them.
+        stemmed = {source.names[0] for place, source in named.items() if source.names[0] != profile.columns[place].name}
+        own = {source.names[0] for source in named.values()} - stemmed
+        groups = self._groups([name for name in unused if name not in own])
+        groups = [group for group in groups if len(group.names) > 1 or group.names[0] not in stemmed]
+        grouped = {name for group in groups for name in group.names}
+        named = {place: source for place, source in named.items() if source.names[0] not in grouped}
         others = [name for name in unused if name not in {source.names[0] for source in named.values()}]
-        groups = self._groups(others)
         for group in groups:
             titles = (place for place in wanted if group.names[0].startswith(profile.columns[place].name))
             title = max(titles, key=lambda place: len(profile.columns[place].name), default=None)
