@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import Copy, excerpt, print_table
-from benchmarks.data import Bench, Case
+from benchmarks.common import KEYS, Copy, copies, excerpt, print_table
+from benchmarks.data import Bench
 from muse_app.evaluation import edits
 
 EDITS: dict[str, Callable[[pd.DataFrame, pd.DataFrame, int], pd.DataFrame]] = {
@@ -22,21 +22,21 @@ _ROWS = {"california": 2_000, "letter": 2_000}
 
 
 def run(bench: Bench) -> None:
-    keys, trials = bench.trials(4), bench.trials(200)
+    keys, trials = bench.trials(KEYS), bench.trials(200)
     print_table(
         f"Found / traced among 1,000 (mean z), in {trials} excerpts of training-size copies under {keys} keys",
         ("table", "format", "rows", *EDITS),
-        (_measure(case, keys, trials) for case in bench.cases()),
+        (_measure(copies(bench, name), trials) for name in bench.tables),
     )
 
 
-def _measure(case: Case, keys: int, trials: int) -> tuple[object, ...]:
-    rows, rng = _ROWS.get(case.name, 500), np.random.default_rng(0)
+def _measure(made: list[Copy], trials: int) -> tuple[object, ...]:
+    case, rng = made[0].case, np.random.default_rng(0)
+    rows, others = _ROWS.get(case.name, 500), case.unmarked(len(case.training), rng)
     results: dict[str, list[tuple[bool, bool, float]]] = {name: [] for name in EDITS}
-    for number in range(keys):
-        copy = Copy(case, number)
-        for seed in range(number, trials, keys):
-            piece, other = excerpt(copy.table, rows, rng), case.unmarked(rows, rng)
+    for number, copy in enumerate(made):
+        for seed in range(number, trials, len(made)):
+            piece, other = excerpt(copy.table, rows, rng), excerpt(others, rows, rng)
             for name, edit in EDITS.items():
                 found = copy.check(edit(piece, other, seed))
                 results[name].append((bool(found.found), copy.is_named(found), found.z or 0))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from muse_app.progress import Progress
+from muse_app.watermark.build.echoes import with_echoes
 from muse_app.watermark.build.ordering import entropy
 from muse_app.watermark.format.canonical import Cells, ParsedColumn
 from muse_app.watermark.format.hashing import mix
@@ -148,9 +149,14 @@ class Linker:
             context, fresh = ((), 1.0) if each.offer.is_rare else self._context(each, options, usable, seal)
             levels = each.drawn.levels.reshape(-1, TRIAL_DRAWS)[:, :draws]
             gains = self._by_level(each.index, levels, options.gains * fresh * each.kept)
-            self._add(seal, Link(each.offer.source, (each.index,), context, draws, gains))
+            link = Link(each.offer.source, (each.index,), context, draws, gains)
+            for voice in with_echoes(link, self._table, self._ranked(settled)) if link.source == "place" else [link]:
+                self._add(seal, voice)
             settled = settled | {each.index}
         return seal
+
+    def _ranked(self, columns: Collection[int]) -> list[int]:
+        return sorted(sorted(columns), key=lambda index: -self._entropies[index])[:_WEIGHED_COLUMNS]
 
     def _add_row_link(self, seal: Seal, columns: list[int]) -> None:
         digests = np.sum([self._table[index].fine for index in columns], axis=0)

@@ -15,8 +15,8 @@ from muse_app.watermark.statistics import best_of
 
 LEAST_BALANCED_ROWS = 1_000  # in fewer, sampling noise dwarfs the key's drift
 _SWEEPS = 2
-_PRIOR_ROWS = 30  # keeps a group with a handful of rows from being pushed hard
-_ROWS_PER_TRIPLE, _MOST_TRIPLES = 600, 48
+_PRIOR_ROWS = 50  # keeps a group with a handful of rows from being pushed hard
+_ROWS_PER_TRIPLE, _MOST_TRIPLES = 320, 100
 _TRIPLE_BINS, _TRIPLE_TEXTS = 6, 31
 
 

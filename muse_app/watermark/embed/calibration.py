@@ -55,13 +55,14 @@ def calibrate(
     progress: Progress,
     candidates: int | None = None,
     most_candidates: int | None = None,
+    release_rows: int = 0,
 ) -> Strength:
     """The fewest candidates that meet the demand. `make(m)` gives `rows` marked rows, and is last called with those.
 
     Where no allowed number meets the demand, the excerpt grows until one does. A given `candidates` is used as it is.
     """
     excerpt, gain = min(demand.excerpt_rows, rows), mark.scoring.gain
-    first, *rest = [candidates] if candidates else mark.scoring.choices(excerpt, demand.false_alarm)
+    first, *rest = [candidates] if candidates else mark.scoring.choices(excerpt, demand.false_alarm, release_rows)
     choices = [first, *(each for each in rest if each <= (most_candidates or each))]
     while True:
         count = choices.pop(0)
@@ -83,7 +84,7 @@ def calibrate(
 
 
 def fewest_candidates(mark: Mark, demand: Demand) -> int:
-    return mark.scoring.choices(demand.excerpt_rows, demand.false_alarm)[0]
+    return mark.scoring.choices(demand.excerpt_rows, demand.false_alarm, 0)[0]
 
 
 def _smallest(trial: _Trial, reach: _Reach) -> _Reach:

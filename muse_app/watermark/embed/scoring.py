@@ -31,10 +31,11 @@ Reader = Callable[[np.ndarray], RowTokens]
 
 FEWEST_CANDIDATES = 8
 _RARE_CHOICES = (FEWEST_CANDIDATES, 10, 12, 16, 20, 24, 32)
+_LONG_CHOICES = {4: 100_000, 6: 50_000}  # each for releases of more rows than this
 _PAPER_CHOICES = (2, 3, 4, 6, 8)
 _USAGE_BITS = 20
-_FULL_WEIGHT_ROWS = 40_000  # in a longer release, waves and often repeated tokens would begin to show
-_FULL_WEIGHT_REPEATS = 12
+_FULL_WEIGHT_ROWS = 40_000  # in a longer release, waves would begin to show
+_FULL_WEIGHT_REPEATS = 8  # and so would a token that it holds more often
 _COUNTING_SLOTS = 1 << 20
 
 
@@ -60,9 +61,13 @@ class RareScoring:
         """The one in which a check looks for the mark."""
         return self.values if self.profile.format.sealed else self.layers[0]
 
-    def choices(self, excerpt: int, false_alarm: float) -> Sequence[int]:
-        """The numbers of candidates to try. A mark that lies in single cells alone needs no choice of rows."""
-        return _RARE_CHOICES if self.profile.orders or self.profile.links[0].source == "row" else (1,)
+    def choices(self, excerpt: int, false_alarm: float, release_rows: int) -> Sequence[int]:
+        """The numbers of candidates to try. A mark that lies in single cells alone needs no choice of rows. Where a
+        seal carries the intact rows, a long release starts from fewer, since trees would learn its tokens."""
+        links = self.profile.links
+        if not self.profile.orders:
+            return _RARE_CHOICES if links[0].source == "row" else (1,)
+        return (*(count for count, rows in _LONG_CHOICES.items() if links and release_rows > rows), *_RARE_CHOICES)
 
     def gain(self, candidates: int) -> float:
         """A marked row's mean score, in standard deviations."""
@@ -81,14 +86,14 @@ class RareScoring:
         like, values, orders = any_values(table), self.values, self.profile.orders
         xp, rows = namespace(like), len(like)
         lanes = [lane for lane, order in enumerate(orders) if order.family != "long" or self.repeat_limit]
-        starts, is_long = rng.integers(rows, size=len(orders)), usage.rows > _FULL_WEIGHT_ROWS
+        starts = rng.integers(rows, size=len(orders))
 
         def terms(lane: int) -> tuple[Array, Array]:
             tokens = orders[lane].tokens(table)
             weights = orders[lane].weigh(tokens)
             if self.repeat_limit:
                 weights = weights * _unmasked(tokens, lane, starts[lane], self.repeat_limit, usage)
-            elif is_long:
+            else:
                 weights = weights * _dimming(tokens, usage.rows)
             return weights * values.normals(tokens, lane), weights**2
 
@@ -127,7 +132,7 @@ class PaperScoring:
     def finding_layer(self) -> Keyed:
         return self.layers[0]
 
-    def choices(self, excerpt: int, false_alarm: float) -> Sequence[int]:
+    def choices(self, excerpt: int, false_alarm: float, release_rows: int) -> Sequence[int]:
         first = equation_6(excerpt, false_alarm) or 2
         return [first, *(each for each in _PAPER_CHOICES if each > first)]
 
@@ -165,7 +170,7 @@ def _unmasked(tokens: Array, lane: int, start: np.integer, limit: int, usage: Us
 
 
 def _dimming(tokens: Array, release_rows: int) -> Array:
-    """Less weight for a token that a long release would repeat often, as told by the other candidates that hold it."""
+    """Less weight for a token that the release would repeat often, as told by the other candidates that hold it."""
     xp, places = namespace(tokens), slots(tokens, _COUNTING_SLOTS) + _COUNTING_SLOTS // 2
     repeats = cast(xp.bincount(places).take(places) - 1, "float32") * (release_rows / len(tokens))
     return xp.sqrt(_FULL_WEIGHT_REPEATS / repeats.clip(min=_FULL_WEIGHT_REPEATS))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,21 +21,28 @@ _BEST_DRAWS_UP_TO, _FEWEST_DRAWS = 100_000, 64
 
 @dataclass(frozen=True)
 class Chooser:
-    """Chooses for one link in some rows: `contexts` are the digests of theirs, and `uses` how often each was used."""
+    """Chooses one cell in some rows, for a link and its echoes. `contexts` and `says` have a row for each of `lanes`:
+    the digests of its contexts, and its weight in the choice. `uses` is how often the link's contexts were used."""
 
-    lane: int
+    lanes: list[int]
     values: Keyed
     contexts: np.ndarray
+    says: np.ndarray
     uses: np.ndarray
 
     @classmethod
     def of(
-        cls, links: tuple[Link, ...], number: int, values: Keyed, table: Table, usage: Usage, bins: np.ndarray | int = 0
+        cls, links: Mapping[int, Link], values: Keyed, table: Table, usage: Usage, bins: np.ndarray | int = 0
     ) -> Chooser:
-        """`table` has the rows' cells so far. A context is used afresh in each of the `bins` that draws stay inside."""
-        contexts, lane = summed(table, links[number].context), FIRST_LANE + number
-        counted = usage.earlier(lane, mix(contexts + bins), _USAGE_BITS) if links[number].context else contexts * 0
-        return cls(lane, values, contexts, counted)
+        """`links` are the link and then its echoes, by number, and `table` has the rows' cells so far. A context is
+        used afresh in each of the `bins` that draws stay inside."""
+        (link, *echoes), lanes = links.values(), [FIRST_LANE + number for number in links]
+        contexts = np.array([summed(table, each.context) for each in links.values()])
+        uses = usage.earlier(lanes[0], mix(contexts[0] + bins), _USAGE_BITS) if link.context else contexts[0] * 0
+        says = np.ones(contexts.shape, np.float32)
+        if echoes:
+            says[:] = [link.weights(table).clip(min=1e-6), *(each.weights(table) for each in echoes)]
+        return cls(lanes, values, contexts, says / np.linalg.norm(says, axis=0), uses)
 
     def ranked(self, digests: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
         """From a row of the draws' digests for each of `rows`: the places of the best draw and of the next best value.
@@ -43,7 +51,10 @@ class Chooser:
         as a single draw. A row whose context has had its allowance takes its first draws, which no key has seen.
         """
         options = Options.of(digests)
-        values = self.values.normals((digests + self.contexts[rows, None]).take(options.places), self.lane)
+        cells, owners = digests.take(options.places), options.places // options.draws
+        values = np.zeros(len(cells), np.float32)
+        for lane, contexts, says in zip(self.lanes, self.contexts[:, rows], self.says[:, rows], strict=True):
+            values += says.take(owners) * self.values.normals(cells + contexts.take(owners), lane)
         often = np.flatnonzero(options.counts > 1)
         values[often] = special.ndtri_exp(special.log_ndtr(values[often].astype(float)) / options.counts[often])
         scores = np.full(digests.shape, -np.inf, np.float32)

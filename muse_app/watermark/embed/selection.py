@@ -50,9 +50,14 @@ class Mark:
         links = self.profile.links if isinstance(self.scoring, RareScoring) else ()
         return {number: link for number, link in enumerate(links) if link.source in sources}
 
+    def with_echoes(self, number: int) -> dict[int, Link]:
+        """A link, and then its echoes. Their tokens recur, so a masked mark does without them."""
+        link, echoes = self.profile.links[number], {} if self.scheme.masked else self.links("echo")
+        return {number: link} | {at: each for at, each in echoes.items() if each.columns == link.columns}
+
     def chooser(self, number: int, table: Table, usage: Usage, bins: np.ndarray | int = 0) -> Chooser:
         assert isinstance(self.scoring, RareScoring)
-        return Chooser.of(self.profile.links, number, self.scoring.values, table, usage, bins)
+        return Chooser.of(self.with_echoes(number), self.scoring.values, table, usage, bins)
 
     def select(
         self,

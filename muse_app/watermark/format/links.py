@@ -9,9 +9,10 @@ import numpy as np
 
 from muse_app.watermark.format.canonical import Table, row_count
 
-Draws = Literal["row", "code", "place", "invented"]
+Draws = Literal["row", "code", "place", "invented", "echo"]
 """What a link chooses among: whole candidate rows, codes from the network's chances, places inside one code's bin, or
-invented values."""
+invented values. An echo has a small say in the choice of another link's cell. Its context is only as long as makes
+its token rare, so it outlasts more edits."""
 FIRST_LANE = 1_000
 TOKEN_GAIN, MASKED_TOKEN_GAIN = 1.35, 0.5  # what a row's rare tokens weigh together, beside its links
 

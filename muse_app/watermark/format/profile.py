@@ -69,11 +69,6 @@ class Profile:
         links = sum(float(np.square(link.gains) @ self.columns[link.columns[0]].shares) for link in self.links)
         return self.token_gain**2 + links
 
-    @property
-    def lone_columns(self) -> list[int]:
-        """Those that carry the mark with no other column beside them."""
-        return [link.columns[0] for link in self.links if len(link.columns) == 1 and not link.context]
-
     def paper_score(self, variant: str, key: bytes) -> PaperScore:
         """Only `jv-keyed` uses the key, under a subkey that is independent of the one behind the tokens' values."""
         if variant == "jv-keyed":

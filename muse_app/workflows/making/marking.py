@@ -109,7 +109,9 @@ class Marker:
     def _measure(self, mark: Mark, make: Callable[[int], Table], n: int) -> None:
         before, self._measured = self.strength, self._made
         count = before.candidates if before else self._candidates
-        found = calibrate(mark, make, n, self._demand, self._rng, self._progress, count, self._most_candidates)
+        found = calibrate(
+            mark, make, n, self._demand, self._rng, self._progress, count, self._most_candidates, self._usage.rows
+        )
         self.queue.expected = max(self._usage.rows, n) * found.candidates
         if before:
             # Where a late block is too weak by itself, the whole table still holds the early ones.

@@ -83,7 +83,7 @@ class Sealer:
         profile, link = self.mark.profile, self.mark.profile.links[number]
         column, draws = profile.columns[link.columns[0]], draws_for(link, self.usage)
         name, own_codes, table = column.name, rows.slots[redrawer.slot(column.name)], list(settled)
-        for index in (*link.columns, *link.context):
+        for index in set(link.columns).union(*(each.context for each in self.mark.with_echoes(number).values())):
             table[index] = table[index] or Cells(profile.columns[index], canonical(rows, profile.columns[index]))
         chooser = self.mark.chooser(number, table, self.usage, own_codes if link.source == "place" else 0)
         chances = redrawer.chances_of(rows, name) if link.source == "code" else None
