@@ -1,4 +1,4 @@
-"""Echoes of a link. Rare tokens cannot read a sealed column, so these outlast edits in their place."""
+"""Echoes of a link. Rare tokens cannot read a sealed column, so echoes outlast edits in their place."""
 
 from __future__ import annotations
 
@@ -32,7 +32,9 @@ def with_echoes(link: Link, table: Sequence[Cells], usable: Sequence[int]) -> li
             break
         rare, rows = (np.bincount(cells.levels, each, len(gains)) for each in (_is_rare(digests), None))
         found[tuple(context)] = rare / rows.clip(min=1)
-    shares = {context: _SHARE / len(found) * np.square(rare) for context, rare in found.items()}
+    # A name that an echo favours recurs, which a reader would notice sooner than a recurring amount.
+    parts = _MOST_ECHOES if link.source == "invented" else len(found)
+    shares = {context: _SHARE / parts * np.square(rare) for context, rare in found.items()}
 
     def part(share: np.ndarray | float) -> tuple[float, ...]:
         return tuple((gains * np.sqrt(share)).round(3).tolist())

@@ -27,6 +27,7 @@ _WORTHWHILE, _ENOUGH = 0.7, 5.0  # squared gains: of one link, and of a seal tha
 _PLANNED_ROWS, _FRESH = 100_000, 0.9  # in a release of this size, this share of the rows should find a context unused
 _LONGEST_CONTEXT, _WEIGHED_COLUMNS, _WEIGHED_ROWS = 12, 24, 8_000
 _REUSE_PENALTY = 0.7
+_ID_BITS = 8  # a fixed column with more entropy than this is an id
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class Offer:
     column: str
     trial: Callable[[], Trial]
     bins: int = 1
-    is_rare: bool = False  # so many values, each given once, that no context is needed
+    is_unique: bool = False  # no value is given twice
+    is_rare: bool = False  # and there are so many that no context is needed
 
 
 @dataclass
@@ -88,6 +90,7 @@ class Linker:
         self._places = {cells.column.name: index for index, cells in enumerate(table)}
         self._learnt = {index for index, cells in enumerate(table) if not cells.column.invented}
         self._entropies = [entropy(cells.fine[:_WEIGHED_ROWS]) for cells in table]
+        self._ids = {index for index in fixed if self._entropies[index] > _ID_BITS}
         self._most_moved = max(round(_SEALED_SHARE * len(self._learnt)), 1)
 
     def seal(self, offers: Sequence[Offer], on_rows: bool) -> Seal:
@@ -95,6 +98,10 @@ class Linker:
         offers = [offer for offer in offers if offer.column in self._places]
         placed, invented = self._placed(offers), self._invented(offers)
         best = self._sealed([], placed, invented, on_rows)
+        # A link that finds few unused contexts would cost the rare tokens a column for nothing.
+        kept = [each for each in placed if self._strength(best.links, each.index) >= _WORTHWHILE / 2]
+        if len(kept) < len(placed):
+            placed, best = kept, self._sealed([], kept, invented, on_rows)
         tail: list[_Tried] = []
         for offer in reversed([] if on_rows else [offer for offer in offers if offer.source == "code"]):
             if best.strength >= _ENOUGH:
@@ -140,6 +147,7 @@ class Linker:
         seal = Seal(replaced=set().union(*(each.moved for each in tail)))
         seal.moved = seal.replaced.union(*(each.moved for each in placed))
         settled = self._fixed | self._learnt - seal.moved
+        ids = self._ids | {each.index for each in invented if each.offer.is_unique}  # the first to go from a leak
         if on_rows and (columns := sorted(self._learnt - seal.moved)):
             self._add_row_link(seal, columns)
         for each, draws in _with_draws(tail, placed, invented):
@@ -150,7 +158,8 @@ class Linker:
             levels = each.drawn.levels.reshape(-1, TRIAL_DRAWS)[:, :draws]
             gains = self._by_level(each.index, levels, options.gains * fresh * each.kept)
             link = Link(each.offer.source, (each.index,), context, draws, gains)
-            for voice in with_echoes(link, self._table, self._ranked(settled)) if link.source == "place" else [link]:
+            echoing = link.source != "code" and not each.offer.is_unique
+            for voice in with_echoes(link, self._table, self._ranked(usable - ids)) if echoing else [link]:
                 self._add(seal, voice)
             settled = settled | {each.index}
         return seal
@@ -161,19 +170,23 @@ class Linker:
     def _add_row_link(self, seal: Seal, columns: list[int]) -> None:
         digests = np.sum([self._table[index].fine for index in columns], axis=0)
         options = Options.of(np.random.default_rng(0).choice(digests, (_WEIGHED_ROWS // _ROW_DRAWS, _ROW_DRAWS)))
-        context, fresh = self._fresh_context(np.zeros(len(digests), np.int64), 1, self._fixed, seal)
+        context, fresh = self._fresh_context(np.zeros(len(digests), np.int64), _allowance(options), self._fixed, seal)
         gains = (round(float(options.gains.mean()) * fresh, 3),) * len(self._table[columns[0]].column.shares)
         self._add(seal, Link("row", tuple(columns), context, _ROW_DRAWS, gains))
 
     def _add(self, seal: Seal, link: Link) -> None:
         seal.links.append(link)
-        seal.strength += float(np.square(link.gains) @ self._table[link.columns[0]].column.shares)
+        seal.strength += self._strength([link], link.columns[0])
+
+    def _strength(self, links: Sequence[Link], index: int) -> float:
+        """The sum of the squared gains, in the average row, of the links on one column."""
+        shares = self._table[index].column.shares
+        return sum(float(np.square(link.gains) @ shares) for link in links if link.columns[0] == index)
 
     def _context(self, each: _Tried, options: Options, usable: set[int], seal: Seal) -> tuple[tuple[int, ...], float]:
         values = self._table[each.index].values
         bins = pd.Series(values).rank(method="min").fillna(0).to_numpy(np.int64) * each.offer.bins // (len(values) + 1)
-        allowance = np.square(options.gains).sum() / max((np.square(options.gains) / options.allowances).sum(), 1e-9)
-        return self._fresh_context(mix(bins), max(allowance, 1), usable, seal)
+        return self._fresh_context(mix(bins), _allowance(options), usable, seal)
 
     def _fresh_context(
         self, digests: np.ndarray, allowance: float, usable: set[int], seal: Seal
@@ -186,7 +199,9 @@ class Linker:
         while True:
             codes, _ = pd.factorize(digests)
             others = np.bincount(codes)[codes] - 1
-            fresh = float(np.minimum(allowance / (1 + others * _PLANNED_ROWS / len(codes)), 1).mean())
+            # A longer release has more ids, and no more rows for each.
+            growth = 1 if self._ids.intersection(context) else _PLANNED_ROWS / len(codes)
+            fresh = float(np.minimum(allowance / (1 + others * growth), 1).mean())
             if (fresh >= _FRESH and context) or not left or len(context) == _LONGEST_CONTEXT:
                 # Most releases are far smaller than the one planned for, and find more of their contexts unused.
                 return tuple(context), fresh**0.5
@@ -203,6 +218,12 @@ class Linker:
         sums = np.bincount(levels.ravel(), gains.repeat(draws), count) + gains.mean() * draws / 4
         means = sums / (np.bincount(levels.ravel(), minlength=count) + draws / 4)
         return (*means[:-1].round(3).tolist(), 0.0)
+
+
+def _allowance(options: Options) -> float:
+    """The harmonic mean, over rows as they weigh in the evidence."""
+    stakes = np.square(options.gains)
+    return max(float(stakes.sum() / max((stakes / options.allowances).sum(), 1e-9)), 1)
 
 
 def _with_draws(tail: list[_Tried], placed: list[_Tried], invented: list[_Tried]) -> Iterator[tuple[_Tried, int]]:

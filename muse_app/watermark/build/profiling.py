@@ -83,6 +83,7 @@ def build_profile(
         tuple(seal.links),
         round(float(np.interp(seal.strength, *_OWNER_SHARES)), 2),
         survey(table, reference),
+        tuple([cells.column.name for cells in table].index(str(name)) for name in reference),
     )
     return Profile.from_bytes(profile.to_bytes())
 

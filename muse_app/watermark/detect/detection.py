@@ -20,6 +20,7 @@ from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.format.versions import ALL_TOKENS, LINKS_AND_TOKENS, NOISE_PROOF_TOKENS
 from muse_app.watermark.match import matching
 from muse_app.watermark.match.matching import ByHand, Match, read_matched
+from muse_app.watermark.match.parsed import ParsedTable
 
 __all__ = ["FALSE_DISCOVERY_RATE", "Claimant", "Detection", "Display", "Doubt", "Finding", "Part", "detect"]
 
@@ -120,13 +121,14 @@ def detect(
     statistics.check_false_alarm(false_alarm)
     progress = progress or Progress()
     used = [profile for profile in profiles if any(claimant.has_used(profile) for claimant in claimants)]
-    parts, detection = _parts(tables, used, by_hand, progress), Detection(false_alarm, pictures)
+    parsed = [ParsedTable(frame) for frame in tables]
+    parts, detection = _parts(parsed, used, by_hand, progress), Detection(false_alarm, pictures)
     for part, claimant in itertools.product(parts, claimants):
         if claimant.has_used(part.profile):
             detection.tests += part.profile.format.tests(part.end - part.start, bool(claimant.recipients))
     for number, part in enumerate(parts):
         step = progress.part(number / len(parts), (number + 1) / len(parts))
-        cells = read_matched(part.profile, tables[part.table].iloc[part.start : part.end], part.match, step)
+        cells = read_matched(part.profile, parsed[part.table].between(part.start, part.end), part.match, step)
         _examine(detection, part, Examination(part.profile, cells, step.part(0, 0.6)), claimants, step.part(0.6, 1))
         del cells
     detection.found.sort(key=lambda finding: -finding.z)
@@ -140,13 +142,13 @@ def detect(
 
 
 def _parts(
-    tables: Sequence[pd.DataFrame], profiles: Sequence[Profile], by_hand: ByHand | None, progress: Progress
+    tables: Sequence[ParsedTable], profiles: Sequence[Profile], by_hand: ByHand | None, progress: Progress
 ) -> list[Part]:
     parts = []
-    for number, frame in enumerate(tables):
-        for profile, match in matching.match_all(frame, profiles, by_hand, progress) if len(frame) else ():
-            count = -(-len(frame) // min(PART_ROWS, _PART_CELLS // len(profile.columns)))
-            bounds = [len(frame) * each // count for each in range(count + 1)]
+    for number, table in enumerate(tables):
+        for profile, match in matching.match_all(table, profiles, by_hand, progress):
+            count = -(-table.rows // min(PART_ROWS, _PART_CELLS // len(profile.columns)))
+            bounds = [table.rows * each // count for each in range(count + 1)]
             parts += [Part(number, start, end, profile, match) for start, end in itertools.pairwise(bounds)]
     return parts
 

@@ -55,6 +55,10 @@ class Mark:
         link, echoes = self.profile.links[number], {} if self.scheme.masked else self.links("echo")
         return {number: link} | {at: each for at, each in echoes.items() if each.columns == link.columns}
 
+    def reads(self, number: int) -> set[int]:
+        """The columns that go into one link's choice."""
+        return {index for link in self.with_echoes(number).values() for index in (*link.columns, *link.context)}
+
     def chooser(self, number: int, table: Table, usage: Usage, bins: np.ndarray | int = 0) -> Chooser:
         assert isinstance(self.scoring, RareScoring)
         return Chooser.of(self.with_echoes(number), self.scoring.values, table, usage, bins)

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from muse_app.arrays import Array, beside, divide, filled, look_up, namespace, places_in, to_host
+from muse_app.arrays import Array, beside, divide, filled, look_up, namespace, spans, to_host
 from muse_app.tables.values.distinct import factorize
 from muse_app.tables.values.readings import fold, readings
 from muse_app.watermark.format.hashing import BLANK, digest_texts, mix
@@ -22,7 +22,7 @@ LOG_BINS = 32
 DAY = 86_400
 _CENTURY = 36_525 * DAY
 _POWERS = np.array([float(f"1e{exponent}") for exponent in range(309)])
-_COMPARED_CELLS = 5_000
+_COMPARED_CELLS, _BINNED_CELLS = 5_000, 16_384
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,17 @@ class Column:
     shares: tuple[float, ...] = ()
     coarse_edges: tuple[float, ...] = ()
     invented: bool = False  # made up or settled after the network has drawn, as ids and names are
+
+    @cached_property
+    def text_levels(self) -> tuple[np.ndarray, np.ndarray]:
+        """The known digests and the blank's, sorted, and the level of each."""
+        digests, count = np.array([*self.known, BLANK], np.int64), len(self.known)
+        order = np.argsort(digests)
+        return digests[order], np.array([*range(count), count + 1], np.int16)[order]
+
+    @cached_property
+    def digest(self) -> int:
+        return int(digest_texts([self.name])[0])
 
     def canonical(self, values: Array) -> Array:
         """Numbers or dates with all that a spreadsheet may change taken away."""
@@ -98,8 +109,9 @@ class Cells:
         count, values = len(self.column.known), self.values
         if self.column.invented:
             values = np.where(values == BLANK, BLANK, values % (1 << SHAPE_BITS))
-        places = places_in(np.array([*self.column.known, BLANK], np.int64), values)
-        return look_up(np.array([*range(count), count + 1, count], np.int16), places)
+        digests, levels = self.column.text_levels
+        places = namespace(values).searchsorted(beside(digests, values), values).clip(max=count)
+        return namespace(values).where(look_up(digests, places) == values, look_up(levels, places), count)
 
     @property
     def ranks(self) -> np.ndarray:
@@ -121,7 +133,7 @@ class Cells:
         edges = (np.sign(logs) * np.expm1(np.abs(logs))).astype(np.float32).astype(np.float64)
         return self._digests(self._bins(tuple(edges)).astype(np.int64))
 
-    @property
+    @cached_property
     def shares(self) -> np.ndarray:
         """The share of the cells at each level."""
         return np.bincount(self.levels, minlength=level_count(self.column)) / max(len(self.values), 1)
@@ -132,13 +144,14 @@ class Cells:
         return float(np.abs(self.shares - self.column.shares).sum() / 2)
 
     def _digests(self, bits: Array) -> Array:
-        return mix(bits ^ int(digest_texts([self.column.name])[0]))
+        return mix(bits ^ self.column.digest)
 
     def _bins(self, edges: tuple[float, ...]) -> Array:
-        bins = filled(0, "int16", self.values)
-        for edge in edges:
-            bins += self.values > edge
-        bins[namespace(bins).isnan(self.values)] = len(edges) + 1
+        xp, bins = namespace(self.values), filled(0, "int16", self.values)
+        column = beside(np.array(edges)[:, None], bins)
+        for span in spans(bins, _BINNED_CELLS):
+            bins[span] = (self.values[span] > column).sum(0, dtype=xp.int16)
+        bins[xp.isnan(self.values)] = len(edges) + 1
         return bins
 
 
@@ -212,6 +225,12 @@ class ParsedColumn:
     def likeliest_numbers(self) -> np.ndarray:
         """The cells as numbers or dates; all blank for text."""
         return self._readings[0][2] if self._readings else np.full(len(self._series), np.nan)
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """The cells as plain numbers; all blank for text and dates."""
+        plain = (values for kind, _, values in self._readings if kind == "number")
+        return next(plain, np.full(len(self._series), np.nan))
 
     def read_as(self, column: Column) -> Cells | None:
         """The cells under the reading that fits the column's signature best, or None if they are not of its kind."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -32,11 +32,11 @@ class Landmarks:
     partners: np.ndarray = field(default_factory=_nothing)  # labels: the columns that say most about this one
     pairs: np.ndarray = field(default_factory=_nothing)  # a row for each of `counts`, a column for each partner's level
 
-    @property
+    @cached_property
     def shares(self) -> np.ndarray:
         return self.counts / self.counts.sum()
 
-    @property
+    @cached_property
     def labelled(self) -> bool:
         """Whether the column is a choice among a few values, which codes or other words can stand for."""
         few = len(self.values) <= (_MOST_LABELLED_NUMBERS if len(self.quantiles) else _MOST_VALUES)

@@ -29,7 +29,7 @@ class PaperScore:
     @classmethod
     def of(cls, variant: str, width: int) -> PaperScore:
         """Any variant whose positions are not the key's."""
-        return cls(variant, tuple(sorted({0, width // 2, width - 1})) if variant == "jv" else ())
+        return cls(variant, tuple(sorted({0, width // 2, width - 1})) if variant == "jv" and width else ())
 
     @classmethod
     def by_lot(cls, lots: np.ndarray) -> PaperScore:
@@ -76,7 +76,7 @@ class PaperCells:
         held = self.tokens(recipe)
         tokens, first, counts = np.unique(held.ravel(), return_index=True, return_counts=True)
         common = (counts >= least_count) & (tokens != NO_TOKEN)
-        return Usual(tokens[common], counts[common] / len(held), first[common] % held.shape[1])
+        return Usual(tokens[common], counts[common] / len(held), first[common] % max(held.shape[1], 1))
 
     def tokens(self, recipe: PaperScore) -> np.ndarray:
         """One token a row for JV, one a cell for PC."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
@@ -46,6 +46,7 @@ class Profile:
     links: tuple[Link, ...] = ()
     owner_share: float = 0.5  # of the variance of a token's value, in a recipient's copy
     landmarks: tuple[Landmarks, ...] = ()
+    written: tuple[int, ...] = ()  # the columns in the order of the generator's output, if that is another
     format: MarkFormat = NEWEST
     data: bytes = field(default=b"", repr=False)
     id: str = ""
@@ -53,6 +54,10 @@ class Profile:
     @property
     def column_names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def as_written(self) -> Sequence[int]:
+        return self.written or range(len(self.columns))
 
     @cached_property
     def learnt(self) -> int:
@@ -99,6 +104,7 @@ class Profile:
             "repeat_limit": self.repeat_limit,
             "links": [asdict(link) for link in self.links],
             "owner_share": self.owner_share,
+            "written": self.written,
         }
         arrays: dict[str, np.ndarray] = {
             "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
@@ -155,6 +161,7 @@ class Profile:
             tuple(Link(**_with_tuples(entry)) for entry in header.get("links", ())),
             header.get("owner_share", cls.owner_share),
             landmarks_from_arrays(arrays),
+            tuple(header.get("written", ())),
             its_format,
             data,
             hashlib.sha256(data).hexdigest()[:32],

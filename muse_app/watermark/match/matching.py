@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,11 +11,12 @@ import pandas as pd
 
 from muse_app.progress import Progress
 from muse_app.tables.values.readings import fold
-from muse_app.watermark.format.canonical import Cells, Column, ParsedColumn, Table, correlations, spread
+from muse_app.watermark.format.canonical import Cells, Column, ParsedColumn, Table, correlations
 from muse_app.watermark.format.landmarks import letter_shares
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.match.assignment import UNFIT, in_order, likeliest
 from muse_app.watermark.match.fit import has_strange_words, is_snug, misfit, spelling_misfit
+from muse_app.watermark.match.parsed import ParsedTable
 from muse_app.watermark.match.recovering import LEAST_ROWS, Recoverer
 from muse_app.watermark.match.recovery import Recovery, typed_recovery
 from muse_app.watermark.parallel import each
@@ -44,6 +45,11 @@ class Pairing:
     def used(self) -> bool:
         return self.source is not None and (self.exact or self.recovery is not None)
 
+    def read(self, table: ParsedTable, column: Column) -> Cells | None:
+        if self.source is None:
+            return None
+        return self.recovery.read(table, self.source, column) if self.recovery else table[self.source].read_as(column)
+
     @property
     def change(self) -> str:
         """What was done to the column, in words."""
@@ -66,12 +72,12 @@ ByHand = Mapping[str, str | Recoded | None]
 
 
 def match_all(
-    frame: pd.DataFrame, profiles: Sequence[Profile], by_hand: ByHand | None = None, progress: Progress | None = None
+    table: ParsedTable, profiles: Sequence[Profile], by_hand: ByHand | None = None, progress: Progress | None = None
 ) -> list[tuple[Profile, Match]]:
     """Every way to read the table that is worth testing. Each is a test to pay for."""
     progress = progress or Progress()
-    matcher, found = Matcher(frame, progress), []
-    for profile in profiles if len(frame) else ():
+    matcher, found = Matcher(table, progress), []
+    for profile in profiles if table.rows else ():
         progress.update("Matching the columns", 0)
         found += [(profile, match) for match in matcher.matches(profile, by_hand)]
     explained = {
@@ -81,13 +87,7 @@ def match_all(
         for pairing in match
         if pairing.how == "name" and pairing.exact
     }
-    return [
-        (profile, match)
-        for profile, match in found
-        if (sources := {pairing.source for pairing in match} - {None})
-        # A few columns that only look like this profile's, and that another one knows by name, are the other's.
-        and (not profile.landmarks or recognised(profile, match) or not sources <= explained or _has_namesake(match))
-    ]
+    return [(profile, match) for profile, match in found if _is_worth_testing(profile, match, explained)]
 
 
 def recognised(profile: Profile, match: Match) -> bool:
@@ -96,17 +96,10 @@ def recognised(profile: Profile, match: Match) -> bool:
     return named >= min(2, len(match)) or 2 * sum(pairing.used and pairing.exact for pairing in match) > len(match)
 
 
-def read_matched(profile: Profile, frame: pd.DataFrame, match: Match, progress: Progress) -> Table:
-    series = [None if pairing.source is None else frame[pairing.source] for pairing in match]
-
-    def read(place: int) -> Cells | None:
-        pairing, column = match[place], series[place]
-        if pairing.recovery and pairing.source is not None:
-            return pairing.recovery.read(frame, pairing.source, profile.columns[place])
-        return None if column is None else ParsedColumn(column).read_as(profile.columns[place])
-
+def read_matched(profile: Profile, frame: pd.DataFrame | ParsedTable, match: Match, progress: Progress) -> Table:
     table: Table = []
-    for cells in each(read, range(len(match)), np.empty((len(frame), 0))):
+    parsed, pairs = ParsedTable.of(frame), list(zip(match, profile.columns, strict=True))
+    for cells in each(lambda pair: pair[0].read(parsed, pair[1]), pairs, np.empty((parsed.rows, 0))):
         progress.update("Looking for the mark", 0)
         table.append(cells)
     return table
@@ -115,10 +108,9 @@ def read_matched(profile: Profile, frame: pd.DataFrame, match: Match, progress: 
 class Matcher:
     """Matches one suspect table against any number of profiles, from a sample of its rows."""
 
-    def __init__(self, frame: pd.DataFrame, progress: Progress | None = None) -> None:
-        sample = frame if len(frame) <= _SAMPLED_ROWS else frame.iloc[spread(len(frame), _SAMPLED_ROWS)]
-        self._sample = sample.set_axis([str(name) for name in sample.columns], axis=1)
-        self._sources = {str(name): ParsedColumn(series) for name, series in sample.items()}
+    def __init__(self, table: pd.DataFrame | ParsedTable, progress: Progress | None = None) -> None:
+        self._sample = ParsedTable.of(table).sample(_SAMPLED_ROWS)
+        self._sources = dict(self._sample)
         self._progress = progress or Progress()
         self._cells: dict[tuple[str, int], Cells | None] = {}
         self._letters: dict[str, np.ndarray] = {}
@@ -133,7 +125,7 @@ class Matcher:
         found = [
             self._with_namesakes(profile, named | more, namesakes, True) for more in self._by_content(profile, named)
         ]
-        if profile.landmarks and len(self._sample) >= LEAST_ROWS:
+        if profile.landmarks and self._sample.rows >= LEAST_ROWS:
             found = [*self._recovered(profile, found[0], namesakes), *found]
         return list(
             dict.fromkeys(tuple(each.get(name, Pairing(name)) for name in profile.column_names) for each in found)
@@ -195,11 +187,8 @@ class Matcher:
         return [best, *seconds]
 
     def _as_told(self, pairing: Pairing, column: Column) -> Cells:
-        if pairing.source is None:
-            return ParsedColumn(pd.Series("", self._sample.index)).read_or_blank(column)
-        if pairing.recovery:
-            return pairing.recovery.read(self._sample, pairing.source, column)
-        return self._sources[pairing.source].read_or_blank(column)
+        blank = ParsedColumn(pd.Series([""] * self._sample.rows))
+        return pairing.read(self._sample, column) or blank.read_or_blank(column)
 
     def _with_namesakes(
         self, profile: Profile, pairings: Mapping[str, Pairing], namesakes: Mapping[str, str], doubtful: bool
@@ -228,7 +217,7 @@ class Matcher:
 
     def _by_content(self, profile: Profile, pairings: Mapping[str, Pairing]) -> list[dict[str, Pairing]]:
         names = profile.column_names
-        wanted, unused = [index for index, name in enumerate(names) if name not in pairings], self._unused(pairings)
+        wanted, unused = [index for index in profile.as_written if names[index] not in pairings], self._unused(pairings)
         if not wanted or not unused:
             return [{}]
         costs = np.array([self._misfits(profile, index, unused) for index in wanted])
@@ -258,20 +247,27 @@ class Matcher:
 
     def _misfit(self, profile: Profile, place: int, name: str) -> float:
         column = profile.columns[place]
-        cells = self._sources[name].read_as(column)
+        cells = self._read(name, column)
         cost = UNFIT if cells is None else misfit(cells)
         if cells is None or cost >= UNFIT or column.kind != "text" or not profile.landmarks:
             return cost
         if column.shares[-2] < 0.2 * (1 - column.shares[-1]):
             return UNFIT if has_strange_words(cells) else cost
         if name not in self._letters:
-            self._letters[name] = letter_shares(self._sample[name].dropna().iloc[:_SPELLED_ROWS])
+            self._letters[name] = letter_shares(self._sample.texts(name, _SPELLED_ROWS))
         letters = profile.landmarks[place].letters
-        return min(cost + spelling_misfit(self._letters[name], letters, len(self._sample)), UNFIT)
+        return min(cost + spelling_misfit(self._letters[name], letters, self._sample.rows), UNFIT)
 
 
-def _has_namesake(match: Match) -> bool:
-    return any(pairing.used and pairing.how != "content" for pairing in match)
+def _is_worth_testing(profile: Profile, match: Match, explained: Collection[str | None]) -> bool:
+    """A few columns that only look like the profile's must hold some link or token, and not be `explained`: known to
+    another profile by name. Format 1 tests, and pays for, every match."""
+    held = {place for place, pairing in enumerate(match) if pairing.source is not None}
+    named = any(pairing.used and pairing.how != "content" for pairing in match)
+    if not profile.format.sealed or named or recognised(profile, match):
+        return bool(held)
+    starts = [*(link.columns + link.context for link in profile.links), *(each.columns[:2] for each in profile.orders)]
+    return any(map(held.issuperset, starts)) and any(match[place].source not in explained for place in held)
 
 
 def _is_unchanged(cells: Cells, labelled: bool, how: str) -> bool:

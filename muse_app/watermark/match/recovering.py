@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from muse_app.progress import Progress
-from muse_app.watermark.format.canonical import Cells, Column, ParsedColumn
+from muse_app.watermark.format.canonical import Cells, Column
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.match.assignment import UNFIT
 from muse_app.watermark.match.fit import is_snug, misfit
-from muse_app.watermark.match.recovery import Recovery, Relabelled, numbers_in
+from muse_app.watermark.match.parsed import ParsedTable
+from muse_app.watermark.match.recovery import Recovery, Relabelled
 from muse_app.watermark.match.relabelling import Labels, exclusive_groups, relabel
 from muse_app.watermark.match.rescaling import rescalings, shape_likeness
 
@@ -24,6 +25,7 @@ _MOST_UNNAMED = 100  # with more columns missing by name, only namesakes are rec
 _LIKENESS, _SLACK = 0.9, 0.12
 _ROUGH_COST, _MOVE_COST = 0.05, 0.02  # in nats per row
 _ROUNDS = 3
+_MOST = 0.75
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,12 @@ class Recovered:
 class Source:
     """One of a table's columns, or a run of its 0/1 columns."""
 
-    def __init__(self, sample: pd.DataFrame, names: Sequence[str], labels: Labels | None = None) -> None:
+    def __init__(self, sample: ParsedTable, names: Sequence[str], labels: Labels | None = None) -> None:
         self.sample, self.names, self._folded = sample, names, labels
 
     @cached_property
     def numbers(self) -> np.ndarray:
-        return np.full(len(self.sample), np.nan) if self._folded else numbers_in(self.sample[self.names[0]])
+        return np.full(self.sample.rows, np.nan) if self._folded else self.sample[self.names[0]].numbers
 
     @cached_property
     def sorted_numbers(self) -> np.ndarray:
@@ -58,21 +60,21 @@ class Source:
 
     @cached_property
     def labels(self) -> Labels:
-        return self._folded or Labels.of(ParsedColumn(self.sample[self.names[0]]).digests, self.numbers)
+        return self._folded or Labels.of(self.sample[self.names[0]].digests, self.numbers)
 
 
 class Recoverer:
     """Works on a sample of one table's rows, for any number of profiles."""
 
-    def __init__(self, sample: pd.DataFrame, progress: Progress) -> None:
+    def __init__(self, sample: ParsedTable, progress: Progress) -> None:
         self._sample, self._progress = sample, progress
-        self._singles = {name: Source(sample, [name]) for name in sample.columns}
+        self._singles = {name: Source(sample, [name]) for name in sample}
 
     def recover(
         self, profile: Profile, known: Mapping[int, Cells], namesakes: Mapping[int, str], unused: Sequence[str]
     ) -> dict[int, Recovered]:
         """By place in the profile. `known` holds the columns that are there unchanged."""
-        wanted = [place for place in range(len(profile.columns)) if place not in known]
+        wanted = [place for place in profile.as_written if place not in known]
         if not wanted or not unused:
             return {}
         named = {place: self._singles[name] for place, name in namesakes.items() if place in wanted and name in unused}
@@ -94,9 +96,8 @@ class Recoverer:
         taken |= {name for group in groups if len(group.names) > 1 for name in group.names}
         pool = [group for group in groups if len(group.names) > 1 and group not in named.values()]
         pool += [self._singles[name] for name in others if name not in taken]
-        found |= self._by_content(
-            profile, [place for place in wanted if place not in named], pool, bool(found or known)
-        )
+        familiar = 3 * (len(found) + len(known)) >= min(len(profile.columns), len(self._sample))
+        found |= self._by_content(profile, [place for place in wanted if place not in named], pool, familiar)
         return self._with_pairs(profile, known, found)
 
     def attempt(self, profile: Profile, place: int, source: Source) -> Recovered | None:
@@ -133,32 +134,34 @@ class Recoverer:
     def _by_content(
         self, profile: Profile, wanted: Sequence[int], pool: Sequence[Source], familiar: bool
     ) -> dict[int, Recovered]:
-        """Any column of two values can be made to fit some other. So unless the table is `familiar` already, most of
+        """Any column of two values can be made to fit some other. So unless the table is `familiar` already, _MOST of
         its columns, or of the profile's, must be found."""
         if not (0 < len(wanted) <= _MOST_UNNAMED and 0 < len(pool) <= 2 * _MOST_UNNAMED):
             return {}
-        enough = 1 if familiar else max(min(len(wanted), len(pool)) // 2 + 1, 3)
-        hopes = {place: self._hopes(profile, place, pool) for place in wanted}
-        if min(sum(map(bool, hopes.values())), len(set().union(*hopes.values()))) < enough:
+        enough = 1 if familiar else max(math.ceil(_MOST * min(len(wanted), len(pool))), 3)
+        hopes = np.array([self._hopes(profile, place, pool) for place in wanted])
+        if min(hopes.any(axis=0).sum(), hopes.any(axis=1).sum()) < enough:
             return {}
         from scipy.optimize import linear_sum_assignment  # Slow to load, and most checks never get here.
 
-        costs, tried = np.full((len(wanted), len(pool)), UNFIT), {}
-        for row, place in enumerate(wanted):
-            for number in hopes[place]:
-                if each := self.attempt(profile, place, pool[number]):
-                    moved = abs(row / len(wanted) - number / len(pool))
-                    costs[row, number], tried[row, number] = each.cost + _MOVE_COST * moved, each
+        if hopes[linear_sum_assignment(hopes, maximize=True)].sum() < enough:
+            return {}
+        costs, tried = np.full(hopes.shape, UNFIT), {}
+        for row, number in np.argwhere(hopes).tolist():
+            if each := self.attempt(profile, wanted[row], pool[number]):
+                moved = abs(row / len(wanted) - number / len(pool))
+                costs[row, number], tried[row, number] = each.cost + _MOVE_COST * moved, each
         pairs = zip(*(side.tolist() for side in linear_sum_assignment(costs)), strict=True)
         found = {wanted[pair[0]]: tried[pair] for pair in pairs if pair in tried}
         return found if len(found) >= enough else {}
 
-    def _hopes(self, profile: Profile, place: int, pool: Sequence[Source]) -> set[int]:
-        marks, likeness = profile.landmarks[place], [self._likeness(profile, place, source) for source in pool]
+    def _hopes(self, profile: Profile, place: int, pool: Sequence[Source]) -> list[bool]:
+        marks = profile.landmarks[place]
+        likeness = [self._likeness(profile, place, each) if each.labels.repeats_like(marks) else 0 for each in pool]
         shaped = {number for number in np.argsort(likeness)[-_RIVALS:].tolist() if likeness[number] > _LIKENESS}
-        return shaped | {
-            number for number, source in enumerate(pool) if marks.labelled and source.labels.could_be(marks)
-        }
+        return [
+            number in shaped or (marks.labelled and each.labels.could_be(marks)) for number, each in enumerate(pool)
+        ]
 
     def _with_pairs(
         self, profile: Profile, known: Mapping[int, Cells], found: dict[int, Recovered]
@@ -173,7 +176,7 @@ class Recoverer:
             again = relabel(source.labels, profile.columns[place], profile.landmarks[place], profile.columns, cells)
             found[place] = Recovered(source, again.choices, again.cells, again.cost, len(again.choices) == 1)
             cells[place], agreements[place] = again.cells, again.agreement
-        least = -10 - 0.02 * len(self._sample)
+        least = -10 - 0.02 * self._sample.rows
         return {
             place: each
             for place, each in found.items()

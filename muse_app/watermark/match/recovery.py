@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from muse_app.errors import UserError
-from muse_app.tables.values.readings import readings
 from muse_app.watermark.format.canonical import Cells, Column, ParsedColumn
+from muse_app.watermark.match.parsed import ParsedTable
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Rescaled:
     rounding: float = 0.0
     common: tuple[float, ...] = ()  # sorted: the values that a rounded number is taken for, if one is within reach
 
-    def read(self, frame: pd.DataFrame, source: str, column: Column) -> Cells:
-        numbers = numbers_in(frame[source])
+    def read(self, table: ParsedTable, source: str, column: Column) -> Cells:
+        numbers = table[source].numbers
         values = (numbers - self.offset) / self.scale
         if self.common:
             common = np.array(self.common)
@@ -47,10 +47,10 @@ class Relabelled:
     cells: tuple[float, ...]
     folded: tuple[str, ...] = ()
 
-    def read(self, frame: pd.DataFrame, source: str, column: Column) -> Cells:
+    def read(self, table: ParsedTable, source: str, column: Column) -> Cells:
         if self.folded:
-            return self.translate(places_of_ones([numbers_in(frame[name]) for name in self.folded]), column)
-        return self.translate(ParsedColumn(frame[source]).digests, column)
+            return self.translate(places_of_ones([table[name].numbers for name in self.folded]), column)
+        return self.translate(table[source].digests, column)
 
     def translate(self, labels: np.ndarray, column: Column) -> Cells:
         places, text = pd.Index(self.labels).get_indexer(pd.Index(labels)), column.kind == "text"
@@ -59,12 +59,6 @@ class Relabelled:
 
 
 Recovery = Rescaled | Relabelled
-
-
-def numbers_in(series: pd.Series) -> np.ndarray:
-    """The cells as plain numbers; all NaN for text."""
-    plain = (reading.values for reading in readings(series) if reading.style.kind != "date")
-    return next(plain, np.full(len(series), np.nan))
 
 
 def places_of_ones(columns: Sequence[np.ndarray]) -> np.ndarray:

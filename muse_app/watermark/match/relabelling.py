@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -52,9 +53,16 @@ class Labels:
         ]
         return cls(labels, rows, spellings, labels.astype(float) + (labels[0] < 0), tuple(names))
 
-    @property
+    @cached_property
     def counts(self) -> np.ndarray:
         return np.bincount(self.rows)
+
+    def repeats_like(self, marks: Landmarks) -> bool:
+        """Whether two rows are about as often equal as the column's are, which no change of unit alters."""
+        rows = len(self.rows)
+        seen = self.counts @ (self.counts - 1) / (rows * (rows - 1))
+        expected = np.square(np.delete(marks.shares, -2)).sum()
+        return abs(math.sqrt(seen) - math.sqrt(expected)) < 0.03 + 1.2 / math.sqrt(rows)
 
     def could_be(self, marks: Landmarks) -> bool:
         """Whether the shares, largest first, are alike."""

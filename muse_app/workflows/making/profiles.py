@@ -35,6 +35,8 @@ def profile_for(
     recipes = {name: recipe for name, recipe in model.recipes.items() if name not in fixed_names}
     if not set(recipes) <= set(rows):
         rows = rows.assign(**Inventor(recipes, rng).invent(len(rows), rows))
+    places = {name: place for place, (name, _) in enumerate(model.columns)}
+    rows = rows[sorted(rows.columns, key=lambda name: places.get(name, len(places)))]
     offers = [*_learnt_offers(model, given, rng), *_invented_offers(model, rows.drop(columns=list(recipes)), rng)]
     return build_profile(
         rows, progress, [each for each in offers if each.column not in fixed_names], recipes, fixed_names
@@ -85,5 +87,5 @@ def _invented_offers(model: Model, rows: pd.DataFrame, rng: np.random.Generator)
 
     Inventor(model.recipes, rng).invent(len(some), some, note, dict.fromkeys(names, TRIAL_DRAWS))
     for name in names:
-        recipe = model.recipes[name]
-        yield Offer("invented", name, partial(Trial, drawn[name]), is_rare=recipe.is_rare and recipe.is_unique)
+        unique, rare = model.recipes[name].is_unique, model.recipes[name].is_rare
+        yield Offer("invented", name, partial(Trial, drawn[name]), is_unique=unique, is_rare=unique and rare)

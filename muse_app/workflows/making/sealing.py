@@ -46,11 +46,11 @@ class Sealer:
 
         def choose(name: str, options: pd.Series, settled: pd.DataFrame) -> np.ndarray:
             self.progress.stop_if_cancelled()
-            link = links[numbers[name]]
-            table = cells_in(settled, profile, link.context)
-            digests = ParsedColumn(options).read_or_blank(profile.columns[link.columns[0]]).fine
-            table[link.columns[0]] = Cells(profile.columns[link.columns[0]], digests[: len(settled)])
-            return self.mark.chooser(numbers[name], table, self.usage).ranked(digests.reshape(len(settled), -1))[:, 0]
+            number = numbers[name]
+            table, (index,) = cells_in(settled, profile, self.mark.reads(number)), links[number].columns
+            drawn = ParsedColumn(options).read_or_blank(profile.columns[index])
+            table[index] = drawn[:: draws[name]]
+            return self.mark.chooser(number, table, self.usage).ranked(drawn.fine.reshape(len(settled), -1))[:, 0]
 
         draws = {name: draws_for(links[number], self.usage) for name, number in numbers.items()}
         return self.sampler.finish(chosen.frame(), fixed, choose, draws)
@@ -83,7 +83,7 @@ class Sealer:
         profile, link = self.mark.profile, self.mark.profile.links[number]
         column, draws = profile.columns[link.columns[0]], draws_for(link, self.usage)
         name, own_codes, table = column.name, rows.slots[redrawer.slot(column.name)], list(settled)
-        for index in set(link.columns).union(*(each.context for each in self.mark.with_echoes(number).values())):
+        for index in self.mark.reads(number):
             table[index] = table[index] or Cells(profile.columns[index], canonical(rows, profile.columns[index]))
         chooser = self.mark.chooser(number, table, self.usage, own_codes if link.source == "place" else 0)
         chances = redrawer.chances_of(rows, name) if link.source == "code" else None
