@@ -10,10 +10,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from muse_app.arrays import spans
 from muse_app.generators.preparing.table_codec import snap_to_months
 from muse_app.generators.sampling.batch import Coded
 from muse_app.generators.sampling.conditions import Limit, meets
 from muse_app.generators.sampling.learnt import Learnt
+
+_CHUNK_ROWS = 4_096
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ class Redrawer:
     def chances_of(self, rows: Coded, name: str) -> np.ndarray:
         """For each row, the chance of each code of a column of the `tail`."""
         assert self.chances
-        return self.chances(rows.slots, self.slot(name))
+        parts = (self.chances(rows.slots[:, span], self.slot(name)) for span in spans(rows.slots[0], _CHUNK_ROWS))
+        return np.concatenate(list(parts))
 
     def codes(
         self, rows: Coded, name: str, chances: np.ndarray, draws: int, rng: np.random.Generator

@@ -20,10 +20,11 @@ TRIAL_DRAWS = 256
 _PLACE_DRAWS, _MOST_PLACES = 256, 4  # draws are shared among the links of a kind
 _INVENTED_DRAWS, _MOST_INVENTED = 384, 6
 _DRAWS_RANGE = (64, 128)
-_CODE_DRAWS, _ROW_DRAWS = 64, 8
+_CODE_DRAWS, _MOST_CODES = 16, 6  # every candidate's codes are sealed, so these cost the most
+_ROW_DRAWS = 8
 _TRIED_PLACES = 16
 _SEALED_SHARE = 1 / 3  # of the learnt columns at most: the rare tokens, which outlast edits, need the others
-_WORTHWHILE, _ENOUGH = 0.7, 5.0  # squared gains: of one link, and of a seal that needs no codes
+_WORTHWHILE, _ENOUGH = 0.7, 3.5  # squared gains: of one link, and of a seal that needs no codes
 _PLANNED_ROWS, _FRESH = 100_000, 0.9  # in a release of this size, this share of the rows should find a context unused
 _LONGEST_CONTEXT, _WEIGHED_COLUMNS, _WEIGHED_ROWS = 12, 24, 8_000
 _REUSE_PENALTY = 0.7
@@ -55,12 +56,11 @@ class Offer:
 
 @dataclass
 class Seal:
-    """`moved` are the columns that change after the rows are chosen, and `replaced` those that keep nothing."""
+    """`moved` are the columns that change, inside their codes, after the rows are chosen."""
 
     links: list[Link] = field(default_factory=list)
     strength: float = 0.0  # the sum of the links' squared gains in the average row
     moved: set[int] = field(default_factory=set)
-    replaced: set[int] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -103,16 +103,13 @@ class Linker:
         if len(kept) < len(placed):
             placed, best = kept, self._sealed([], kept, invented, on_rows)
         tail: list[_Tried] = []
-        for offer in reversed([] if on_rows else [offer for offer in offers if offer.source == "code"]):
+        for offer in reversed([] if on_rows else [offer for offer in offers if offer.source == "code"][-_MOST_CODES:]):
             if best.strength >= _ENOUGH:
                 break
             tail.insert(0, self._try(offer))
-            replaced = set().union(*(each.moved for each in tail))
-            if len(replaced) > self._most_moved or not self._has_variety(replaced):
-                break
-            others = [each for each in placed if not each.moved & replaced]
-            seal = self._sealed(tail, others, invented, on_rows)
-            best = seal if seal.strength > best.strength + _WORTHWHILE else best
+            redrawn = set().union(*(each.moved for each in tail))
+            seal = self._sealed(tail, [each for each in placed if not each.moved & redrawn], invented, on_rows)
+            best = seal if seal.strength > best.strength + _WORTHWHILE / 2 else best
         return best
 
     def _placed(self, offers: Sequence[Offer]) -> list[_Tried]:
@@ -144,9 +141,8 @@ class Linker:
 
     def _sealed(self, tail: list[_Tried], placed: list[_Tried], invented: list[_Tried], on_rows: bool) -> Seal:
         """The links in the order in which they are chosen. A context holds only cells that are final by then."""
-        seal = Seal(replaced=set().union(*(each.moved for each in tail)))
-        seal.moved = seal.replaced.union(*(each.moved for each in placed))
-        settled = self._fixed | self._learnt - seal.moved
+        seal = Seal(moved=set().union(*(each.moved for each in placed)))
+        settled = self._fixed | self._learnt.difference(seal.moved, *(each.moved for each in tail))
         ids = self._ids | {each.index for each in invented if each.offer.is_unique}  # the first to go from a leak
         if on_rows and (columns := sorted(self._learnt - seal.moved)):
             self._add_row_link(seal, columns)

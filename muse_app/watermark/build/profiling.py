@@ -36,6 +36,7 @@ _REPEAT_LIMIT, _MOST_REPEATED_ROWS = 2, 0.05
 _COUNTED_CELLS, _LEAST_COUNT = 300_000, 5
 _LEAST_SEAL = 0.1  # the sum of the links' squared gains, where they are all that there is
 _OWNER_SHARES = ((0, 6, 20), (0.3, 0.2, 0.13))  # by that sum: the stronger the seal, the less of it the owner needs
+_WAVE_SHARES = ((4, 8), (0.2, 0.4))  # and the more the choice of rows can spend on outlasting noise
 _STAGE = "Preparing the mark"
 
 
@@ -91,9 +92,11 @@ def build_profile(
 def _orders(
     table: list[Cells], seal: Seal, cutoff: int, repetitive: bool, progress: Progress
 ) -> tuple[list[Cells], list[Order], Waves | None]:
-    """The table with its coarse bins, and its rare tokens. They read nothing that the seal changes afterwards."""
-    table, coarse, survival = _coarse_family(table, seal.replaced, cutoff, progress.part(0.15, 0.35))
-    waves = choose_waves(table, seal.replaced) if survival < _ENOUGH_SURVIVAL and not repetitive else None
+    """The table with its coarse bins, and its rare tokens. Fine ones read nothing that the seal moves."""
+    table, coarse, survival = _coarse_family(table, cutoff, progress.part(0.15, 0.35))
+    waves = choose_waves(table) if survival < _ENOUGH_SURVIVAL and not repetitive else None
+    if waves:
+        waves = replace(waves, share=round(float(np.interp(seal.strength, *_WAVE_SHARES)), 2))
     # Waves and the commonest tokens each show a little in a large table, so a profile has only one of the two.
     fine = _fine_family(table, seal, [each for each in _CUTOFFS[: -1 if waves else None] if each >= cutoff])
     if waves or survival == 0:
@@ -135,9 +138,7 @@ def _cutoff(table: list[Cells], seal: Seal, progress: Progress) -> int | None:
     return None
 
 
-def _coarse_family(
-    table: list[Cells], unread: Collection[int], cutoff: int, progress: Progress
-) -> tuple[list[Cells], Iterator[Order], float]:
+def _coarse_family(table: list[Cells], cutoff: int, progress: Progress) -> tuple[list[Cells], Iterator[Order], float]:
     """The table under the coarse bins whose tokens best outlast simulated noise, their orders, and that share."""
     rng = np.random.default_rng(0)
     noisy = [add_noise(cells, rng) for cells in table]
@@ -149,7 +150,7 @@ def _coarse_family(
             binned.append(with_coarse_bins(cells, shaken, caution))
         after = [Cells(cells.column, shaken.values) for cells, shaken in zip(binned, noisy, strict=True)]
         kept = [np.mean(one.coarse == other.coarse) for one, other in zip(binned, after, strict=True)]
-        digests = _without([cells.coarse for cells in binned], unread)
+        digests = [cells.coarse for cells in binned]
         orders = orders_for("coarse", digests, _CELL_COST - np.log2(kept), [cutoff])
         pairs = [(order.tokens(list(binned)), order.tokens(list(after))) for order in islice(orders, _PROBED_ORDERS)]
         trials.append((binned, orders, float(np.mean([(old != NO_TOKEN) & (old == new) for old, new in pairs]))))

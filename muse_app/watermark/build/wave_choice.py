@@ -1,7 +1,5 @@
 """Choosing a profile's waves from reference rows."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from muse_app.watermark.build.describing import NOISE
@@ -16,16 +14,15 @@ _LEAST_SPREAD = 0.25  # of a column's logarithm: a latitude or a year has less, 
 _TEXT_COLUMNS = 3
 
 
-def choose_waves(table: list[Cells], unread: Collection[int]) -> Waves | None:
+def choose_waves(table: list[Cells]) -> Waves | None:
     """Random waves, of which those are kept that ripple most over the reference rows. None with too few numbers."""
     rng = np.random.default_rng(0)
-    readable = [(index, cells) for index, cells in enumerate(table) if index not in unread]
-    scales = {index: _scale(cells) for index, cells in readable if cells.column.kind == "number"}
+    scales = {index: _scale(cells) for index, cells in enumerate(table) if cells.column.kind == "number"}
     spreads = {index: float(np.nanstd(np.arcsinh(table[index].values / scale))) for index, scale in scales.items()}
     numbers = [index for index in scales if spreads[index] >= _LEAST_SPREAD]
     if len(numbers) < 3:
         return None
-    texts = [index for index, cells in readable if cells.column.kind == "text" and cells.column.known]
+    texts = [index for index, cells in enumerate(table) if cells.column.kind == "text" and cells.column.known]
     texts = sorted(texts, key=lambda index: max(table[index].column.shares))[:_TEXT_COLUMNS]
     tried = [_random_wave(len(numbers), len(texts), rng) for _ in range(WAVE_COUNT * _TRIED_PER_WAVE)]
     frequencies = np.array(tried, np.float32).T

@@ -20,7 +20,7 @@ from muse_app.watermark.format.keying import Keyed
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.format.tokens import LENGTHS, LONGEST_TOKEN, NO_TOKEN
 from muse_app.watermark.format.versions import TOKEN_TESTS, WINDOW_SIZES
-from muse_app.watermark.format.waves import WAVE_LANE, WAVE_SHARE
+from muse_app.watermark.format.waves import WAVE_LANE
 from muse_app.watermark.parallel import each
 
 _JOINED_ROWS = 4_000  # up to here, one pass over all the orders beats a pass for each
@@ -58,6 +58,7 @@ class RareEvidence:
         self._variances = variances.sum(axis=1)
         self._survival = SurvivingColumns(profile, variances) if lanes and not self._long else None
         self.waves: RowTokens | None = None
+        self._wave_share = profile.waves.share if profile.waves else 0.0
         if profile.waves and not self._long:
             weights = profile.waves.weights(take_rows(table, spread(self.rows, _WAVE_ROWS)))
             nowhere = np.full(len(weights), -1)
@@ -94,7 +95,7 @@ class RareEvidence:
             return {TOKEN_TESTS[0]: everything}
         if self.waves:
             noise_proof = float(waves_z)
-            everything = math.sqrt(1 - WAVE_SHARE) * exact + math.sqrt(WAVE_SHARE) * noise_proof
+            everything = math.sqrt(1 - self._wave_share) * exact + math.sqrt(self._wave_share) * noise_proof
         orders = surviving_orders_z(sums[used] / np.sqrt(self._variances[used]))
         return dict(
             zip(TOKEN_TESTS, (everything, exact, noise_proof, orders, self._survival.z(by_length)), strict=True)

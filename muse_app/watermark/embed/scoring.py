@@ -23,15 +23,14 @@ from muse_app.watermark.format.paper_tokens import PaperCells, PaperScore, equat
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.format.tokens import slots
 from muse_app.watermark.format.versions import LINKS, LINKS_AND_TOKENS
-from muse_app.watermark.format.waves import WAVE_SHARE
 from muse_app.watermark.parallel import each
 
 Reader = Callable[[np.ndarray], RowTokens]
 """From some rows of a table to the tokens of a test that could find them."""
 
-FEWEST_CANDIDATES = 8
+FEWEST_CANDIDATES, _FEWEST_WITH_CODES = 8, 12
 _RARE_CHOICES = (FEWEST_CANDIDATES, 10, 12, 16, 20, 24, 32)
-_LONG_CHOICES = {4: 100_000, 6: 50_000}  # each for releases of more rows than this
+_LONG_RELEASES = (50_000, 100_000)  # rows: past each, a quarter fewer candidates
 _PAPER_CHOICES = (2, 3, 4, 6, 8)
 _USAGE_BITS = 20
 _FULL_WEIGHT_ROWS = 40_000  # in a longer release, waves would begin to show
@@ -62,12 +61,15 @@ class RareScoring:
         return self.values if self.profile.format.sealed else self.layers[0]
 
     def choices(self, excerpt: int, false_alarm: float, release_rows: int) -> Sequence[int]:
-        """The numbers of candidates to try. A mark that lies in single cells alone needs no choice of rows. Where a
-        seal carries the intact rows, a long release starts from fewer, since trees would learn its tokens."""
-        links = self.profile.links
+        """The numbers of candidates to try. A mark that lies in single cells alone needs no choice of rows, and sealed
+        codes, which have no echoes, need a wider one. Under a seal a long release starts from fewer, since trees would
+        learn its tokens."""
+        sources = {link.source for link in self.profile.links}
         if not self.profile.orders:
-            return _RARE_CHOICES if links[0].source == "row" else (1,)
-        return (*(count for count, rows in _LONG_CHOICES.items() if links and release_rows > rows), *_RARE_CHOICES)
+            return _RARE_CHOICES if "row" in sources else (1,)
+        quarters = 4 - sum(release_rows > rows for rows in _LONG_RELEASES if sources)
+        fewest = (_FEWEST_WITH_CODES if "code" in sources else FEWEST_CANDIDATES) * quarters // 4
+        return fewest, *(count for count in _RARE_CHOICES if count > fewest)
 
     def gain(self, candidates: int) -> float:
         """A marked row's mean score, in standard deviations."""
@@ -108,7 +110,7 @@ class RareScoring:
         if self.masked:
             return scores
         if waves := self.profile.waves:
-            share = WAVE_SHARE * min(_FULL_WEIGHT_ROWS / max(usage.rows, 1), 1) ** 0.5
+            share = waves.share * min(_FULL_WEIGHT_ROWS / max(usage.rows, 1), 1) ** 0.5
             scores = math.sqrt(1 - share) * scores + math.sqrt(share) * waves.row_scores(table, waves.values(values))
         if orders and rows >= LEAST_BALANCED_ROWS * candidates:
             balance(scores, [cells for cells in table if cells is not None], candidates, rng, progress)

@@ -100,7 +100,8 @@ class Profile:
                 {"family": order.family, "columns": order.columns, "weights": order.weights.tolist()}
                 for order in self.orders
             ],
-            "waves": self.waves and {"columns": self.waves.columns, "scales": self.waves.scales},
+            "waves": self.waves
+            and {"columns": self.waves.columns, "scales": self.waves.scales, "share": self.waves.share},
             "repeat_limit": self.repeat_limit,
             "links": [asdict(link) for link in self.links],
             "owner_share": self.owner_share,
@@ -150,6 +151,7 @@ class Profile:
             tuple(header["waves"]["scales"]),
             arrays["waves.frequencies"],
             arrays["waves.phases"],
+            header["waves"].get("share", Waves.share),
         )
         return cls(
             tuple(Column(**_with_tuples(entry)) for entry in header["columns"]),

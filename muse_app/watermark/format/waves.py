@@ -16,7 +16,6 @@ from muse_app.arrays import Array, beside, cast, namespace, row_numbers, spans
 from muse_app.watermark.format.canonical import Table, any_values
 from muse_app.watermark.format.keying import Keyed
 
-WAVE_SHARE = 0.2  # of the variance of a row's score
 WAVE_LANE = -1
 TEXT_LEVELS = 32
 _BLANK_POSITION = -20.0
@@ -34,6 +33,7 @@ class Waves:
     scales: tuple[float, ...]
     frequencies: np.ndarray
     phases: np.ndarray
+    share: float = 0.2  # of the variance of a row's score
 
     def values(self, layer: Keyed) -> np.ndarray:
         return layer.normals(np.arange(len(self.phases)), WAVE_LANE)

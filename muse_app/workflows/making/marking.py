@@ -88,10 +88,9 @@ class Marker:
         def make(count: int) -> Table:
             if self.strength is None:
                 self._usage = Usage(self._usage.rows)
-            chosen = self._where_it_fits(lambda: self._chosen(mark, n, count, given, settled, free))
-            made[:] = [
-                Sealer(self.queue.sampler, mark, self._usage, self._rng, self._progress).finished(chosen, settled)
-            ]
+            sealer = Sealer(self.queue.sampler, mark, self._usage, self._rng, self._progress)
+            chosen = self._where_it_fits(lambda: self._chosen(sealer, count, given, settled, free))
+            made[:] = [sealer.finished(chosen, settled)]
             return cells_in(made[0], mark.profile) if measuring else []
 
         self._made += n
@@ -120,11 +119,13 @@ class Marker:
         self.strength = found
 
     def _chosen(
-        self, mark: Mark, n: int, count: int, given: pd.DataFrame | None, settled: pd.DataFrame, free: bool
+        self, sealer: Sealer, count: int, given: pd.DataFrame | None, settled: pd.DataFrame, free: bool
     ) -> Batch:
+        mark, n = sealer.mark, len(settled)
         batch = (
             self.queue.peek(n * count) if given is None else self.queue.given(given.iloc[np.arange(n).repeat(count)])
         )
+        batch = sealer.with_codes(batch, settled)
         if count == 1:
             return batch
         shared = None if settled.empty else cells_in(settled, mark.profile)

@@ -1,4 +1,4 @@
-"""Sealing chosen rows: the generator draws single cells again, and the mark picks among the draws."""
+"""Sealing rows: the generator draws single cells again, and the mark picks among the draws."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from muse_app.progress import Progress
 from muse_app.watermark.embed.sealing import draws_for
 from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.embed.usage import Usage
-from muse_app.watermark.format.canonical import Cells, ParsedColumn, Table
+from muse_app.watermark.format.canonical import Cells, ParsedColumn, Table, take_rows
 from muse_app.watermark.parallel import each
 from muse_app.workflows.making.candidates import canonical, cells_in
 
@@ -24,7 +24,7 @@ _CHUNK_DRAWS = 32_768  # these stay in the processor's cache
 
 @dataclass(frozen=True)
 class Sealer:
-    """Works in memory, on the winners alone, so it gives the same bits wherever they were drawn."""
+    """Works in memory, so it gives the same bits wherever the rows were drawn."""
 
     sampler: Sampler
     mark: Mark
@@ -32,15 +32,29 @@ class Sealer:
     rng: np.random.Generator
     progress: Progress
 
+    def with_codes(self, candidates: Batch, fixed: pd.DataFrame) -> Batch:
+        """A new code can be any value, so it is sealed before the rows are chosen. `fixed` has a row for each run of
+        candidates. Each code is drawn given those before it, so only the last one makes a row that rules can judge."""
+        if not ((redrawer := self.sampler.redrawer) and self.mark.links("code")):
+            return candidates
+        candidates, count = candidates.in_memory(), len(candidates) // len(fixed)
+        rows = before = candidates.cells
+        assert isinstance(rows, Coded) and isinstance(before, Coded)
+        settled = take_rows(cells_in(fixed, self.mark.profile), np.arange(len(fixed)).repeat(count))
+        for number in self.mark.links("code"):
+            name, values, codes = self._ranked(redrawer, rows, number, settled, count)
+            slots = rows.slots.copy()
+            slots[redrawer.slot(name)] = codes[:, 0]
+            rows = replace(rows, table=rows.table | {name: values[:, 0]}, slots=slots)
+        return replace(candidates, cells=redrawer.settled(rows, before)[0])
+
     def finished(self, chosen: Batch, fixed: pd.DataFrame) -> pd.DataFrame:
-        """The rows with their learnt cells sealed, and their invented ones made and sealed."""
+        """The rows with their places sealed, and their invented cells made and sealed."""
         profile, redrawer = self.mark.profile, self.sampler.redrawer
-        if redrawer and self.mark.links("code", "place"):
+        if redrawer and self.mark.links("place"):
             chosen = chosen.in_memory()
             assert isinstance(chosen.cells, Coded)
-            settled = cells_in(fixed, profile)
-            rows = self._places(redrawer, self._codes(redrawer, chosen.cells, settled), settled)
-            chosen = replace(chosen, cells=rows)
+            chosen = replace(chosen, cells=self._places(redrawer, chosen.cells, cells_in(fixed, profile)))
         links = self.mark.links("invented")
         numbers = {profile.columns[link.columns[0]].name: number for number, link in links.items()}
 
@@ -55,16 +69,6 @@ class Sealer:
         draws = {name: draws_for(links[number], self.usage) for name, number in numbers.items()}
         return self.sampler.finish(chosen.frame(), fixed, choose, draws)
 
-    def _codes(self, redrawer: Redrawer, before: Coded, settled: Table) -> Coded:
-        """Each code is drawn given those before it, so only the last one makes a row that rules can judge."""
-        rows = before
-        for number in self.mark.links("code"):
-            name, values, codes = self._ranked(redrawer, rows, number, settled)
-            slots = rows.slots.copy()
-            slots[redrawer.slot(name)] = codes[:, 0]
-            rows = replace(rows, table=rows.table | {name: values[:, 0]}, slots=slots)
-        return before if rows is before else redrawer.settled(rows, before)[0]
-
     def _places(self, redrawer: Redrawer, rows: Coded, settled: Table) -> Coded:
         """Where the best draw breaks a rule or copies a real row, the next best is tried."""
         for number in self.mark.links("place"):
@@ -77,7 +81,7 @@ class Sealer:
         return rows
 
     def _ranked(
-        self, redrawer: Redrawer, rows: Coded, number: int, settled: Table
+        self, redrawer: Redrawer, rows: Coded, number: int, settled: Table, candidates: int = 1
     ) -> tuple[str, np.ndarray, np.ndarray]:
         """The link's column, and each row's two best values for it with their codes."""
         profile, link = self.mark.profile, self.mark.profile.links[number]
@@ -86,6 +90,7 @@ class Sealer:
         for index in self.mark.reads(number):
             table[index] = table[index] or Cells(profile.columns[index], canonical(rows, profile.columns[index]))
         chooser = self.mark.chooser(number, table, self.usage, own_codes if link.source == "place" else 0)
+        chooser = replace(chooser, uses=chooser.uses // candidates)  # only one in so many is released
         chances = redrawer.chances_of(rows, name) if link.source == "code" else None
 
         def ranked(work: tuple[slice, np.random.Generator]) -> tuple[np.ndarray, np.ndarray]:
