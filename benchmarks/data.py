@@ -110,6 +110,11 @@ class Case:
     def training(self) -> pd.DataFrame:
         return self.typed(self._split[0])
 
+    @property
+    def real_cells(self) -> pd.DataFrame:
+        """The training rows as their file spells them, with any ids and people."""
+        return self._split[0].reset_index(drop=True)
+
     @cached_property
     def held_out(self) -> pd.DataFrame:
         return self.typed(self._split[1])

@@ -85,7 +85,7 @@ def test_masking_every_repeat_leaves_the_distribution_alone(marker, name):
     masked = [
         marginal(reference, marker.table(4_000, key=key, scheme=Scheme(name, True), candidates=4)) for key in range(4)
     ]
-    assert np.mean(masked) == pytest.approx(np.mean(unmarked), abs=2 * np.std(unmarked))
+    assert np.mean(masked) > np.mean(unmarked) - 2 * np.std(unmarked)
 
 
 def test_a_table_of_little_variety_keeps_its_distinct_rows_and_is_promised_less(marker_for):

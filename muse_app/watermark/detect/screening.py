@@ -22,7 +22,7 @@ from muse_app.watermark.format.versions import LINKS, SEAL_TESTS, WINDOW_SIZES
 _LINK_BUDGET, _TOKEN_BUDGETS = 6_000_000, (20_000_000, 10_000_000)  # values worked out over all the names
 _FEWEST_ROWS, _MOST_TOKEN_ROWS = 200, 20_000
 _HINT = 1.0  # the owner's z in an edited copy that its recipient's layer would show is seldom lower
-_GOES_ON = 1.5
+_GOES_ON, _MARKED_STRETCH = 1.5, 3.0
 _WASTED_ROWS, _WASTED_TESTS = 20_000, (0.05, 10)  # on names that show promise by chance
 _SURE_NAMES, _SURE_ROWS = 5, 100_000
 _CHUNK = 65_536
@@ -74,6 +74,8 @@ def _by_tokens(examination: Examination, owner: Scores, variant: str, layers: Ma
     evidence, window = examination.rare[variant], WINDOW_SIZES[0]
     places = np.arange(examination.rows)
     around = owner.rows[variant].stretch_z((places - window).clip(min=0), (places + window).clip(max=len(places)))
+    # Marked stretches are all alike, or the weakest of several merged copies would never be read.
+    around = np.minimum(around, _MARKED_STRETCH + np.random.default_rng(0).random(len(around)) / 100)
     z_scores: dict[str, float] = {}
     left = layers
     for budget in _TOKEN_BUDGETS:

@@ -55,6 +55,7 @@ def _digests(texts: pa.Array) -> np.ndarray:
     letters = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
     bounds, classes = bounds - bounds[0], _CLASSES.take(letters)
     shapes = np.bitwise_or.reduceat(np.append(classes, np.uint8(0)), bounds[:-1])
+    shapes[shapes & _SIGNS["@"] != 0] = _SIGNS["@"]  # one e-mail address is shaped like another
     kept = np.flatnonzero(classes & (_DIGIT | _LETTER) != 0)
     ends = np.searchsorted(kept, bounds)
     rising, falling = _powers(len(kept).bit_length())

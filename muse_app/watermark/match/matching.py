@@ -172,7 +172,7 @@ class Matcher:
         for place, cells in known.items():
             source = plain[names[place]].source
             if source and plain[names[place]].how != "hand" and _may_be_money(cells):
-                converted = self._recoverer.attempt(profile, place, self._recoverer.single(source))
+                converted = self._recoverer.attempt(profile, place, self._recoverer.single(source), shifts=False)
                 found |= {place: converted} if converted and converted.exact else {}
         if not found:
             return []

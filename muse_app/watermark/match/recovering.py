@@ -100,17 +100,18 @@ class Recoverer:
         found |= self._by_content(profile, [place for place in wanted if place not in named], pool, familiar)
         return self._with_pairs(profile, known, found)
 
-    def attempt(self, profile: Profile, place: int, source: Source) -> Recovered | None:
-        """The best recovery of one column from one source, if it leaves the cells spread as they should be."""
+    def attempt(self, profile: Profile, place: int, source: Source, shifts: bool = True) -> Recovered | None:
+        """The best recovery of one column from one source, if it leaves the cells spread as they should be. Without
+        `shifts` only a factor is tried."""
         self._progress.stop_if_cancelled()
         column, marks, options = profile.columns[place], profile.landmarks[place], []
         if self._likeness(profile, place, source) > _LIKENESS:
-            choices, exact = rescalings(source.sorted_numbers, column, marks)
+            choices, exact = rescalings(source.sorted_numbers, column, marks, shifts)
             if choices:
                 cells = choices[0].read(self._sample, source.names[0], column)
                 options.append(Recovered(source, choices, cells, misfit(cells) + _ROUGH_COST * (not exact), exact))
         options = [each for each in options if is_snug(each.cells, _SLACK)]
-        if not any(each.exact for each in options) and marks.labelled and source.labels.could_be(marks):
+        if shifts and not any(each.exact for each in options) and marks.labelled and source.labels.could_be(marks):
             found = relabel(source.labels, column, marks, profile.columns, {})
             options.append(Recovered(source, found.choices, found.cells, found.cost, True))
         return min(options, key=lambda each: each.cost, default=None)

@@ -15,6 +15,8 @@ from muse_app.watermark.match.recovery import Rescaled, times_words
 _STRAY = 0.02  # the share of cells that may have been edited or filled in
 _WEIGHED_VALUES, _FIRST_VALUES, _FINALISTS = 400, 24, 16
 _CLOSE_CALL, _CLEAR_GAIN = 3.0, 8.0  # in nats
+_TIE = 1e-5  # in steps of the grid
+_LEAST_CHANGE = 0.002
 _MIDDLE = slice(8, -8, 8)  # of QUANTILES
 
 
@@ -26,13 +28,15 @@ def shape_likeness(numbers: np.ndarray, marks: Landmarks) -> float:
     return float(seen @ expected / size) if size else float(not (seen.any() or expected.any()))
 
 
-def rescalings(numbers: np.ndarray, column: Column, marks: Landmarks) -> tuple[list[Rescaled], bool]:
+def rescalings(
+    numbers: np.ndarray, column: Column, marks: Landmarks, shifts: bool = True
+) -> tuple[list[Rescaled], bool]:
     """The likeliest change, then any that is nearly as likely, and whether they give back the very values.
 
     `numbers` are sorted, with no blank. There is no change if the numbers are as likely to be the column's own.
     """
     search = _Search(numbers, column, marks)
-    guesses = np.concatenate([search.factors(), search.lines()])
+    guesses = np.concatenate([search.factors(), search.lines()]) if shifts else search.factors()
     scores = search.best_of(guesses)
     unchanged = search.scores(np.array([[1.0, 0, 0, 0]]))[0]
     rough = search.rough()
@@ -44,6 +48,8 @@ def rescalings(numbers: np.ndarray, column: Column, marks: Landmarks) -> tuple[l
             for each in np.argsort(-scores)[:_FINALISTS]
             if scores[each] > scores[best] - _CLOSE_CALL
         ]
+        if not search.differ(close[0], Rescaled("", 1)):
+            return [], True
         rivals = [each for each in close if search.differ(each, close[0])]
         # Where many guesses fit alike, none of them is known to be the true one.
         if all(not search.differ(each, rivals[0]) for each in rivals):
@@ -96,7 +102,8 @@ class _Search:
             if len(rates) <= 6_000:
                 none = np.zeros(len(rates))
                 guesses.append(np.column_stack([1 / rates if dividing else rates, none, none + 2.3 * digits, none]))
-        return np.concatenate(guesses)
+        every = np.concatenate(guesses)
+        return every[np.abs(every[:, 0] - 1) > _LEAST_CHANGE]
 
     def lines(self) -> np.ndarray:
         first, guesses = self._order[0], [np.zeros((0, 4))]
@@ -130,7 +137,7 @@ class _Search:
         along = (numbers - first) / np.where(drawn & (first != second), second - first, np.inf)
         blur = np.where(drawn, 1 + np.abs(along) + np.abs(1 - along), 1.0)
         rounding = np.maximum(self._rounding, 1e-5 * np.abs(numbers) * drawn) / scale
-        middle, half = (numbers - offset) / scale, rounding * blur * 0.50001
+        middle, half = (numbers - offset) / scale, rounding * blur / 2
         wide = np.maximum(rounding, self._grid)
         smooth = (
             (
@@ -143,10 +150,7 @@ class _Search:
         )
         if not on_grid:
             return np.log(smooth) @ counts
-        low, high = np.ceil((middle - half) / self._grid) - 0.5, np.floor((middle + half) / self._grid) + 0.5
-        low, high, known = low * self._grid, high * self._grid, 0.95 * self._below[-1]
-        common = self._below[np.searchsorted(self._common, high)] - self._below[np.searchsorted(self._common, low)]
-        chance = 0.95 * common + (1 - known) * (self._share_below(high) - self._share_below(low))
+        chance = self._share_up_to(middle + half) - self._share_up_to(middle - half)
         cost = np.where(drawn, 7.0, first * (second == 0))[:, 0]
         return np.log((1 - _STRAY) * chance / blur + _STRAY * smooth) @ counts - cost
 
@@ -197,6 +201,21 @@ class _Search:
         )
         shares = np.diff(self._below)
         return self._common[fits & (shares > (high - low - 3 / len(self._numbers)) / 4)]
+
+    def _share_up_to(self, values: np.ndarray) -> np.ndarray:
+        """Of the column's cells, which lie on its grid. One that lies right here may be rounded either way, and counts
+        half: else a factor such as 1.25, which has many such ties, would fit any numbers better than none."""
+        steps = values / self._grid
+        tied = np.abs(steps - np.rint(steps)) < _TIE
+
+        def share(steps: np.ndarray) -> np.ndarray:
+            edges = (np.floor(steps) + 0.5) * self._grid
+            common = 0.95 * self._below[np.searchsorted(self._common, edges)]
+            return common + (1 - 0.95 * self._below[-1]) * self._share_below(edges)
+
+        shares = share(steps + _TIE)
+        shares[tied] = (shares[tied] + share(steps[tied] - _TIE)) / 2
+        return shares
 
     def _share_below(self, values: np.ndarray) -> np.ndarray:
         return np.interp(values, self._knots, self._heights)
