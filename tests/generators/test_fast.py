@@ -23,6 +23,21 @@ def test_it_learns_how_columns_go_together(orders, orders_model):
     assert (rows["plan"][rows["vip"] == 1] == "Gold").mean() == pytest.approx(0.9, abs=0.05)
 
 
+def test_a_small_table_keeps_its_moderate_relations():
+    """Two pairs with a correlation of about 0.5 in 300 rows, beside columns of noise."""
+    kept = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        normal = rng.normal(size=(300, 6))
+        normal[:, 2:4] += 0.6 * normal[:, :2]
+        codes = normal.argsort(0).argsort(0) * 12 // 300
+        network = FastNetwork.build([Slot(12, 12)] * 6, {})
+        network.fit(codes, seed, Progress())
+        drawn = network.draw(3_000, torch.Generator().manual_seed(0), {}).numpy()
+        kept.append(np.corrcoef(drawn.T).diagonal(2)[:2] / np.corrcoef(codes.T).diagonal(2)[:2])
+    assert np.mean(kept) == pytest.approx(1, abs=0.15)
+
+
 def test_it_stops_early_on_noise_and_the_same_seed_gives_the_same_model(quick_fit):
     noise = pd.DataFrame(np.random.default_rng(0).integers(0, 30, (400, 4)))
     first, second = quick_fit(noise), quick_fit(noise)
@@ -118,7 +133,8 @@ def test_a_files_shortcuts_must_lead_from_earlier_slots(shortcuts):
 def test_the_vectors_that_were_learnt_outlast_the_freedom_of_training():
     vectors = CodeVectors([Slot(3), Slot(11, 10)], 4, 6)
     with torch.no_grad():
-        with vectors.with_freedom(torch.linspace(0, 1, 14)):
-            learnt = vectors.own.fill_(1) * vectors.freedom
+        with vectors.with_freedom(torch.linspace(0, 1, 14), torch.linspace(1, 0.1, 6)):
+            vectors.own.fill_(1), vectors.smooth.fill_(1)
+            learnt = vectors()
         assert torch.allclose(vectors(), learnt)
     assert torch.equal(vectors.freedom, CodeVectors([Slot(3), Slot(11, 10)], 4, 6).freedom)

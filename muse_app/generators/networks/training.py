@@ -32,7 +32,8 @@ Loss = Callable[[torch.Tensor, torch.Generator], torch.Tensor]
 class Schedule:
     """Training ends early after `patience` rounds in a row that better the held-out loss by `least_gain` or less.
 
-    If the loss is still falling then, one last round follows, in which the rate falls to nothing.
+    If the loss is still falling then, one last round follows, in which the rate falls to nothing. The weights that
+    are kept are the last whose held-out loss was within `slack` of the lowest.
     """
 
     steps: int
@@ -41,6 +42,7 @@ class Schedule:
     weight_decay: float = 0.0
     patience: int = 4
     least_gain: float = 0.0
+    slack: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -95,8 +97,8 @@ def train(
         trainer.swap_with_average()
         curve.held_out.append(shrinking(held_out_loss, trainer.batch)[0])
         gain = lowest - curve.held_out[-1]
-        if gain > 0:
-            lowest, best = curve.held_out[-1], copy.deepcopy(module.state_dict())
+        if gain > -plan.slack:
+            lowest, best = min(lowest, curve.held_out[-1]), copy.deepcopy(module.state_dict())
         trainer.swap_with_average()
         was_last, is_enough = stalled == plan.patience, gain > plan.least_gain * ROUNDS * len(steps) / plan.steps
         stalled = 0 if is_enough else stalled + 1

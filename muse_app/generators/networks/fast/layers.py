@@ -54,12 +54,17 @@ class CodeVectors(nn.Module):
         return torch.bmm(self.basis, self.smooth).flatten(0, 1).index_select(0, self.rows) + self.freedom * self.own
 
     @contextmanager
-    def with_freedom(self, of_bins: torch.Tensor) -> Iterator[None]:
-        """For training: each number bin has the freedom that is given for its code. The vectors outlast the change."""
-        usual, self.freedom = self.freedom, torch.where(self.freedom < 1, of_bins[:, None].to(self.freedom), 1)
+    def with_freedom(self, of_bins: torch.Tensor, of_waves: torch.Tensor) -> Iterator[None]:
+        """For training: number bins have the freedom that is given for each code, and each wave is scaled.
+
+        The vectors outlast the change.
+        """
+        freedom, basis, of_waves = self.freedom, self.basis, of_waves.to(self.basis)
+        self.freedom, self.basis = torch.where(freedom < 1, of_bins[:, None].to(freedom), 1), basis * of_waves
         yield
-        self.own.data *= self.freedom / usual
-        self.freedom = usual
+        self.own.data *= self.freedom / freedom
+        self.smooth.data *= of_waves[:, None]
+        self.freedom, self.basis = freedom, basis
 
 
 class SumOfEarlier(torch.autograd.Function):

@@ -26,10 +26,13 @@ LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 1e-2, 0.1, 0.1
 # A pass is over the table, or over this many cells of it: a huge table takes little longer than a large one.
 MOST_PASSES, CELLS_PER_PASS = 24, 600_000
 # A round that gains less than this for each column has stalled.
-LEAST_GAIN, PATIENCE = 1e-3, 2
-# How far a number bin may differ from its neighbours, for the root of its share of the rows. Only a common value, such
-# as 0, has the rows to show that it does.
-FREEDOM = 1.0
+LEAST_GAIN = 1e-3
+# Few held-out rows give a noisy loss, and the round that it favours has often not yet learnt the weaker relations.
+MANY_HELD_OUT, PATIENCE, PATIENCE_WITH_FEW = 1_000, 2, 4
+# The noise in the difference between two rounds' losses, for one held-out cell.
+CELL_NOISE = 0.3
+# With fewer people than this, a number bin is less free. Wave k is half as free with k² times so many people.
+MANY_PEOPLE, PEOPLE_PER_WAVE = 10_000, 150
 CALIBRATION_CELLS = 500_000
 
 
@@ -57,16 +60,33 @@ class FastNetwork(FastLayers):
         self.lay_shortcuts({str(at): list(lifts) for at, lifts in found.items()})
         for at, lifts in found.items():
             self.shortcuts[str(at)].lifts.copy_(torch.from_numpy(np.concatenate(list(lifts.values()))))
-        per_pass = min(len(codes) - rows.held, max(CELLS_PER_PASS // len(self.sizes), 2_000))
-        batch = min(max(per_pass // 64, 32), 256 if len(codes) < 60_000 else 512)
-        steps, least_gain = MOST_PASSES * -(-per_pass // batch), LEAST_GAIN * (len(self.sizes) - self.given)
-        plan = Schedule(steps, batch, LEARNING_RATE, WEIGHT_DECAY, PATIENCE, least_gain)
-        freedom = FREEDOM * torch.cat(self.shares(visited[rows.held :])).sqrt()
-        with self.inputs.with_freedom(freedom), self.heads.with_freedom(freedom):
+        plan, freedom = self._schedule(rows), self._freedom(visited[rows.held :], rows.people)
+        with self.inputs.with_freedom(*freedom), self.heads.with_freedom(*freedom):
             curve = train(self, self._loss, rows, plan, generator, progress.part(0, 0.95))
         progress.update(STAGE, 0.95)
-        shrinking(partial(self._calibrate, rows.cells[: CALIBRATION_CELLS // len(self.sizes)], progress), batch)
+        some = rows.cells[: CALIBRATION_CELLS // len(self.sizes)]
+        shrinking(partial(self._calibrate, some, progress), plan.batch)
         return curve
+
+    def _schedule(self, rows: Rows) -> Schedule:
+        own = len(self.sizes) - self.given
+        per_pass = min(len(rows.cells) - rows.held, max(CELLS_PER_PASS // len(self.sizes), 2_000))
+        batch = min(max(per_pass // 64, 32), 256 if len(rows.cells) < 60_000 else 512)
+        return Schedule(
+            MOST_PASSES * -(-per_pass // batch),
+            batch,
+            LEARNING_RATE,
+            WEIGHT_DECAY,
+            PATIENCE if rows.held >= MANY_HELD_OUT else PATIENCE_WITH_FEW,
+            LEAST_GAIN * own,
+            CELL_NOISE * (own / rows.held) ** 0.5,
+        )
+
+    def _freedom(self, codes: torch.Tensor, people: int) -> tuple[torch.Tensor, torch.Tensor]:
+        """Of bins and of waves: only as much detail as the table can show. A common value, such as 0, gets most."""
+        of_bins = (torch.cat(self.shares(codes)) * min(people / MANY_PEOPLE, 1)).sqrt()
+        waves = torch.arange(self.inputs.smooth.shape[1])
+        return of_bins, 1 / (1 + waves**2 * PEOPLE_PER_WAVE / people)
 
     def _loss(self, codes: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
         codes, kept = codes.long(), None
