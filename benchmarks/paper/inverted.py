@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,8 @@ from benchmarks.paper import measuring
 from benchmarks.paper.baselines.inversion import Diffusion, to_latents, to_noise
 from benchmarks.paper.baselines.noise_marks import GaussianShading, NoiseMark, TabWak, TreeRing
 from benchmarks.paper.measuring import REFERENCE_ROWS, SIZES, Fidelity, Trial, detectability, estimate, pieces
+from muse_app.generators.networks.tabsyn import network
+from muse_app.generators.networks.tabsyn.training import SMALL
 from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.format.schemes import Scheme
 
@@ -23,6 +27,7 @@ MARKS: dict[str, Callable[[bytes, tuple[int, int]], NoiseMark]] = {
     "TabWak*": lambda secret, blocks: TabWak(secret, blocks, quantiles=4),
 }
 _OURS = {"JV": Scheme("jv"), "PC": Scheme("pc"), "default": Scheme()}
+_PRESET = replace(SMALL, width=192, denoiser=replace(SMALL.denoiser, steps=3_000))
 _POOL_ROWS, _TABLES_PER_KEY, _NULL_TABLES = 20_000, 5, 200
 _FIDELITY_ROWS = _TABLES_PER_KEY * max(SIZES)
 _METRICS = ("Marginal", "Corr", "C2ST")
@@ -32,13 +37,22 @@ _Trials = defaultdict[int | None, list[Trial]]
 
 def run(bench: Bench) -> None:
     keys = bench.trials(4)
-    cases = (Case(bench, case.name, "tabsyn") for case in measuring.mixed_cases(bench))
+    cases = (small_tabsyn(bench, case.name) for case in measuring.mixed_cases(bench))
     print_table(
         f"Table 1 on our TabSyn. Fidelity of {_FIDELITY_ROWS:,} rows, mean of {keys} keys. Detection is AUC / passing "
         f"the mark's own test / found by the app, at 0.1%, in {keys * _TABLES_PER_KEY} tables.",
         ("table", "mark", *_METRICS, *(f"{rows} rows" for rows in SIZES), f"{SIZES[0]} rows, from the latents"),
         ((case.name, *row) for case in cases for row in _Comparison(case, bench, keys).rows()),
     )
+
+
+def small_tabsyn(bench: Bench, name: str) -> Case:
+    """Trained with a lighter denoiser than the CPU preset's, and kept in a folder of its own."""
+    (work := bench.work / "small-tabsyn").mkdir(exist_ok=True)
+    case = Case(replace(bench, work=work), name, "tabsyn")
+    with patch.object(network, "SMALL", _PRESET):
+        assert case.model_path.exists()
+    return case
 
 
 class _Comparison:
