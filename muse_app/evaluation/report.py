@@ -94,7 +94,7 @@ class Risk:
             f"{_RISK_QUESTIONS[self.name]} {finding}: it worked for {self.member_success:.0%} of {self.members:,} "
             f"people who were learnt from, and for {self.control_success:.0%} of {self.controls:,} who were not."
         )
-        return Figure(self.name.capitalize(), f"{self.estimate:.0%} ({self.low:.0%} to {self.high:.0%})", meaning)
+        return Figure(self.name.capitalize(), f"{self.estimate:.0%} ({100 * self.low:.0f}–{self.high:.0%})", meaning)
 
 
 _RISK_QUESTIONS = {

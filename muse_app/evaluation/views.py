@@ -107,7 +107,9 @@ class Viewer:
         columns = self.real.plan.structure.columns
         sources: dict[str, tuple[str, str, Link | None]] = {name: (self.name, name, None) for name in self.own}
         for link in self._parents:
-            sources |= {f"{name} (of {link.column})": (link.parent, name, link) for name in columns[link.parent]}
+            is_only = sum(other.parent == link.parent for other in self._parents) == 1
+            way, theirs = link.parent if is_only else link.column, set(columns[link.parent]) - {link.key}
+            sources |= {f"{name} ({way})": (link.parent, name, link) for name in columns[link.parent] if name in theirs}
         return {title: each for title, each in sources.items() if columns[each[0]][each[1]].type in MODELLED}
 
     def _sizes(self, tables: Tables, link: Link) -> np.ndarray:

@@ -125,4 +125,6 @@ class TablePreview(QWidget):
 
 
 def _choice(name: str, titles: dict[str, str], tip: str) -> QComboBox:
-    return choice(name, {None: AUTOMATIC, **titles}, tip)
+    box = choice(name, {None: AUTOMATIC, **titles}, tip)
+    box.setMinimumContentsLength(9)
+    return box

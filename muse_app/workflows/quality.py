@@ -83,7 +83,7 @@ def assess(
             dataclasses.replace(
                 report,
                 notes=[OTHER_TABLE] * bool(model and model.losses.held_out and set_aside is None) + report.notes,
-                treatments=treatments(viewer.own, frame, model),
+                treatments=treatments(viewer.name, viewer.own, frame, model),
                 not_judged=not_judged(viewer.own, frame, lists),
                 table=viewer.name if plan.links else "",
             )

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from muse_app.generators.schema.column_types import ColumnType
 from muse_app.resources import LINKED_SAMPLE
 from muse_app.resources.make_sample import make_shop
+from muse_app.workflows import quality
 from muse_app.workflows.train import plan_training, train
 
 
@@ -85,3 +86,14 @@ def test_people_are_generated_into_one_database(driver, context, library, user, 
         customers, orders = (pd.read_sql(f"select * from {name}", database) for name in ("customers", "orders"))
     assert (len(customers), set(customers.kind)) == (200, {"Trade"})
     assert orders.customer_id.isin(customers.customer_id).all()
+
+
+def test_the_report_says_what_was_done_to_each_linked_column(shop_model, monkeypatch):
+    monkeypatch.setattr(quality, "MOST_ROWS", 1_500)
+    tables = {each.table: each for each in quality.assess(shop_model[0], LINKED_SAMPLE.path, device="cpu").tables}
+    assert not [str(each) for table in tables.values() for each in table.expectations if not each.kept]
+    assert tables["customers"].held_out_rows == 50
+    assert (
+        tables["orders"].treatments["total"] == "Set by the rule that “total” is the sum of “amount” in “order_lines”."
+    )
+    assert tables["order_lines"].treatments["product_id"] == "Refers to the real list “products”."
