@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from muse_app.gui import dialogs
 from muse_app.gui.generate_tab.key_choice import UNMARKED
 from muse_app.gui.quality.view import QualityDialog
 from muse_app.workflows.kits import export_kit
@@ -57,16 +58,16 @@ def test_no_mark_takes_a_choice_and_a_yes_each_time(driver, tab, generate, user,
 
 
 def test_too_small_an_excerpt_is_mended_with_one_click(driver, tab, generate):
-    tab.form.excerpt.setValue(2)
+    tab.form.excerpt.setValue(1)
     path = generate()
     assert not path.exists()
     driver.click(tab.message.button)
     assert path.exists()
-    assert 2 < tab.outcome.tables[0].strength.excerpt_rows <= tab.form.excerpt.value()
+    assert 1 < tab.outcome.tables[0].strength.excerpt_rows <= tab.form.excerpt.value()
 
 
 def test_an_offer_never_generates_for_a_recipient_who_has_since_been_changed(driver, tab, generate, user, library):
-    tab.form.excerpt.setValue(2)
+    tab.form.excerpt.setValue(1)
     tab.form.recipients.setPlainText("Acme")
     path = generate()
     tab.form.recipients.setPlainText("Borealis")
@@ -87,6 +88,25 @@ def test_each_recipient_gets_a_file_and_a_similar_name_is_confirmed(tab, generat
     generate()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out-Acme-Ltd.csv", "out-Borealis.csv"]
     assert "2 marked tables" in tab.outcome.result.text()
+
+
+def test_a_name_close_to_a_known_one_offers_that(tab, generate, library, context, monkeypatch):
+    library.add_recipient(library.create_key("Ours"), "Borealis GmbH")
+    context.keys_changed.emit()
+    monkeypatch.setattr(dialogs, "choose", lambda parent, title, text, answers: answers[0])
+    tab.form.recipients.setPlainText("Borealsi GmbH")
+    generate()
+    assert [release.recipient for release in library.releases()] == ["Borealis GmbH"]
+
+
+def test_a_recipients_file_is_replaced_only_after_a_yes(tab, generate, user, tmp_path):
+    (tmp_path / "out-Borealis.csv").write_text("old")
+    tab.form.recipients.setPlainText("Acme\nBorealis")
+    generate()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    user.answers(True)
+    generate()
+    assert len(pd.read_csv(tmp_path / "out-Borealis.csv")) == 300
 
 
 def test_conditions_hold_and_impossible_ones_say_why(driver, tab, generate):
