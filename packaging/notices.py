@@ -14,7 +14,12 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 _KEPT = Path(__file__).resolve().parent / "licences"
-_QT = ("pyside6-essentials", "shiboken6")  # Their wheels hold no licence text.
+# These wheels hold no licence text. For each: its licence, and the folder of `_KEPT` that has the texts.
+_TEXTLESS = {
+    "geotext": ("MIT; its data CC-BY-3.0", "geotext"),
+    "pyside6-essentials": ("LGPL-3.0-only", "qt"),
+    "shiboken6": ("LGPL-3.0-only", "qt"),
+}
 _LICENCE_FILE = re.compile(r"(.*[-_.])?(licen[cs]es?|copying|notices?)([-_.].*)?(?<!\.py)(?<!\.pyc)", re.IGNORECASE)
 
 
@@ -54,8 +59,9 @@ def _packages(sources: set[Path]) -> Iterator[Component]:
         files = {file: Path(str(file.locate())) for file in distribution.files or ()}
         if name == "muse-app" or sources.isdisjoint(files.values()):
             continue
-        if name in _QT:
-            yield Component(name, distribution.version, "LGPL-3.0-only", {p.name: p for p in _KEPT.iterdir()})
+        if name in _TEXTLESS:
+            licence, folder = _TEXTLESS[name]
+            yield Component(name, distribution.version, licence, {p.name: p for p in (_KEPT / folder).iterdir()})
             continue
         texts = {
             "/".join(file.parts[1:]).removeprefix("licenses/"): path

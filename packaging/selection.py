@@ -13,7 +13,7 @@ _PACKAGE = ROOT / "muse_app"
 # MUSE imports keyring by name, and pyqtgraph the other two. PyInstaller's hook for keyring adds its backends.
 _IMPORTED_BY_NAME = ("keyring", "PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets")
 # These load modules and data by name: one for each country, language or script.
-_TAKEN_WHOLE = ("anyascii", "chardet", "faker", "phonenumbers", "stdnum")
+_TAKEN_WHOLE = ("anyascii", "chardet", "faker", "geotext", "phonenumbers", "stdnum")
 #: Kept as source files, since its licence, the LGPL, says that users must be able to replace it.
 REPLACEABLE = {"stdnum": "py"}
 UNUSED_MODULES = (

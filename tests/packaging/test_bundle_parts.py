@@ -40,7 +40,7 @@ def test_modules_that_are_imported_by_name_are_listed(script):
 def test_packages_that_load_their_parts_by_name_are_taken_whole(script):
     editions = script("editions").EDITIONS
     full, checker = (set(script("selection").whole_packages(editions[name])) for name in ("full", "checker"))
-    assert "chardet" in checker and full - checker == {"faker"}
+    assert "chardet" in checker and full - checker == {"faker", "geotext"}
 
 
 @pytest.mark.parametrize(
