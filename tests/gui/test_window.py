@@ -154,7 +154,7 @@ def test_the_guide_and_the_about_box_have_their_text(driver):
 LAUNCH = """
 import sys
 from PySide6.QtCore import QTimer
-from muse_app.gui import app
+from muse_app.gui.shell import app
 if sys.argv[1] == "checker":
     sys.modules["torch"] = None
 

@@ -7,10 +7,8 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from muse_app.generators.invented import locales
 from muse_app.generators.linked.finding.people import NOBODY
 from muse_app.generators.linked.planning.plan import DataPlan
-from muse_app.generators.schema.column_types import ColumnType
 from muse_app.gui.widgets.basic import column, label, panel, row
 from muse_app.gui.widgets.fields import choice
 
@@ -25,7 +23,7 @@ class PeopleQuestion(QWidget):
         self._plan: DataPlan | None = None
         tip = "MUSE protects each person with all their rows, and invents new people in their place."
         self.person, self.answer = choice("Who are the rows about?", {}, tip), label(role="muted")
-        self.country = choice("Invented people are from", locales.choices(), "Their names, streets and phone numbers.")
+        self.country = choice("Invented people are from", {}, "Their names, streets and phone numbers.")
         self.person.setMinimumContentsLength(24)
         self.country.setMinimumContentsLength(16)
         self._origin = panel(row(label("Invented names:", wrap=False), self.country))
@@ -37,7 +35,7 @@ class PeopleQuestion(QWidget):
         self.person.activated.connect(self._choose_person)
         self.country.activated.connect(lambda: self._plan and self._plan.set_locale(self.country.currentData()))
 
-    def show_plan(self, plan: DataPlan) -> None:
+    def show_plan(self, plan: DataPlan, countries: dict[str, str]) -> None:
         self._plan = plan
         self.person.clear()
         if plan.links:
@@ -50,8 +48,11 @@ class PeopleQuestion(QWidget):
         self.person.setCurrentIndex(max(self.person.findData(plan.person), 0))
         summary = plan.structure.summary.partition(" If that is wrong")[0]
         self.answer.setText(summary or "No person seems to have several rows. If one has, choose their column above.")
+        self.country.clear()
+        for code, title in countries.items():
+            self.country.addItem(title, code)
         self.country.setCurrentIndex(self.country.findData(plan.locale))
-        self._origin.setVisible(any(each.type is ColumnType.PERSONAL for each in plan.columns))
+        self._origin.setVisible(bool(countries))
 
     def _choose_person(self) -> None:
         if self._plan and self.person.currentData() != (self._plan.person or NOBODY):

@@ -13,6 +13,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QPlainTextEdit, QTabWidget, QWidget
 
 from muse_app.errors import UserError
+from muse_app.generators.invented import locales
 from muse_app.generators.kinds import KINDS
 from muse_app.generators.networks.private.budget import DEFAULT_EPSILON, EPSILON_RANGE
 from muse_app.generators.schema.column_types import MODELLED
@@ -54,6 +55,7 @@ class _Shown:
     lines: pd.DataFrame
     notes: list[str]
     estimates: dict[str, tuple[float, str]]
+    countries: dict[str, str]
 
     @classmethod
     def of(cls, plan: TrainingPlan, device: str) -> _Shown:
@@ -63,7 +65,8 @@ class _Shown:
         ]
         each_part = {name: [kind.estimate(*size, device) for size in sizes] for name, kind in KINDS.items()}
         estimates = {name: (sum(s for s, _ in parts), parts[0][1]) for name, parts in each_part.items() if parts}
-        return cls(plan, describe_columns(plan), [*plan.reading_notes, *plan.notes], estimates)
+        countries = locales.choices() if any(each.personal for each in plan.columns) else {}
+        return cls(plan, describe_columns(plan), [*plan.reading_notes, *plan.notes], estimates, countries)
 
 
 class SetupPage(QWidget):
@@ -200,8 +203,9 @@ class SetupPage(QWidget):
         plan = shown.plan
         size = f"{count(sum(map(len, plan.frames.values())), 'row')} and {count(len(plan.columns), 'column')}"
         self.summary.setText(f"{size}, in {len(plan.frames)} linked tables" if plan.links else size)
-        self.people.show_plan(plan)
-        self.links.show_plan(plan)
+        self.people.show_plan(plan, shown.countries)
+        if len(plan.sheets) > 1:
+            self.links.show_plan(plan)
         self.types.show_plan(plan, shown.lines)
         self.rules.show_plan(plan)
         self.preview.show_sheet(plan.sheet.name)

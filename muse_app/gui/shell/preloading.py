@@ -12,7 +12,7 @@ from muse_app.progress import Progress
 
 def import_workflows(progress: Progress) -> None:
     """What the Generator and Generate tabs import, pandas above all. Not torch."""
-    for name in ("trials", "load", "import_tabsyn"):
+    for name in ("quality", "load", "import_tabsyn"):
         importlib.import_module(f"muse_app.workflows.{name}")
 
 
