@@ -64,6 +64,15 @@ def test_names_that_no_list_holds_are_protected_in_doubt(words):
     assert "protected" in found.reason
 
 
+@pytest.mark.parametrize("locale", ["en_US", "en_GB", "fr_FR", "sv_SE"])
+def test_family_names_are_no_towns(locale):
+    assert judged(faked(locale, "last_name")).kind == "last_name"
+
+
+def test_a_full_name_is_no_last_name():
+    assert judged(faked("en_US", "name"), "full_name").kind == "name"
+
+
 def test_a_handful_of_colleagues_are_people_too():
     assert judged(["Anna Schmidt", "Peter Okafor", "Maria Rossi", "Sven Quistgaard"]).kind == "name"
 
@@ -73,6 +82,8 @@ def test_a_header_about_a_thing_does_not_hide_people():
     assert judged(faked("en_US", "street_address"), "Location").kind == "address"
 
 
+# Most are also people's names.
+TOWNS = ["Austin", "Dallas", "Houston", "Charlotte", "Jackson", "Lincoln", "Madison", "Orlando", "Denver", "Boston", "Cleveland", "Aurora", "Irving", "Chandler", "Gilbert", "Henderson", "Eugene", "Tyler", "Allen", "Warren", "Norman", "Richmond", "Columbus", "Memphis", "Omaha", "Tulsa", "Reno", "Salem"]
 PRODUCTS = [
     f"{a} {b}"
     for a in ("Blue", "Large", "Steel", "Garden", "Mini")
@@ -84,6 +95,9 @@ PRODUCTS = [
     ("header", "cells"),
     [
         ("c7", faked("fi_FI", "city")),
+        ("c7", faked("en_GB", "city")),
+        ("c7", TOWNS),
+        ("Neighborhood", made_up(1)),
         ("c7", faked("fr_FR", "country")),
         ("c7", faked("es_ES", "job")),
         ("c7", faked("sv_SE", "color_name")),

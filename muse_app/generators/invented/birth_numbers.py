@@ -18,11 +18,11 @@ from muse_app.generators.schema.national_ids import validator
 #: The end of each scheme's number, without its punctuation. "." stays as it was drawn, and "?" is a check sign.
 #: `_fields` explains the rest.
 LAYOUTS = {
-    "at.vnr": "?{d}{m}{y}",
+    "at.vnr": "{below5}?{d}{m}{y}",
     "be.nn": "{y}{m}{d}..{odd}??",
     "bg.egn": "{y}{m40}{d}..{even}?",
     "cn.ric": "{century}{y}{m}{d}..{odd}?",
-    "cz.rc": "{y}{m50}{d}...?",
+    "cz.rc": "{y}{m50}{d}..{below5}?",
     "ee.ik": "{estonian}{y}{m}{d}...?",
     "fi.hetu": "{d}{m}{y}{finnish}{below5}.{odd}?",
     "fr.nir": "{french}{y}{m}........??",
@@ -55,7 +55,7 @@ def born_column(ids: TypedColumn, scheme: str, table: Sequence[TypedColumn]) -> 
 def fitted(text: str, scheme: str, born: float, is_man: int, luck: int) -> str | None:
     """A valid number changed to fit its holder, or None if no check sign then suits it. `luck` is from 0 to 24."""
     signs, is_valid = re.sub(r"\W", "", text), validator(scheme)
-    end = LAYOUTS[scheme].format_map(_fields(born, is_man, luck))
+    end = LAYOUTS[scheme].format_map(fields := _fields(born, is_man, luck))
     if scheme == "fi.hetu":  # its dash is a sign like any other
         signs = text = text[:6] + "x" + text[7:]
     end = end[-len(signs) :]
@@ -64,7 +64,8 @@ def fitted(text: str, scheme: str, born: float, is_man: int, luck: int) -> str |
         old if new == "." else new for old, new in zip(kept, end, strict=True)
     )
     before, after = body[: body.index("?")], body[body.rindex("?") + 1 :]
-    numbers = (before + check + after for check in _checks(before, body.count("?"), signs.isdigit()))
+    start = "2" if scheme == "be.nn" and fields["century"] == "20" else ""
+    numbers = (before + check + after for check in _checks(before, body.count("?"), start, signs.isdigit()))
     return next((in_layout(number, text) for number in numbers if is_valid(number)), None)
 
 
@@ -102,9 +103,9 @@ def _fields(born: float, is_man: int, luck: int) -> dict[str, str | int]:
     }
 
 
-def _checks(before: str, size: int, all_digits: bool) -> Iterator[str]:
-    """The likeliest first. Two digits are mostly a remainder of 97, in Belgium with a 2 in front from 2000."""
+def _checks(before: str, size: int, start: str, all_digits: bool) -> Iterator[str]:
+    """The likeliest first. Two digits are mostly what the number, with `start` in front, lacks of a multiple of 97."""
     if size == 2 and before.isdigit():
-        yield from (f"{97 - int(start + before) % 97:02}" for start in ("", "2"))
+        yield f"{97 - int(start + before) % 97:02}"
     signs = string.digits + ("X" if all_digits else string.ascii_uppercase) * (size == 1)
     yield from map("".join, itertools.product(signs, repeat=size))

@@ -27,6 +27,7 @@ from muse_app.generators.preparing.layouts import (
     Ratio,
     part_key,
 )
+from muse_app.generators.preparing.seasons import Seasons
 from muse_app.generators.preparing.table_codec import SlotCodec, TableCodec
 from muse_app.generators.rules.formulas import Arithmetic
 from muse_app.generators.rules.keeping import Rule, RuleKeeper, in_order
@@ -54,6 +55,7 @@ class Coding:
     ) -> None:
         self._columns, self._keeper = {column.name: column for column in columns}, keeper
         self._people, given = columns[-1].cells.people, [column.name for column in columns if column.given]
+        self._given = given
         self.table: Values = {column.name: column.values for column in columns}
         self._sources = {name: list(sources) for name, sources in keeper.derived.items()}
         looked_up = {name for lookup in keeper.lookups for name in (lookup.first, lookup.second)}
@@ -75,11 +77,12 @@ class Coding:
         self._groups = groupings(columns)
         self._places = {name: pd.factorize(keys, use_na_sentinel=False)[0] for name, keys in self._groups.items()}
         self._named = [name for name in self._groups if self._columns[name].type is ColumnType.CATEGORY]
+        seasons = {name: found for name in self._forms if (found := self._seasons(name))}
         codecs: dict[str, SlotCodec] = {}
         for done, column in enumerate(columns):
             progress.update("Preparing the columns", done / len(columns))
             codecs |= self._codecs(column)
-        self.codec = TableCodec(codecs, self._layouts, given, self._forms, self._words)
+        self.codec = TableCodec(codecs, self._layouts, given, self._forms, self._words, seasons)
 
     def _add_forms(self, column: TypedColumn) -> list[str]:
         """A form that too few people use is learnt as the commonest."""
@@ -103,6 +106,14 @@ class Coding:
         places = pd.Index(column.stand_ins).get_indexer(pd.Index(column.cells.texts)) % (len(column.stand_ins) + 1)
         self.table[part_key(column.name, WORD)] = np.where(np.isnan(column.values), places, np.nan)
         return [*column.stand_ins, ""]
+
+    def _seasons(self, name: str) -> Seasons | None:
+        if self._columns[name].type is not ColumnType.DATE:
+            return None
+        offsets = [60 * offset_of(form) for form in self._forms[name]]
+        categories = {by: self._groups[by] for by in self._named}
+        found = Seasons.fit(self.table[name], self.table[part_key(name, FORM)], offsets, categories)
+        return found if found and (not found.by or self._rest(name, found.by)) else None
 
     def _date_layouts(self) -> dict[str, Layout]:
         dates = [column for column in self._columns.values() if column.type is ColumnType.DATE]
@@ -179,7 +190,7 @@ class Coding:
         name, layout = column.name, self._layouts.get(column.name)
         if part not in (FORM, WORD) and len(self._forms.get(name, ())) > 1 and column.style.kind == "number":
             # Two tests can share a unit, and each has results below its own bound.
-            for by in explaining(parts[part], self._places, self._named):
+            for by in explaining(parts[part], self._places, self._named, self._given):
                 if by in self._named and self._rest(name, by):
                     return f"{by}{AND}{part_key(name, FORM)}", joint_keys(self._groups[by], parts[FORM])
             return part_key(name, FORM), parts[FORM]
@@ -187,7 +198,7 @@ class Coding:
             bases = layout.base_in_use(self.table)
             if bases[~np.isnan(parts[""])].any():
                 return part_key(name, BASE), bases
-        for by in explaining(parts[part], self._places, self._named):
+        for by in explaining(parts[part], self._places, self._named, self._given):
             if by != name and self._rest(name, by):
                 return by, self._groups[by]
         if part == "" and "day" in parts and layout and not layout.bases and is_mostly_exact(column):

@@ -19,6 +19,8 @@ MOST_NUMBERED_GROUPS = 100
 # A number is learnt within its groups if they explain this share of the variance of its ranks. Groups with names need
 # less, if so many numbers would lie well outside the range of a group picked at random.
 LEAST_EXPLAINED, LEAST_EXPLAINED_BY_NUMBERS, LEAST_OUTSIDE = 0.7, 0.9, 0.15
+# A parent's category also needs less: a network sees few parents, and learns little from each.
+LEAST_EXPLAINED_BY_GIVEN = 0.25
 FEWEST_VALUES_OUTSIDE = 30
 
 
@@ -38,7 +40,9 @@ def groupings(columns: Sequence[TypedColumn]) -> dict[str, np.ndarray]:
     return found
 
 
-def explaining(values: np.ndarray, groups: Mapping[str, np.ndarray], named: Sequence[str]) -> Iterator[str]:
+def explaining(
+    values: np.ndarray, groups: Mapping[str, np.ndarray], named: Sequence[str], given: Sequence[str]
+) -> Iterator[str]:
     """The groupings that explain the values, from the best. Each numbers its groups from 0; `named` are categories."""
     rows = np.flatnonzero(~np.isnan(values))
     rows = rows[probe_rows(len(rows), PROBED_ROWS)]
@@ -55,6 +59,8 @@ def explaining(values: np.ndarray, groups: Mapping[str, np.ndarray], named: Sequ
         explained = 1 - (within / (len(rows) - used)) / variance
         if name not in named:
             fits = explained >= LEAST_EXPLAINED_BY_NUMBERS and distinct > 2 * used
+        elif name in given and explained > LEAST_EXPLAINED_BY_GIVEN and distinct >= FEWEST_VALUES_OUTSIDE:
+            fits = True
         elif explained < LEAST_EXPLAINED:
             fits = explained > 0.2 and distinct >= FEWEST_VALUES_OUTSIDE and _outside(cells, places) >= LEAST_OUTSIDE
         else:

@@ -28,6 +28,7 @@ from muse_app.generators.preparing.layouts import (
     part_key,
     split_key,
 )
+from muse_app.generators.preparing.seasons import Seasons
 from muse_app.generators.rules.keeping import RuleKeeper, in_order
 from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values, numbers_of, to_datetimes
 from muse_app.generators.schema.forms import render_forms
@@ -50,6 +51,7 @@ class TableCodec:
     given: list[str] = field(default_factory=list)
     forms: Mapping[str, list[str]] = field(default_factory=dict)
     words: Mapping[str, list[str]] = field(default_factory=dict)
+    seasons: Mapping[str, Seasons] = field(default_factory=dict)
 
     @classmethod
     def plain(cls, columns: Sequence[TypedColumn], progress: Progress) -> Self:
@@ -83,7 +85,8 @@ class TableCodec:
     def rests_on(self, name: str) -> list[str]:
         """The other columns whose cells go into decoding this one."""
         codecs = (self.codecs[key] for key in self._keys.get(name, ()))
-        groups = (codec.by.partition(AND)[0] for codec in codecs if isinstance(codec, GroupedCodec))
+        groups = [codec.by.partition(AND)[0] for codec in codecs if isinstance(codec, GroupedCodec)]
+        groups += [self.seasons[name].by] if name in self.seasons else []
         return [*(self.layouts[name].bases if name in self.layouts else ()), *(by for by in groups if by in self._keys)]
 
     def encode(self, table: Values, rng: np.random.Generator) -> np.ndarray:
@@ -115,6 +118,11 @@ class TableCodec:
             if name not in self.given:
                 table[name], within = self._join(name, slots, drawn, table, rng, keeper.must_be_filled(table, name))
                 keeper.settle(table, name)
+                if name in self.seasons:
+                    form = part_key(name, FORM)
+                    drawn[form] = self.seasons[name].forms(table[name], drawn[form], table)
+                    table[name], within = self._join(name, slots, drawn, table, rng, None)
+                    keeper.settle(table, name)
                 if within is not None:
                     valid &= within | (namespace(valid).isnan(table[name]) & (name in keeper.derived))
         carried = {key: drawn[key] for name in self.columns for key in self.carried(name)}
@@ -129,7 +137,11 @@ class TableCodec:
         kept = {key: table[key] for key in self._keys[name] if key != name and key in table}
         drawn = self._draw([key for key in self._keys[name] if key not in kept], slots, rng) | kept
         values, within = self._join(name, slots, drawn, table, rng, None)
-        return values, filled(True, "bool", values) if within is None else within
+        within = filled(True, "bool", values) if within is None else within
+        if name in self.seasons:
+            forms = drawn[part_key(name, FORM)]
+            within &= self.seasons[name].forms(values, forms, table) == forms
+        return values, within
 
     def codes_between(self, name: str, low: float, high: float) -> np.ndarray | None:
         """A mask of the own codes that can give such a value, or a blank for NaN. None if other slots decide that."""
@@ -196,9 +208,15 @@ class TableCodec:
             key: GroupedCodec(**each) if "by" in each else codec_from_json(each) for key, each in data["codecs"].items()
         }
         layouts = {name: LAYOUTS[kind](**each) for name, (kind, each) in data.get("layouts", {}).items()}
+        seasons = {name: Seasons(**each) for name, each in data.get("seasons", {}).items()}
         gaps_of_format_1 = {name: Gap(**gap) for name, gap in data.get("gaps", {}).items()}
         return cls(
-            codecs, layouts | gaps_of_format_1, data.get("given", []), data.get("forms", {}), data.get("words", {})
+            codecs,
+            layouts | gaps_of_format_1,
+            data.get("given", []),
+            data.get("forms", {}),
+            data.get("words", {}),
+            seasons,
         )
 
     @cached_property

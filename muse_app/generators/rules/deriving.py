@@ -9,7 +9,14 @@ import pandas as pd
 
 from muse_app.generators.rules.date_formulas import DatePart, Shift, Span
 from muse_app.generators.rules.formulas import Arithmetic, Bands, Extreme, Formula
-from muse_app.generators.rules.judging import EXCEPTIONS, MOST_NUMBER_LEVELS, Precision, probe_rows, unusual_count
+from muse_app.generators.rules.judging import (
+    ADDED_EXCEPTIONS,
+    EXCEPTIONS,
+    MOST_NUMBER_LEVELS,
+    Precision,
+    probe_rows,
+    unusual_count,
+)
 from muse_app.generators.rules.keeping import Rule, in_order, sources_of
 from muse_app.generators.rules.searches.arithmetic import ArithmeticSearch
 from muse_app.generators.rules.searches.blanks import blank_patterns
@@ -37,7 +44,7 @@ class _Searches:
     def __init__(self, columns: Sequence[TypedColumn], looked_up: Collection[str], exceptions: float) -> None:
         self._columns, self._looked_up = {column.name: column for column in columns}, looked_up
         self._numbers = numbers = [column for column in columns if _is_amount(column)]
-        self._exceptions, self._rows = exceptions, probe_rows(len(columns[0].values), PROBED_ROWS)
+        self._rows = probe_rows(len(columns[0].values), PROBED_ROWS)
         self._arithmetic = ArithmeticSearch(numbers, exceptions) if len(numbers) > 1 else None
         self._dates = DateSearch(columns, exceptions)
         self._others = (OrderingSearch(columns, numbers, exceptions), RateSearch(columns, numbers, exceptions))
@@ -58,7 +65,8 @@ class _Searches:
             return []
         self._turned.add(names)
         columns = [column for column in self._numbers if column.name in names]
-        search = ArithmeticSearch(columns, self._exceptions)
+        # Rounding hides slips in the coarser direction, so the finer one may have more.
+        search = ArithmeticSearch(columns, ADDED_EXCEPTIONS)
         others = (column for column in columns if column.name != rule.first and not column.given)
         return [offer for column in others for offer in self._priced(column, [*search.formulas(column, ())])]
 

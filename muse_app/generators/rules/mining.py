@@ -163,9 +163,11 @@ def _with_details(
     else:
         found = mine_blanks([first, second], others, ADDED_EXCEPTIONS, [first])
     if not found:
+        blocking = [rule for rule in others if rule.kind == "formula" and first.name in rule.inputs]
         raise BadRule(
             f"No way was found in which “{first.name}” {RELATIONS[kind]} “{second.name}” in at least "
             f"{LEAST_OBEYED:.0%} of the rows."
+            + "".join(f" If it needs “{rule.first}”, untick that column's formula first." for rule in blocking[:1])
         )
     return found[0]
 

@@ -91,8 +91,10 @@ def towns_of(locale: str) -> frozenset[str]:
 @functools.cache
 def all_places() -> frozenset[str]:
     """Towns, regions and countries, the last in every language at hand."""
+    from geotext import GeoText
+
     countries = (name.casefold() for each in providers("address").values() for name in listed(each, "countries"))
-    places = frozenset(countries).union(*map(towns_of, providers("address")))
+    places = frozenset(countries).union(GeoText.index.cities, *map(towns_of, providers("address")))
     return places.union(map(anyascii, places))
 
 

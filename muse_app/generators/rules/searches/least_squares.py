@@ -15,6 +15,8 @@ import numpy as np
 LEAST_GAIN, LEAST_GAIN_IN_LONG_SUMS = 0.08, 0.015
 # It must also explain more than the best of unrelated ones would, but once in about this many tries.
 CHANCE = 20
+# A close fit chooses its exceptions again this often, as each choice sharpens the next.
+SETTLING_ROUNDS = 3
 
 
 class Features:
@@ -63,6 +65,8 @@ class Fit:
             if gains[best] < max(least_gain, by_chance * (least_gain > LEAST_GAIN_IN_LONG_SUMS)) * (left @ left):
                 break
             self.chosen.append(best)
+            left = self._refit()
+        for _ in range(SETTLING_ROUNDS * (len(self.chosen) > 1 and self.nothing < left @ left < 0.01 * whole)):
             left = self._refit()
         self.unexplained, self.is_exact = left @ left / whole, left @ left <= self.nothing
 
