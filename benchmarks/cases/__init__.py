@@ -41,7 +41,7 @@ def _measure(case: Case, stem: Path) -> list[object]:
     case.table.to_csv(real, index=False)
     model = api.train(real, stem.with_suffix(".muse"), seed=SEED, device="cpu")
     marking = {"key": "cases", "recipient": "Acme"} if model.profiles else {"key": None}
-    api.generate(model, COPY_ROWS, copy, seed=SEED, **marking)  # type: ignore[arg-type]
+    api.generate(model, COPY_ROWS, copy, seed=SEED, **marking)
     kept = case.kept(
         pd.read_csv(copy, dtype=str, keep_default_na=False, sep=None, engine="python", encoding="utf-8-sig")
     )

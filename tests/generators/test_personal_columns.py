@@ -83,7 +83,36 @@ def test_a_header_about_a_thing_does_not_hide_people():
 
 
 # Most are also people's names.
-TOWNS = ["Austin", "Dallas", "Houston", "Charlotte", "Jackson", "Lincoln", "Madison", "Orlando", "Denver", "Boston", "Cleveland", "Aurora", "Irving", "Chandler", "Gilbert", "Henderson", "Eugene", "Tyler", "Allen", "Warren", "Norman", "Richmond", "Columbus", "Memphis", "Omaha", "Tulsa", "Reno", "Salem"]
+TOWNS = [
+    "Austin",
+    "Dallas",
+    "Houston",
+    "Charlotte",
+    "Jackson",
+    "Lincoln",
+    "Madison",
+    "Orlando",
+    "Denver",
+    "Boston",
+    "Cleveland",
+    "Aurora",
+    "Irving",
+    "Chandler",
+    "Gilbert",
+    "Henderson",
+    "Eugene",
+    "Tyler",
+    "Allen",
+    "Warren",
+    "Norman",
+    "Richmond",
+    "Columbus",
+    "Memphis",
+    "Omaha",
+    "Tulsa",
+    "Reno",
+    "Salem",
+]
 PRODUCTS = [
     f"{a} {b}"
     for a in ("Blue", "Large", "Steel", "Garden", "Mini")

@@ -92,7 +92,8 @@ class _Searches:
         cost = float(rated)
         for number, factors in formula.terms:
             cost += 1 + 0.25 * len(factors) + 0.4 * sum(power < 0 for _, power in factors) + 0.5 * (number < 0)
-            cost += (0.25 + 0.02 * len(f"{number:g}")) * (abs(number) != 1)
+            digits = min(len(f"{each:e}".partition("e")[0].strip("-0")) - 1 for each in (number, 1 / number))
+            cost += (0.25 + 0.05 * digits) * (abs(number) != 1)
         # Results usually stand after their inputs.
         places = list(self._columns)
         cost += 0.6 * (max(map(places.index, formula.inputs)) > places.index(target.name))
