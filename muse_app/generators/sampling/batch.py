@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from muse_app.arrays import Array, namespace, to_host
+from muse_app.generators.preparing.layouts import split_key
 from muse_app.generators.preparing.table_codec import TableCodec
 from muse_app.generators.schema.column_types import Values
 from muse_app.tables.values.style import Style
@@ -27,6 +28,13 @@ class Coded:
         return replace(
             self, table={name: values[rows] for name, values in self.table.items()}, slots=self.slots[:, rows]
         )
+
+    def parts(self, name: str) -> Values:
+        """What it takes beside a column's values to write its cells, such as their units."""
+        return {key: values for key, values in self.table.items() if key != name and split_key(key)[0] == name}
+
+    def series(self, name: str) -> pd.Series:
+        return self.codec.frame({name: self.table[name]} | self.parts(name), self.styles)[name]
 
 
 @dataclass(frozen=True)

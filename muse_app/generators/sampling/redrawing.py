@@ -41,7 +41,7 @@ class Redrawer:
         """The network's last columns, in its order. Any run of them to the end can be drawn again, codes and all."""
         codec, placed, tail = self.source.codec, self.placed, []
         for name in (list(codec.codecs)[slot] for slot in reversed(self.order)):
-            if name not in placed or not codec.is_plain(name):
+            if name not in placed or not codec.is_plain(name) or name in codec.forms or name in codec.words:
                 break
             tail.append(name)
         return tail[::-1]
@@ -73,7 +73,7 @@ class Redrawer:
         return replace(rows, table=table)
 
     def places(self, rows: Coded, name: str, draws: int, rng: np.random.Generator) -> Coded:
-        """One column alone, with `draws` cells of each row's code. The row's own stands for any that is off limits."""
+        """One column, with `draws` cells of each row's code. The row's own stands for any that is off limits."""
         within: np.ndarray | bool = True
         if rows.codec.is_plain(name):
             table = self._decoded(rows, name, rows.slots[self.slot(name)].repeat(draws), rng).table
@@ -83,7 +83,8 @@ class Redrawer:
             table = {name: values}
             snap_to_months(table, rows.styles)
         usable = meets(table, [limit for limit in self.limits if limit.column == name]) & within
-        return replace(rows, table={name: np.where(usable, table[name], rows.table[name].repeat(draws))})
+        parts = {key: values.repeat(draws) for key, values in rows.parts(name).items()}
+        return replace(rows, table={name: np.where(usable, table[name], rows.table[name].repeat(draws))} | parts)
 
     def settled(self, changed: Coded, before: Coded) -> tuple[Coded, np.ndarray]:
         """The changed rows with all that rules compute from them, and a mask of those that pass the rules, the

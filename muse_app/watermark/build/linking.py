@@ -21,11 +21,12 @@ _PLACE_DRAWS, _MOST_PLACES = 256, 4  # draws are shared among the links of a kin
 _INVENTED_DRAWS, _MOST_INVENTED = 384, 6
 _DRAWS_RANGE = (64, 128)
 _CODE_DRAWS, _MOST_CODES = 16, 6  # every candidate's codes are sealed, so these cost the most
-_ROW_DRAWS = 8
+_ROW_DRAWS, _TEXT_DRAWS = 8, 16  # each draw of a number in words has to be written out
 _TRIED_PLACES = 16
 _SEALED_SHARE = 1 / 3  # of the learnt columns at most: the rare tokens, which outlast edits, need the others
 _WORTHWHILE, _ENOUGH = 0.7, 3.5  # squared gains: of one link, and of a seal that needs no codes
-_PLANNED_ROWS, _FRESH = 100_000, 0.9  # in a release of this size, this share of the rows should find a context unused
+_RELEASE_ROWS = (5_000, 100_000)  # a usual release, which sets a link's weight, and a long one, which sets its context
+_FRESH = 0.9  # the share of a long release's rows that should find their context unused
 _LONGEST_CONTEXT, _WEIGHED_COLUMNS, _WEIGHED_ROWS = 12, 24, 8_000
 _REUSE_PENALTY = 0.7
 _ID_BITS = 8  # a fixed column with more entropy than this is an id
@@ -157,7 +158,8 @@ class Linker:
             echoing = link.source != "code" and not each.offer.is_unique
             for voice in with_echoes(link, self._table, self._ranked(usable - ids)) if echoing else [link]:
                 self._add(seal, voice)
-            settled = settled | {each.index}
+            if not any(each.index in other.moved for other in tail if other is not each):
+                settled = settled | {each.index}
         return seal
 
     def _ranked(self, columns: Collection[int]) -> list[int]:
@@ -187,7 +189,7 @@ class Linker:
     def _fresh_context(
         self, digests: np.ndarray, allowance: float, usable: set[int], seal: Seal
     ) -> tuple[tuple[int, ...], float]:
-        """The fewest columns that keep most rows within their allowance, and the share that they keep."""
+        """The fewest columns that keep most rows within their allowance, and their share in a usual release."""
         used = {index for link in seal.links for index in (*link.columns, *link.context)}
         appeal = {index: _REUSE_PENALTY if index in used else 1 for index in usable}
         left = sorted(sorted(usable), key=lambda index: -self._entropies[index] * appeal[index])[:_WEIGHED_COLUMNS]
@@ -196,11 +198,10 @@ class Linker:
             codes, _ = pd.factorize(digests)
             others = np.bincount(codes)[codes] - 1
             # A longer release has more ids, and no more rows for each.
-            growth = 1 if self._ids.intersection(context) else _PLANNED_ROWS / len(codes)
-            fresh = float(np.minimum(allowance / (1 + others * growth), 1).mean())
+            growths = np.ones(2) if self._ids.intersection(context) else np.array(_RELEASE_ROWS) / len(codes)
+            usual, fresh = np.minimum(allowance / (1 + np.outer(growths, others)), 1).mean(axis=1).tolist()
             if (fresh >= _FRESH and context) or not left or len(context) == _LONGEST_CONTEXT:
-                # Most releases are far smaller than the one planned for, and find more of their contexts unused.
-                return tuple(context), fresh**0.5
+                return tuple(context), usual
             rows = np.argsort(np.where(others > 0, codes, len(codes)), kind="stable")[:_WEIGHED_ROWS]
             known = entropy(digests[rows])
             gains = {index: entropy(digests[rows] + self._table[index].fine[rows]) - known for index in left}
@@ -224,5 +225,7 @@ def _allowance(options: Options) -> float:
 
 def _with_draws(tail: list[_Tried], placed: list[_Tried], invented: list[_Tried]) -> Iterator[tuple[_Tried, int]]:
     yield from ((each, _CODE_DRAWS) for each in tail)
-    yield from ((each, max(_PLACE_DRAWS // len(placed), _DRAWS_RANGE[0])) for each in placed)
+    for each in placed:
+        is_text = each.drawn.column.kind == "text"
+        yield each, _TEXT_DRAWS if is_text else max(_PLACE_DRAWS // len(placed), _DRAWS_RANGE[0])
     yield from ((each, int(np.clip(_INVENTED_DRAWS // len(invented), *_DRAWS_RANGE))) for each in invented)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,15 @@ def orders_for(family: Family, digests: list[np.ndarray], costs: np.ndarray, cut
         first_lost = np.column_stack([losses[:, order.columns], np.ones(_LOSSES, bool)]).argmax(axis=1)
         served += np.cumsum(-np.diff(unfinished, prepend=1) * order.weights[: len(unfinished)] ** 2)[first_lost]
         yield order
+
+
+def bundled_orders(digests: list[np.ndarray], step: int, cutoffs: Sequence[int]) -> Iterator[Order]:
+    """Fine orders that take `step` columns at a time, for tables in which a single cell says next to nothing."""
+    varying = [index for index, cells in enumerate(digests) if np.any(cells != cells[0])]
+    bundles = np.array(varying[: len(varying) // step * step], int).reshape(step, -1).T
+    summed = [np.sum([digests[index] for index in bundle], axis=0) for bundle in bundles]
+    for order in orders_for("fine", summed, np.ones(len(summed)), cutoffs):
+        yield replace(order, columns=tuple(bundles[list(order.columns)].ravel().tolist()), step=step)
 
 
 def long_orders(digests: list[np.ndarray], cutoff: int) -> Iterator[Order]:

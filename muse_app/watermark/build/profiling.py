@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -13,16 +14,18 @@ from muse_app.errors import UserError
 from muse_app.progress import Progress
 from muse_app.watermark.build.describing import add_noise, describe, with_coarse_bins
 from muse_app.watermark.build.linking import Linker, Offer, Seal
-from muse_app.watermark.build.ordering import long_orders, orders_for
+from muse_app.watermark.build.ordering import bundled_orders, entropy, long_orders, orders_for
 from muse_app.watermark.build.wave_choice import choose_waves
 from muse_app.watermark.format.canonical import Cells, correlations, take_rows
 from muse_app.watermark.format.landmarks import survey
 from muse_app.watermark.format.paper_tokens import CountedTokens, PaperCells
 from muse_app.watermark.format.profile import Profile
-from muse_app.watermark.format.tokens import NO_TOKEN, Order
+from muse_app.watermark.format.tokens import LONGEST_TOKEN, NO_TOKEN, Order
 from muse_app.watermark.format.waves import Waves
 
 REFERENCE_ROWS = 40_000
+_REFERENCE_CELLS, _FEWEST_REFERENCE_ROWS = 2_500_000, 4_000
+_TOKEN_BITS = 20  # what a token's cells must be able to hold, or they are bundled
 ORDERS, _COARSE_ORDERS = 30, 10
 _COARSE_SHARE = 0.3  # of the tokens' variance
 _LONG_ORDERS, _LONG_SHARE, _LONG_CUTOFF = 3, 0.2, 2
@@ -44,6 +47,11 @@ class TooLittleVariety(UserError):
     """The rows repeat so much that no mark can hide in the choice among them."""
 
 
+def reference_rows(columns: int) -> int:
+    """How many unmarked rows a profile needs. A wide table has rare tokens to spare, and gets by on fewer."""
+    return min(max(_REFERENCE_CELLS // max(columns, 1), _FEWEST_REFERENCE_ROWS), REFERENCE_ROWS)
+
+
 def build_profile(
     reference: pd.DataFrame,
     progress: Progress | None = None,
@@ -51,8 +59,8 @@ def build_profile(
     invented: Collection[str] = (),
     fixed: Collection[str] = (),
 ) -> Profile:
-    """`reference` is unmarked output of the generator, ideally REFERENCE_ROWS rows. Its `fixed` columns are settled
-    before a row is drawn, and its `invented` ones after."""
+    """`reference` is unmarked output of the generator, ideally `reference_rows` of them. Its `fixed` columns are
+    settled before a row is drawn, and its `invented` ones after."""
     progress = progress or Progress()
     if reference.empty or not reference.columns.astype(str).is_unique:
         raise UserError("A generator's rows need at least one column, and no two columns with the same name.")
@@ -114,7 +122,11 @@ def _without(digests: list[np.ndarray], unread: Collection[int]) -> list[np.ndar
 
 
 def _fine_family(table: list[Cells], seal: Seal, cutoffs: Sequence[int]) -> Iterator[Order]:
-    return orders_for("fine", _without([cells.fine for cells in table], seal.moved), np.ones(len(table)), cutoffs)
+    digests = _without([cells.fine for cells in table], seal.moved)
+    bits = sorted(entropy(each[:_PROBED_ROWS]) for each in digests)
+    if sum(bits[-LONGEST_TOKEN:]) < min(_TOKEN_BITS, sum(bits) / 2):
+        return bundled_orders(digests, math.ceil(np.count_nonzero(bits) / LONGEST_TOKEN), cutoffs)
+    return orders_for("fine", digests, np.ones(len(table)), cutoffs)
 
 
 def _take(source: Iterator[Order], count: int, share: float, table: list[Cells], progress: Progress) -> list[Order]:

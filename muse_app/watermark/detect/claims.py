@@ -24,8 +24,8 @@ RECIPIENTS, BEST_RECIPIENT = "recipients", "best recipient"
 class Claimant:
     """A key that the file is tried against, and the recipients that it has made copies for.
 
-    `profiles` are the ids of those that the key has used, or None if it may have used any. `row_z` has, by profile,
-    the `Strength.row_z` of the key's weakest release.
+    `profiles` are the ids of those that the key is known to have used, which are tried first; None stands for all.
+    `row_z` has, by profile, the `Strength.row_z` of the key's weakest release.
     """
 
     key: bytes = field(repr=False)

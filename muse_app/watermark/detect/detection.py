@@ -26,6 +26,7 @@ __all__ = ["FALSE_DISCOVERY_RATE", "Claimant", "Detection", "Display", "Doubt", 
 
 PART_ROWS = 1 << 20  # a longer table is tested in equal parts, which bounds memory
 _PART_CELLS = 1 << 24
+_QUICK_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -120,17 +121,21 @@ def detect(
     """A file made without any of the keys is found with probability at most `false_alarm`, whatever it holds."""
     statistics.check_false_alarm(false_alarm)
     progress = progress or Progress()
-    used = [profile for profile in profiles if any(claimant.has_used(profile) for claimant in claimants)]
     parsed = [ParsedTable(frame) for frame in tables]
-    parts, detection = _parts(parsed, used, by_hand, progress), Detection(false_alarm, pictures)
+    parts, detection = (
+        _parts(parsed, profiles if claimants else (), by_hand, progress),
+        Detection(false_alarm, pictures),
+    )
     for part, claimant in itertools.product(parts, claimants):
-        if claimant.has_used(part.profile):
-            detection.tests += part.profile.format.tests(part.end - part.start, bool(claimant.recipients))
-    for number, part in enumerate(parts):
+        detection.tests += part.profile.format.tests(part.end - part.start, bool(claimant.recipients))
+    for number, part in enumerate(
+        sorted(parts, key=lambda part: not any(each.has_used(part.profile) for each in claimants))
+    ):
         step = progress.part(number / len(parts), (number + 1) / len(parts))
-        cells = read_matched(part.profile, parsed[part.table].between(part.start, part.end), part.match, step)
-        _examine(detection, part, Examination(part.profile, cells, step.part(0, 0.6)), claimants, step.part(0.6, 1))
-        del cells
+        if not _is_settled(detection, part) or any(each.has_used(part.profile) for each in claimants):
+            cells = read_matched(part.profile, parsed[part.table].between(part.start, part.end), part.match, step)
+            _examine(detection, part, Examination(part.profile, cells, step.part(0, 0.6)), claimants, step.part(0.6, 1))
+            del cells
     detection.found.sort(key=lambda finding: -finding.z)
     if detection.display:
         shown = detection.display.finding.part
@@ -153,15 +158,22 @@ def _parts(
     return parts
 
 
+def _is_settled(detection: Detection, part: Part) -> bool:
+    """Whether a long table has shown a mark already. A key is then spared the generators that it is not known to have
+    used. Those tests are paid for all the same."""
+    return part.end - part.start > _QUICK_ROWS and any(each.part.table == part.table for each in detection.found)
+
+
 def _examine(
     detection: Detection, part: Part, examination: Examination, claimants: Sequence[Claimant], progress: Progress
 ) -> None:
     best: tuple[Finding, Claim] | None = None
     usable = Usable.of(examination, part.match)
-    for number, claimant in enumerate(claimants):
-        if not claimant.has_used(part.profile):
-            continue
-        progress.update("Trying the keys", number / len(claimants))
+    ranked = sorted(enumerate(claimants), key=lambda each: not each[1].has_used(part.profile))
+    for done, (number, claimant) in enumerate(ranked):
+        if not claimant.has_used(part.profile) and _is_settled(detection, part):
+            break
+        progress.update("Trying the keys", done / len(claimants))
         claim = Claim(examination, claimant, detection.threshold, detection.false_alarm)
         finding = Finding(number, part, claim.z, claim.variant, claim.test, claim.z_scores, usable)
         detection.z = claim.z if detection.z is None else max(detection.z, claim.z)
@@ -212,7 +224,7 @@ def _weigh_absence(detection: Detection, claimants: Sequence[Claimant]) -> None:
         return
     finding = detection.display.finding
     part, profile = finding.part, finding.part.profile
-    recorded = [claimant.row_z.get(profile.id) for claimant in claimants if claimant.has_used(profile)]
+    recorded = [claimant.row_z.get(profile.id) for claimant in claimants]
     power = Power(profile, part.match, part.end - part.start, finding.usable, detection.threshold, recorded)
     detection.doubt = power.doubt
     if detection.doubt:

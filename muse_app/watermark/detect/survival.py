@@ -53,5 +53,8 @@ def _longest_survivors(profile: Profile) -> np.ndarray:
     width = profile.learnt
     ranks = mix(np.arange(_LOSSES * width)).reshape(_LOSSES, width).argsort(axis=1)
     kept = ranks >= np.rint(width * np.linspace(*_LOST_SHARES, _LOSSES))[:, None]
-    lengths = [kept[:, list(order.columns[:LONGEST_TOKEN])].cumprod(axis=1).sum(axis=1) for order in profile.orders]
+    lengths = [
+        (kept[:, list(order.columns)].cumprod(axis=1).sum(axis=1) // order.step).clip(max=LONGEST_TOKEN)
+        for order in profile.orders
+    ]
     return np.column_stack(lengths) + np.arange(len(lengths)) * LENGTHS

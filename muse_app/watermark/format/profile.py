@@ -97,7 +97,12 @@ class Profile:
         header = {
             "columns": [asdict(column) for column in self.columns],
             "orders": [
-                {"family": order.family, "columns": order.columns, "weights": order.weights.tolist()}
+                {
+                    "family": order.family,
+                    "columns": order.columns,
+                    "weights": order.weights.tolist(),
+                    "step": order.step,
+                }
                 for order in self.orders
             ],
             "waves": self.waves
@@ -143,6 +148,7 @@ class Profile:
                 tuple(entry["columns"]),
                 np.unpackbits(arrays[f"common.{index}"]).view(bool),
                 np.array(entry["weights"], np.float32),
+                entry.get("step", 1),
             )
             for index, entry in enumerate(header["orders"])
         )

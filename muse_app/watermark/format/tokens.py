@@ -27,12 +27,14 @@ class Order:
 
     `common` is a one-hash Bloom filter whose length is a power of two. A false hit only makes a token a cell longer.
     `weights` gives a token's weight by its number of cells: a short one outlasts more edits, and counts more.
+    A prefix grows by `step` columns at a time, which count as one cell.
     """
 
     family: Family
     columns: tuple[int, ...]
     common: np.ndarray
     weights: np.ndarray
+    step: int = 1
 
     def weigh(self, tokens: Array) -> Array:
         """Each token's weight; zero for NO_TOKEN."""
@@ -47,6 +49,9 @@ class Order:
             digests.append(cells.coarse if self.family == "coarse" else cells.fine)
         if self.family == "long":
             digests = [sum(digests[1:], digests[0])] if len(digests) == len(self.columns) else []
+        elif self.step > 1:
+            starts = range(0, len(digests) - self.step + 1, self.step)
+            digests = [sum(digests[at + 1 : at + self.step], digests[at]) for at in starts]
         tokens = filled(NO_TOKEN, "int64", any_values(table))
         for span in spans(tokens, _CHUNK) if digests else ():
             tokens[span] = _shortest_rare_prefix([cells[span] for cells in digests], beside(self.common, tokens))

@@ -17,7 +17,7 @@ from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.match.assignment import UNFIT, in_order, likeliest
 from muse_app.watermark.match.fit import has_strange_words, is_snug, misfit, spelling_misfit
 from muse_app.watermark.match.parsed import ParsedTable
-from muse_app.watermark.match.recovering import LEAST_ROWS, Recoverer
+from muse_app.watermark.match.recovering import LEAST_ROWS, Recovered, Recoverer
 from muse_app.watermark.match.recovery import Recovery, typed_recovery
 from muse_app.watermark.parallel import each
 
@@ -174,6 +174,7 @@ class Matcher:
             if source and plain[names[place]].how != "hand" and _may_be_money(cells):
                 converted = self._recoverer.attempt(profile, place, self._recoverer.single(source), shifts=False)
                 found |= {place: converted} if converted and converted.exact else {}
+        found = {place: each for place, each in found.items() if not self._is_as_read(each, plain.get(names[place]))}
         if not found:
             return []
         taken = {name for each in found.values() for name in each.source.names}
@@ -185,6 +186,11 @@ class Matcher:
         close = [(names[place], one.choices[1]) for place, one in found.items() if len(one.choices) > 1]
         seconds = [best | {name: replace(best[name], recovery=other)} for name, other in close[:_SECOND_CHOICES]]
         return [best, *seconds]
+
+    def _is_as_read(self, found: Recovered, plain: Pairing | None) -> bool:
+        """Whether a recovery only gives what its column holds anyway, as when a filter has changed the shares."""
+        cells = self._read(plain.source, found.cells.column) if plain and plain.source in found.source.names else None
+        return cells is not None and np.mean(cells.fine == found.cells.fine).item() > 0.95
 
     def _as_told(self, pairing: Pairing, column: Column) -> Cells:
         blank = ParsedColumn(pd.Series([""] * self._sample.rows))

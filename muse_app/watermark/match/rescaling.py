@@ -72,7 +72,9 @@ class _Search:
         self._order = shuffled[np.argsort(-self._counts[shuffled], kind="stable")][:_WEIGHED_VALUES]
         by_value = np.argsort(marks.values)
         self._common = marks.values[by_value]
-        self._below = np.append(0, np.cumsum(marks.counts[by_value])) / marks.counts[:-1].sum()
+        # Among many values, those that just made the list did so by luck.
+        counts = marks.counts[by_value] - 0.5 * min(marks.counts[:-2], default=0) * (not marks.labelled)
+        self._below = np.append(0, np.cumsum(counts)) / marks.counts[:-1].sum()
         # Half a step beyond each end, then tails that thin out.
         knots, width = marks.quantiles, (np.ptp(marks.quantiles) or self._grid)
         kept = np.unique(np.r_[0, 1, 2, 4, 8:256:16, 252, 254, 255, 256])
@@ -89,12 +91,13 @@ class _Search:
         return np.array(guesses).reshape(-1, 4)
 
     def factors(self) -> np.ndarray:
-        """Rates as people type them, or divide by them. The fewer its digits, the less a factor costs."""
+        """Rates as people type them, or divide by them. The fewer its digits, the less a factor costs, and a
+        power of ten stands unless another is clearly better."""
         if not (ratio := self._ratio()):
             return np.zeros((0, 4))
         doubt = min(4 * self._numbers.std() / np.abs(self._numbers).mean() / np.sqrt(len(self._numbers)) + 0.02, 0.5)
         power = 10.0 ** np.round(np.log10(ratio))
-        guesses = [np.array([[power, 0, 0, 0]])]
+        guesses = [np.array([[power, 0, -_CLEAR_GAIN, 0]])]
         for digits, dividing in ((2, False), (3, False), (4, False), (5, False), (3, True), (4, True)):
             middle = 1 / ratio if dividing else ratio
             unit = 10.0 ** (np.floor(np.log10(middle)) - digits + 1)

@@ -94,8 +94,9 @@ def canonical(rows: Coded, column: Column) -> Array:
         if column.kind == "text":
             digests = ParsedColumn(pd.Series([*codec.labels, None], dtype="str")).digests
             return look_up(digests, cast(namespace(values).nan_to_num(values, nan=-1), "int64"))
-    elif column.kind == ("date" if rows.styles[column.name].kind == "date" else "number"):
+    elif column.kind == ("date" if rows.styles[column.name].kind == "date" else "number") and not rows.parts(
+        column.name
+    ):
         return column.canonical(values)
-    # A category that the mark takes for numbers or dates, such as a postcode: how it reads depends on all its cells.
-    series = rows.codec.frame({column.name: values}, rows.styles)[column.name]
-    return beside(ParsedColumn(series).read_or_blank(column).values, values)
+    # A number in a form of its own, or a category that the mark takes for numbers, such as a postcode, is written out.
+    return beside(ParsedColumn(rows.series(column.name)).read_or_blank(column).values, values)

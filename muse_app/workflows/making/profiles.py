@@ -74,7 +74,7 @@ def _trial(redrawer: Redrawer, rows: Coded, name: str, drawn: Coded) -> Trial:
     moved = [other for other, values in rows.table.items() if not same(values, after.table[other]).all()]
     changed = ~same(first, rows.table[name])
     kept = float(same(first, after.table[name])[changed].mean()) if changed.any() else 1.0
-    return Trial(drawn.codec.frame(drawn.table, drawn.styles)[name], moved, kept)
+    return Trial(drawn.series(name), moved, kept)
 
 
 def _invented_offers(model: Model, rows: pd.DataFrame, rng: np.random.Generator) -> Iterator[Offer]:
