@@ -297,7 +297,7 @@ def _best(table: FlatTable, keys: list[Key]) -> Key | None:
 def _sharpened(table: FlatTable, key: Key) -> Key:
     """Two people may share a name or a birth date, but hardly all the rest as well."""
     column = table.columns[key.columns[0]]
-    if column.type is not ColumnType.DATE and column.personal not in COMMON_KINDS:
+    if not key.repeats or (column.type is not ColumnType.DATE and column.personal not in COMMON_KINDS):
         return key
     names = [name for name in table.going_with(key) if table.distinct[name] >= min(MANY, 0.8 * key.count)]
     return replace(key, columns=(*key.columns, *names), groups=table.key(*key.columns, *names).groups)

@@ -1,4 +1,5 @@
-"""Conditions among several tables. One on the people chooses who is made, and one on their rows which are kept."""
+"""Conditions among several tables. One on the people chooses who is made, and one on their rows which are kept,
+with the people who have any."""
 
 from __future__ import annotations
 

@@ -45,14 +45,33 @@ class Grower:
         self.seconds: list[Block] = []
 
     def grow(self, name: str, n: int) -> Block:
-        """`n` rows of a table that hangs on no other, and its family. Their totals are left to `add_up`."""
+        """`n` rows of a table that hangs on no other, and its family. The cells that rest on other rows are left
+        to `complete`."""
         block: Block = {}
         for part in self._layout.family(name):
             block[part.name] = self._children(part, block) if block else self._tops(part, n)
-            grown = block[part.name]
-            self._sources.even_out(part.name, grown.frame, self._rng)
-            for column, (ancestor, theirs) in part.inherited.items():
-                grown.frame[column] = _at(block[ancestor].frame[theirs], self.rows_in(block, part.name, ancestor))
+            self._sources.even_out(part.name, block[part.name].frame, self._rng)
+        return block
+
+    def meeting(self, block: Block, most: int) -> Block:
+        """At most so many of the people, without the parents whom conditions have left no rows."""
+        kept = {name: np.ones(len(grown.frame), bool) for name, grown in block.items()}
+        for name in (name for name in block if name in self._sources.admits):
+            for ancestor in self._layout.ancestors(name):
+                kept[ancestor] &= np.isin(np.arange(len(kept[ancestor])), self.rows_in(block, name, ancestor))
+        root, found = self._layout.root, {}
+        kept[root] &= kept[root].cumsum() <= most
+        for name, grown in block.items():
+            above = link.parent if (link := self._layout.parts[name].parent) else name
+            kept[name] = rows = kept[name] & kept[above][grown.parents]
+            parents, people = kept[above].cumsum()[grown.parents] - 1, kept[root].cumsum()[grown.people] - 1
+            found[name] = Grown(grown.frame[rows].reset_index(drop=True), parents[rows], people[rows])
+        return found
+
+    def complete(self, block: Block) -> None:
+        """Set the links among the block's own rows, the totals, and the cells that repeat an ancestor's."""
+        for name, grown in block.items():
+            part = self._layout.parts[name]
             for tie in part.tied("picked", "own"):
                 other, is_own = block[tie.link.parent], tie.way == "own"
                 places = pick(
@@ -63,9 +82,6 @@ class Grower:
             for tie in part.tied("tree"):
                 places = tree(self._sizes(grown.frame, tie.link), tie.blank, self._rng)
                 grown.frame[tie.link.column] = _at(grown.frame[tie.link.key], places)
-        return block
-
-    def add_up(self, block: Block) -> None:
         for name, grown in reversed(block.items()):
             totals = self._layout.parts[name].totals
             for total in totals:
@@ -152,7 +168,7 @@ class Grower:
 
     def _second(self, name: str, n: int) -> pd.DataFrame:
         block = self.grow(name, n)
-        self.add_up(block)
+        self.complete(block)
         if not self._layout.parts[name].listed and not self._layout.flat:
             self.seconds.append(block)
         return block[name].frame

@@ -75,12 +75,17 @@ class Production:
         return max(int(BLOCK_ROWS / each), min(FEWEST_PEOPLE, int(LARGEST_BLOCK_ROWS / each)), 1)
 
     def _several(self, people: int) -> Iterator[dict[str, pd.DataFrame]]:
-        for start in range(0, people, self.people_per_block):
-            block = self.grower.grow(self._layout.root, min(self.people_per_block, people - start))
-            self.grower.add_up(block)
+        tried = got = 0
+        while got < people:
+            if tried > MOST_DRAWS_PER_ROW * (got + 5):
+                raise self._too_rare()
+            n = min(math.ceil((people - got) * (tried + 1) / (got + 1)), self.people_per_block)
+            block = self.grower.meeting(self.grower.grow(self._layout.root, n), people - got)
+            tried, got = tried + n, got + len(block[self._layout.root].frame)
+            self.grower.complete(block)
             blocks, self.grower.seconds = [block, *self.grower.seconds], []
             frames = {name: [each[name].frame for each in blocks if name in each] for name in self._tables.outputs}
-            if start + self.people_per_block >= people:
+            if got == people:
                 frames |= {name: [rows] for name, rows in self._lists.items() if name != self._layout.root}
             yield {name: pd.concat(own, ignore_index=True) for name, own in frames.items() if own}
 
@@ -97,7 +102,7 @@ class Production:
             leaves = block[names[-1]]
             shares = whole_groups(np.bincount(leaves.people, minlength=n), rows - got)
             block[names[-1]] = _kept(leaves, places_in(leaves.people) < shares[leaves.people])
-            self.grower.add_up(block)
+            self.grower.complete(block)
             people, got = people + n, got + int(shares.sum())
             joined: dict[str, pd.Series] = {}
             for name in names:

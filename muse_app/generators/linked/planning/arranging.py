@@ -209,9 +209,9 @@ class Arrangement:
         since = next((given.name for given in context if given.how == "clock"), None)
         plan.add_rules([Rule("not_below", part.clock.column, since)] if part.clock and since else [])
         plan.add_rules(self._added)
-        besides = {given.name for given in context if given.how == "beside"}
+        besides = {given.name for given in context if given.how in ("beside", "room", "mean", "level")}
         for rule in list(plan.rules):
-            # A lookup from a second parent's cells would be a list of those parents.
+            # A lookup from a second parent's cells would be a list of those parents, and one from a figure an accident.
             is_listing = rule.kind == "determines" and rule.first in besides
             # What is drawn of a late column is thrown away, so nothing may rest on it but what is worked out again.
             is_stale = rule.kind in ("determines", "formula") and not set(rule.columns).isdisjoint(part.late)
