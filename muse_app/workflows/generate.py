@@ -253,7 +253,9 @@ def _read_back(
     own = {mark.profile.id for mark in rows.marks.values()}
     others = [stored for stored in library.profiles(request.key) if stored.id not in own]
     refuse_inherited_mark(tables, next(iter(rows.marks.values())).key, others, progress.part(0, 0.2))
-    return prove(tables, rows.marks, rows.strengths, progress.part(0.2, 1))
+    found, missed = prove(tables, rows.marks, rows.strengths, progress.part(0.2, 1))
+    rows.withdraw_promise(missed)
+    return found
 
 
 def _release(model: Model, request: Request, rows: Rows, count: int, sha256: str) -> Release:

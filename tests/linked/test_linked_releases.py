@@ -51,7 +51,7 @@ def test_a_marked_shop_joins_adds_up_and_is_traced_from_any_part(library, tmp_pa
 
     assert len(library.releases()) == 1
     joined = lines.merge(orders)
-    extract = joined[["order_id", "pos", "article_id", "quantity", "placed", "name"]].head(200)
+    extract = joined[["customer_id", "order_id", "placed", "article_id", "amount", "segment"]].head(200)
     for part in (customers, made["orders"], lines, joined, extract):
         part.to_csv(tmp_path / "leak.csv", index=False)
         assert Checker(library).check(tmp_path / "leak.csv").summary()["recipients"] == ["Acme"]

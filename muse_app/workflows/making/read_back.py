@@ -19,16 +19,18 @@ _SCREENED_ROWS = 5_000
 
 def prove(
     tables: Sequence[pd.DataFrame], marks: Mapping[str, Mark], strengths: Mapping[str, Strength], progress: Progress
-) -> Detection:
-    """Check the tables as a stranger's would be checked, with their columns matched afresh."""
+) -> tuple[Detection, set[str]]:
+    """Check the tables as a stranger's would be checked, with their columns matched afresh. Also gives the names of
+    those that did not keep their promise, where others did."""
     first = next(iter(marks.values()))
     claimant = Claimant(first.key, [first.recipient] if first.recipient else [])
     found = detect(tables, [mark.profile for mark in marks.values()], [claimant], progress=progress, pictures=False)
-    promised = {marks[name].profile.id for name, strength in strengths.items() if strength.excerpt_rows is not None}
+    promised = {name for name, strength in strengths.items() if strength.excerpt_rows is not None}
     shown = {finding.part.profile.id for finding in found.found}
-    if promised and (promised - shown or len(found.recipients) < len(claimant.recipients)):
+    missed = {name for name in promised if marks[name].profile.id not in shown}
+    if promised and (missed == promised or len(found.recipients) < len(claimant.recipients)):
         raise UserError("The mark could not be found in the written file, so nothing was saved. Try another format.")
-    return found
+    return found, missed
 
 
 def refuse_inherited_mark(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,6 +49,10 @@ class Rows:
     @property
     def strengths(self) -> dict[str, Strength]:
         return {name: marker.strength for name, marker in self._markers.items() if marker.strength}
+
+    def withdraw_promise(self, names: Iterable[str]) -> None:
+        for marker in (self._markers[name] for name in names):
+            marker.strength = marker.strength and replace(marker.strength, excerpt_rows=None, row_z=None)
 
 
 class PlainRows(Rows):

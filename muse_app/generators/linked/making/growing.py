@@ -108,7 +108,8 @@ class Grower:
         if part.listed:
             return Grown(self._rounds[part.name].take(n), np.arange(n), np.arange(n))
         given, settled = self._deal(part, n, None)
-        rows = self._sources.makers[part.name](n, given if part.context else None, None)
+        keys = self._keys(part, settled)
+        rows = self._sources.makers[part.name](n, given if part.context else None, keys if keys.shape[1] else None)
         return Grown(rows.assign(**settled), np.arange(n), np.arange(n))
 
     def _children(self, part: Part, block: Block) -> Grown:
@@ -127,7 +128,7 @@ class Grower:
             if given.how == "above":
                 rows = self.rows_in(block, part.name, given.source)
                 related[given.name] = _at(block[given.source].frame[given.column], rows)
-        keyed = pd.DataFrame(index=related.index)
+        keyed = self._keys(part, settled)
         if key := self._layout.parts[link.parent].key:
             keyed[link.column] = _at(above.frame[key], parents)
         history = History(part, sizes, above.frame.iloc[order].reset_index(drop=True))
@@ -156,6 +157,10 @@ class Grower:
                 if each.how == "beside" and each.source == link.column:
                     given[each.name] = rows[each.column]
         return given, settled
+
+    def _keys(self, part: Part, settled: pd.DataFrame) -> pd.DataFrame:
+        """The second parents' keys, for the mark to read."""
+        return settled[[tie.link.column for tie in part.tied("dealt") if tie.link.column in settled]]
 
     def _stock(self, name: str) -> Stock:
         if name not in self._stocks:
