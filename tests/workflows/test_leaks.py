@@ -151,6 +151,16 @@ def test_no_mark_is_said_only_where_the_weakest_release_would_have_shown(deliver
     assert result.verdict == "cannot_tell" and "weakest mark" in result.reason
 
 
+def test_a_kit_from_before_its_key_used_a_generator_still_finds_the_mark(deliver, library, toy_profile, tmp_path):
+    officer = Library(tmp_path / "officer")
+    export_kit(library, library.keys()[0], tmp_path / "early.musekit", PASSPHRASE)
+    import_kit(officer, tmp_path / "early.musekit", PASSPHRASE)
+    officer.add_profile(toy_profile.id, "Toy", toy_profile.to_bytes())
+    deliver("acme.csv", "Acme")
+    result = Checker(officer).check(tmp_path / "acme.csv")
+    assert (result.verdict, result.recipients) == ("found", [])
+
+
 def test_a_deleted_key_never_gives_no_mark_found(deliver, library, tmp_path):
     rows = deliver("acme.csv", "Acme")
     library.delete_key(library.find_key("Team"))

@@ -93,16 +93,19 @@ class Holdings:
             spellings = _by_mark(library.recipients(key), settings.recipients)
             self.keys.append(key)
             self._spellings.append(spellings)
+            releases = [release for release in self.releases if release.key_fingerprint == key.fingerprint]
+            used = {profile for release in releases for profile in release.profiles}
             self.claimants.append(
-                Claimant(secret, [names[0] for names in spellings.values()], row_z=self._weakest(key))
+                Claimant(secret, [names[0] for names in spellings.values()], used, _weakest(releases))
             )
 
-    def _weakest(self, key: KeyInfo) -> dict[str, float]:
-        weakest: dict[str, float] = {}
-        for release in self.releases:
-            for profile, row_z in release.strengths.items() if release.key_fingerprint == key.fingerprint else ():
-                weakest[profile] = min(row_z, weakest.get(profile, row_z))
-        return weakest
+
+def _weakest(releases: Sequence[Release]) -> dict[str, float]:
+    weakest: dict[str, float] = {}
+    for release in releases:
+        for profile, row_z in release.strengths.items():
+            weakest[profile] = min(row_z, weakest.get(profile, row_z))
+    return weakest
 
 
 def _by_mark(recorded: Sequence[str], typed: Sequence[str]) -> dict[str, list[str]]:
