@@ -75,7 +75,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Generated:
-    """`counts` has the rows of each table that was written, and `strengths` each learnt table's mark. `read_back`, the
+    """`counts` has the rows of each table that was written, and `strengths` the mark of each. `read_back`, the
     check of the written file, is None where there is no mark."""
 
     path: Path
@@ -142,7 +142,7 @@ def generate(library: Library, model: Model, request: Request, progress: Progres
         raise
     if request.receipt:
         save_receipt(release, request.receipt, library, request.replace)
-    return Generated(request.output, release, rows.device_name, counts, rows.strengths, found, rows.notes)
+    return Generated(request.output, release, rows.device_name, counts, rows.promises, found, rows.notes)
 
 
 def generate_copies(
@@ -236,9 +236,9 @@ def _rows(
 
 def _refuse_weak(rows: Rows, request: Request) -> None:
     """A file is recognised if any of its tables is."""
-    if not rows.strengths:
+    if not rows.promises:
         return
-    name, strength = min(rows.strengths.items(), key=lambda item: item[1].excerpt_rows or math.inf)
+    name, strength = min(rows.promises.items(), key=lambda item: item[1].excerpt_rows or math.inf)
     reached, promise = strength.excerpt_rows, _promise(strength, rows.counts[name])
     if reached is None and request.candidates is None:
         raise WeakMark(f"{promise} Make more rows, or use a table with more variety.", None)
@@ -253,13 +253,12 @@ def _read_back(
     own = {mark.profile.id for mark in rows.marks.values()}
     others = [stored for stored in library.profiles(request.key) if stored.id not in own]
     refuse_inherited_mark(tables, next(iter(rows.marks.values())).key, others, progress.part(0, 0.2))
-    found, missed = prove(tables, rows.marks, rows.strengths, progress.part(0.2, 1))
-    rows.withdraw_promise(missed)
+    found, rows.missed = prove(tables, rows.marks, rows.strengths, progress.part(0.2, 1))
     return found
 
 
 def _release(model: Model, request: Request, rows: Rows, count: int, sha256: str) -> Release:
-    marks, strengths = list(rows.marks.values()), rows.strengths.values()
+    marks, strengths = list(rows.marks.values()), rows.promises.values()
     row_z = {name: strength.row_z for name, strength in rows.strengths.items()}
     return Release(
         time=now(),

@@ -168,7 +168,7 @@ def profile_and_save(
         profile_parts(model, seed, device, progress.part(0, 0.98))
     else:
         sampler = model.sampler(seed, device, progress=progress)
-        reference = sampler.trial_rows(profiling.REFERENCE_ROWS, progress.part(0, 0.3))
+        reference = sampler.trial_rows(profiling.reference_rows(len(model.styles)), progress.part(0, 0.3))
         with contextlib.suppress(profiling.TooLittleVariety):
             model.profile = profile_for(model, reference, (), progress.part(0.3, 0.98)).to_bytes()
     if not model.profiles:

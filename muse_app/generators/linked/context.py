@@ -14,6 +14,7 @@ from muse_app.generators.linked import levels
 from muse_app.generators.linked.finding.habits import places_in
 from muse_app.generators.linked.finding.real import NUMBERS, cells_at, codes_of, made_column
 from muse_app.generators.linked.layout import Clock, Given, Part
+from muse_app.generators.rules.searches.goals import PLACE
 from muse_app.generators.schema.column_types import ColumnType, RawColumn, TypedColumn, numbers_of, to_datetimes
 
 MOST_OF_A_SORT = 16
@@ -55,7 +56,7 @@ class RealContext:
             return
         rows, left = np.arange(len(parents)), np.bincount(parents)[parents] - places - 1
         before = np.where(places > 0, rows - 1, -1)
-        self._add(Given("the row's place", "place"), places + 1.0)
+        self._add(Given(PLACE, "place"), places + 1.0)
         self._add(Given("the rows still to come", "left"), left.astype(float))
         others = [column for column in self._own if not (clock and column.name == clock.column)]
         others = [column for column in others if column.type is not ColumnType.DATE and self._tells(column, before)]

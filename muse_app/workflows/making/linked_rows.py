@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -19,41 +21,78 @@ from muse_app.progress import Progress
 from muse_app.tables.sheet import ForeignKey
 from muse_app.tables.write.several import OutputTable
 from muse_app.watermark.build import profiling
+from muse_app.watermark.embed.calibration import Strength, calibrate
+from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.format.profile import Profile
+from muse_app.workflows.making.candidates import cells_in
+from muse_app.workflows.making.delivery import Block
 from muse_app.workflows.making.marking import Marker
 from muse_app.workflows.making.profiles import profile_for
 from muse_app.workflows.making.rows import Order, Rows
 
+_FEWEST_MEASURED = 1_000
+
 
 class LinkedRows(Rows):
-    """`order.count` people or, for a flat table, exactly so many rows."""
+    """`order.count` people or, for a flat table, exactly so many rows.
+
+    A marker sees a child's rows place by place, and first rows are often all alike. So the strengths are measured on
+    the tables as they are written: on the first block, and again on the last.
+    """
 
     def __init__(self, model: Model, order: Order, progress: Progress) -> None:
-        tables, self._markers = _tables(model), {}
+        tables, self._order, self._markers = _tables(model), order, dict[str, Marker]()
         self.marks = {
             name: order.mark_for(Profile.from_bytes(part.profile))
             for name, part in model.parts.items()
             if order.mark_for and part.profile
         }
-        self.counts = dict.fromkeys(model.parts, 0)
-        rng = np.random.default_rng(seed_sequence(order.seed).spawn(1)[0])
+        self.homes = {name: name if model.tables else model.name for name in self.marks}
+        self._strengths: dict[str, Strength] = {}
+        self._rng = rng = np.random.default_rng(seed_sequence(order.seed).spawn(1)[0])
         # One table's own idea of how far it has come would mislead.
-        steady = Progress(lambda stage, fraction: production.report())
+        self._progress = steady = Progress(lambda stage, fraction: production.report())
 
         def maker_for(name: str, sampler: Sampler) -> Maker:
             mark, expected = self.marks.get(name), tables.expected(name, order.count)
             self._markers[name] = Marker(sampler, mark, order.demand, rng, steady, order.candidates, None, expected)
-            return partial(self._marked, name)
+            return self._markers[name].rows
 
         production = Production(tables, order.seed, order.device, order.conditions or {}, progress, maker_for)
-        first = next(iter(production.samplers.values()))
-        self.device_name, self.notes = first.device_name, first.notes
+        sampler = next(iter(production.samplers.values()))
+        self.device_name, self.notes = sampler.device_name, sampler.notes
         blocks = production.blocks(order.count)
-        self._blocks = chain([next(blocks)], blocks)
+        first = next(blocks)
+        self.counts = {name: len(rows) for name, rows in first.items()}
+        self._measure(first)
+        self._blocks = chain([first], self._rest(blocks))
 
-    def _marked(self, name: str, n: int, given: pd.DataFrame | None, fixed: pd.DataFrame | None) -> pd.DataFrame:
-        self.counts[name] += n
-        return self._markers[name].rows(n, given, fixed)
+    def measured(self) -> dict[str, Strength]:
+        return self._strengths
+
+    def _rest(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        last: dict[str, pd.DataFrame] = {}
+        for block in blocks:
+            self.counts |= {name: self.counts.get(name, 0) + len(rows) for name, rows in block.items()}
+            last |= {name: rows for name, rows in block.items() if len(rows) >= _FEWEST_MEASURED}
+            yield block
+        self._measure(last)
+
+    def _measure(self, block: Block) -> None:
+        for name, home in self.homes.items():
+            if home in block and len(block[home]) and (marking := self._markers[name].strength):
+                found = self._strength_in(block[home], self.marks[name], marking.candidates)
+                before = self._strengths.get(name, found)
+                excerpt = before.excerpt_rows and max(before.excerpt_rows, found.excerpt_rows or self.counts[home])
+                row_z = min(before.row_z or 0, found.row_z or 0)
+                self._strengths[name] = replace(found, excerpt_rows=excerpt, row_z=row_z)
+
+    def _strength_in(self, rows: pd.DataFrame, mark: Mark, candidates: int) -> Strength:
+        """In a flat table a parent stands in many rows, and an excerpt must be as much longer."""
+        own = rows[[name for name in mark.profile.column_names if name in rows]].drop_duplicates(ignore_index=True)
+        cells = cells_in(own, mark.profile)
+        found = calibrate(mark, lambda _: cells, len(own), self._order.demand, self._rng, self._progress, candidates)
+        return replace(found, excerpt_rows=found.excerpt_rows and round(found.excerpt_rows * len(rows) / len(own)))
 
 
 def output_tables(model: Model) -> dict[str, OutputTable]:
@@ -73,7 +112,7 @@ def output_tables(model: Model) -> dict[str, OutputTable]:
 
 def profile_parts(model: Model, seed: int | None, device: str, progress: Progress) -> None:
     """Give a profile to each learnt table that can carry a mark. Totals are set after it is chosen, and carry none."""
-    tables, enough = _tables(model), profiling.REFERENCE_ROWS
+    tables, enough = _tables(model), profiling.reference_rows(max(len(own.columns) for own in model.parts.values()))
     made: dict[str, list[tuple[pd.DataFrame, pd.DataFrame | None]]] = {name: [] for name in model.parts}
     fixed_names: dict[str, list[str]] = {name: [] for name in model.parts}
 

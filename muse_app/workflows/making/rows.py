@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,27 +34,39 @@ class Order:
     candidates: int | None = None
 
 
-class Rows:
-    """`marks`, `counts` and `strengths` go by learnt table. The first block is made at once, so that a refusal comes
-    before any writing."""
+class Rows(ABC):
+    """`marks` go by learnt table, and `homes` names the written table that holds each. `counts` are their rows so
+    far. The first block is made at once, so that a refusal comes before any writing."""
 
     marks: dict[str, Mark]
+    homes: dict[str, str]
     counts: dict[str, int]
     device_name: str
     notes: list[str]
-    _markers: dict[str, Marker]
+    #: The learnt tables whose mark the written file did not show.
+    missed: Collection[str] = ()
     _blocks: Iterable[Block]
 
     def __iter__(self) -> Iterator[Block]:
         return iter(self._blocks)
 
+    @abstractmethod
+    def measured(self) -> dict[str, Strength]:
+        """By learnt table, in rows of its written one."""
+
     @property
     def strengths(self) -> dict[str, Strength]:
-        return {name: marker.strength for name, marker in self._markers.items() if marker.strength}
+        unfound = {name: replace(self.measured()[name], excerpt_rows=None, row_z=None) for name in self.missed}
+        return self.measured() | unfound
 
-    def withdraw_promise(self, names: Iterable[str]) -> None:
-        for marker in (self._markers[name] for name in names):
-            marker.strength = marker.strength and replace(marker.strength, excerpt_rows=None, row_z=None)
+    @property
+    def promises(self) -> dict[str, Strength]:
+        """By written table. One that is joined from several is recognised by the strongest of their marks."""
+        found: dict[str, Strength] = {}
+        for name, own in sorted(self.strengths.items(), key=lambda item: item[1].excerpt_rows or math.inf):
+            best = found.setdefault(self.homes[name], own)
+            found[self.homes[name]] = replace(best, columns=tuple(dict.fromkeys([*best.columns, *own.columns])))
+        return {home: found[home] for home in self.homes.values() if home in found}
 
 
 class PlainRows(Rows):
@@ -66,10 +80,13 @@ class PlainRows(Rows):
         )
         most = None if sampler.capacity is None else sampler.capacity // order.count
         rng = np.random.default_rng(order.seed)
-        marker = Marker(sampler, mark, order.demand, rng, progress, order.candidates, most, order.count)
-        self._markers, self.marks = {model.name: marker}, {model.name: mark} if mark else {}
+        self._marker = marker = Marker(sampler, mark, order.demand, rng, progress, order.candidates, most, order.count)
+        self.marks, self.homes = {model.name: mark} if mark else {}, {model.name: model.name}
         self._blocks = ({model.name: block} for block in marker.blocks(order.count))
         self.counts, self.device_name, self.notes = {model.name: order.count}, sampler.device_name, sampler.notes
+
+    def measured(self) -> dict[str, Strength]:
+        return dict.fromkeys(self.marks, self._marker.strength) if self._marker.strength else {}
 
 
 def _refuse_past_capacity(sampler: Sampler, rows: int, candidates: int) -> None:

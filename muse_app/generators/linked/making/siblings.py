@@ -10,8 +10,8 @@ from muse_app.generators.linked.layout import Part
 from muse_app.generators.linked.making.sources import Sources
 from muse_app.generators.schema.column_types import numbers_of
 
-#: A row that repeats a sibling's key, or comes too early or too late, is drawn again this often.
-ATTEMPTS = 12
+#: How often a row is drawn again that repeats a sibling's key, and one that comes too early or too late.
+ATTEMPTS, ATTEMPTS_IN_TIME = 12, 3
 
 
 class Siblings:
@@ -44,7 +44,8 @@ class Siblings:
             for digests, seen in zip(keys, self._seen, strict=True):
                 repeats |= np.fromiter(map(seen.__contains__, digests.tolist()), bool, n)
             times = numbers_of(rows[part.clock.column]) if part.clock else np.full(n, np.nan)
-            wrong = repeats | (times < self._history.since(n)) | (times > self._history.until(n))
+            is_untimely = (times < self._history.since(n)) | (times > self._history.until(n))
+            wrong = repeats | (is_untimely & (attempt < ATTEMPTS_IN_TIME))
             if attempt == ATTEMPTS or not len(again := np.flatnonzero(wrong)):
                 break
             rows = pd.concat([rows[~wrong], draw(again)]).sort_index()
