@@ -11,7 +11,7 @@ import pandas as pd
 from muse_app.evaluation.report import Expectation
 from muse_app.evaluation.views import Tables, Viewer
 from muse_app.generators.linked.finding.keys import labels_of
-from muse_app.generators.linked.finding.real import combined, first_rows
+from muse_app.generators.linked.finding.real import COMMON_KINDS, combined, first_rows
 from muse_app.generators.linked.layout import Layout, Link, Total
 from muse_app.generators.schema.column_types import ColumnType, numbers_of
 
@@ -66,9 +66,11 @@ def _keys(viewer: Viewer, synthetic: Tables) -> list[str]:
     parts = arrangement.layout.parts.values() if arrangement and arrangement.layout.flat else ()
     names = [part.key for part in parts if part.key]
     names += [name for name, column in viewer.own.items() if column.type is ColumnType.IDENTIFIER]
-    return [name for name in dict.fromkeys(names) if name in viewer.own and name in synthetic.frames[viewer.name]][
-        :MOST_KEYS
-    ]
+    names += [name for name, column in viewer.own.items() if column.personal in ("account", "login", "email")]
+    # Strangers may share a name or an address.
+    telling = {name for name, column in viewer.own.items() if column.personal not in COMMON_KINDS}
+    shown = telling & set(synthetic.frames[viewer.name])
+    return [name for name in dict.fromkeys(names) if name in shown][:MOST_KEYS]
 
 
 def _codes(tables: Tables, table: str, name: str) -> np.ndarray:
