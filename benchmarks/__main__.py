@@ -15,6 +15,8 @@ BENCHMARKS = (
     "robustness",
     "recipients",
     "recoding",
+    "linked",
+    "cases",
     "paper",
     "speed",
 )
@@ -23,7 +25,7 @@ BENCHMARKS = (
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="+", choices=BENCHMARKS, metavar="NAME", help=", ".join(BENCHMARKS))
-    parser.add_argument("--data", type=Path, required=True, help="a folder with adult.csv, adult_test.csv and the rest")
+    parser.add_argument("--data", type=Path, default=Path("build/data"), help="holds adult.csv and the rest")
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="keeps the trained generators")
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES), metavar="TABLE")
     parser.add_argument("--parts", nargs="+", default=[], metavar="PART", help="only these parts of a benchmark")
