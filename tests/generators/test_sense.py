@@ -132,6 +132,53 @@ def test_a_formula_is_found_despite_a_few_slips_and_added_despite_more(slips, is
         plan.add_rule(Rule("formula", "other", "price"))
 
 
+def test_a_spreadsheet_that_rounds_nothing_has_its_formulas_the_right_way_round():
+    dice = Dice(1, 600)
+    table = pd.DataFrame({"count": dice.whole(1, 8), "price": dice.money(20), "off": dice.pick(0, 0.05, 0.1)})
+    table["net"] = table["count"] * table["price"] * (1 - table["off"])
+    assert sentences(TablePlan(table.assign(tax=0.19 * table["net"])))[:2] == [
+        "net = count × price − count × price × off",
+        "tax = 0.19 × net",
+    ]
+
+
+def test_a_small_difference_of_large_amounts_is_found():
+    total = Dice(0, 600).money(90)
+    table = pd.DataFrame({"total": total, "paid": np.ceil(total / 10) * 10})
+    assert sentences(TablePlan(table.assign(change=(table["paid"] - total).round(2)))) == [
+        "paid = total, rounded up to 10",
+        "change = paid − total",
+    ]
+
+
+def test_a_rounded_column_does_not_hide_a_total():
+    dice = Dice(0, 600)
+    table = pd.DataFrame({"n": dice.whole(1, 5), "price": dice.money(20), "off": dice.money(1), "tip": dice.money(3)})
+    net, table["rate"] = table["n"] * table["price"] - table["off"], dice.pick(0.0625, 0.0825)
+    table["tax"] = (net * table["rate"]).round(2)
+    table["total"] = (net + table["tax"] + table["tip"]).round(2)
+    assert "total = n × price + tip + tax − off" in sentences(TablePlan(table))
+
+
+def test_a_contract_ends_the_day_before_its_term_is_up():
+    def ends(table):
+        starts = pd.to_datetime(table["start"])
+        days = [day + pd.DateOffset(months=int(term), days=-1) for day, term in zip(starts, table["term"], strict=True)]
+        return [f"{day:%Y-%m-%d}" for day in days]
+
+    dice = Dice(0, 300)
+    table = pd.DataFrame({"start": dice.days("2020", "2024").astype(str), "term": dice.pick(1, 12, 24)})
+    rows = drawn(TablePlan(table.assign(end=ends(table))))
+    assert list(rows["end"]) == ends(rows)
+
+
+def test_a_doubtful_number_is_read_as_the_others_are():
+    dice = Dice(0, 200)
+    table = pd.DataFrame({"pay": [f"{each}.{each}00" for each in dice.whole(1, 9)], "rate": dice.money(9)})
+    plan = TablePlan(table.assign(rate=table["rate"].astype(str).str.replace(".", ",")))
+    assert (plan.column("pay").values.min(), plan.questions) == (1100, {})
+
+
 def test_a_rate_of_fewer_than_five_people_is_not_stored():
     dice = Dice(0, 600)
     goods, net = dice.pick("food", "tools"), dice.money(80)

@@ -70,6 +70,7 @@ PARTS: dict[str, Callable[[Array], Array]] = {
     "day of the year": _of_day(_day_of_year),
     "hour": lambda seconds: remainder(whole(seconds, 3600), 24),
     "minute": lambda seconds: remainder(whole(seconds, 60), 60),
+    "year and week": _of_day(lambda days: whole(days + 3, 7)),
     "year and quarter": _of_day(lambda days: whole(month_of(days), 3)),
     "year and month": _of_day(month_of),
 }

@@ -21,6 +21,7 @@ from muse_app.generators.schema import personal
 from muse_app.generators.schema.column_types import MODELLED, WORDS, ColumnType, RawColumn, TypedColumn, WrongType
 from muse_app.generators.schema.type_guessing import detect
 from muse_app.progress import Progress
+from muse_app.tables.values.style import Style
 from muse_app.tables.values.words import MISSING
 
 FEWEST_ROWS = 50
@@ -92,12 +93,12 @@ class ColumnPlan:
         }
 
     def _follow_plain_columns(self) -> None:
-        """01/02/2024 is read as the table's other dates are, where they leave no doubt and all agree."""
-        read = [column for column in self.columns if column.reading and column.type is ColumnType.DATE]
-        plain = {column.style.pattern for column in read if column.reading and not column.reading.ambiguous}
+        """01/02/2024 and 1,234 are read as the table's other columns are, where those leave no doubt and all agree."""
+        read = [column for column in self.columns if column.reading]
+        plain = {_habit(column.style) for column in read if column.reading and not column.reading.ambiguous} - {""}
         for column in read:
             ways = column.cells.readings_as(column.type)
-            fitting = [at for at, way in enumerate(ways) if way.ambiguous and way.style.pattern in plain]
+            fitting = [at for at, way in enumerate(ways) if way.ambiguous and _habit(way.style) in plain]
             if ways[0].ambiguous and len(fitting) == 1:
                 self._confirmed.add(column.name)
                 self.columns[self.columns.index(column)] = dataclasses.replace(column, choice=fitting[0])
@@ -189,6 +190,12 @@ class TablePlan(ColumnPlan):
         for rule in added:
             with contextlib.suppress(BadRule):
                 self.rules[self.add_rule(rule)] = ticks[rule]
+
+
+def _habit(style: Style) -> str:
+    if style.kind == "date":
+        return style.pattern
+    return style.decimal_mark if style.kind == "number" and (style.decimals_written[1] or style.thousands_mark) else ""
 
 
 def _varies(column: TypedColumn) -> bool:

@@ -45,7 +45,10 @@ class DatePart:
 
 @dataclass(frozen=True)
 class Shift:
-    """One of `calendar.ANCHORS` of a date, some months and seconds later. With `by`, `rates` has the seconds."""
+    """One of `calendar.ANCHORS` of a date, some months and seconds later.
+
+    With `by`, `rates` has the seconds, or the months if they are `monthly`.
+    """
 
     date: str
     anchor: str
@@ -55,6 +58,7 @@ class Shift:
     by: str = ""
     rates: Rates = ()
     words: tuple[str, ...] = ()
+    monthly: bool = False
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -62,16 +66,19 @@ class Shift:
 
     def compute(self, table: Values, labels: Sequence[str] = ()) -> Array:
         moments = table[self.date] + self.offset
-        if self.months:
+        rates = rates_of(self.rates, table[self.by], labels) if self.by else 0
+        months, seconds = (rates, self.seconds) if self.monthly else (self.months, self.seconds + rates)
+        if self.months or self.monthly:
             days = whole(moments, DAY)
-            moments = moments + (calendar.add_months(days, self.months) - days) * DAY
-        seconds = rates_of(self.rates, table[self.by], labels) if self.by else self.seconds
+            moments = moments + (calendar.add_months(days, months) - days) * DAY
         return calendar.ANCHORS[self.anchor](moments) + seconds
 
     def __str__(self) -> str:
         if self.by:
-            rates = rate_listing(self.rates, self.words, lambda seconds: counted(*_in_units(seconds)))
-            return f"is “{self.date}” plus a time that “{self.by}” gives: {rates}"
+            rates = rate_listing(
+                self.rates, self.words, lambda rate: counted(*((rate, "months") if self.monthly else _in_units(rate)))
+            )
+            return f"is “{self.date}”{plus(*_in_units(self.seconds))} plus a time that “{self.by}” gives: {rates}"
         months = plus(self.months, "months") if self.months % 12 else plus(self.months // 12, "years")
         return " ".join(filter(None, ("is", self.anchor, f"“{self.date}”"))) + months + plus(*_in_units(self.seconds))
 

@@ -80,6 +80,9 @@ class _Searches:
         """A product comes before a sum, which can be solved for any term without loss."""
         # Where a number gives the rates, a formula may have that number itself in it.
         rated = 0 if not (by := getattr(formula, "by", "")) else 1 if self._columns[by].style.kind != "number" else 4
+        if isinstance(formula, Shift) and formula.monthly:
+            # It says more than the months between the two dates would.
+            return float(any(rate < 0 for _, rate in formula.rates))
         if isinstance(formula, Shift):
             is_back = formula.seconds < 0 or formula.months < 0 or any(rate < 0 for _, rate in formula.rates)
             return 0.1 * bool(formula.anchor) + 0.5 * (is_back + rated)
@@ -122,7 +125,9 @@ class _Searches:
         missed = abs(formula.compute(real, labels) - cells) > max(step / 2, 1e-7 * formula.slack)
         missed &= abs(formula.unrounded(real, labels) - cells) > 0.500001 * step
         lost = unusual_count(formula.compute(moved, labels)) - unusual_count(formula.compute(real, labels))
-        return float(min(20 * missed.mean(), 3) + 3 * (other - own > 0.04) + 2 * (lost > 0.1 * len(cells)))
+        # A count from 1 to 9 is the rounded quotient of much that is not its formula.
+        is_rough = other - own > 0.04 or (own > 0.01 and len(pd.unique(cells)) <= MOST_NUMBER_LEVELS)
+        return float(min(20 * missed.mean(), 3) + 3 * is_rough + 2 * (lost > 0.1 * len(cells)))
 
 
 def mine_formulas(

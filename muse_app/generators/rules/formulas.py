@@ -74,7 +74,7 @@ class Arithmetic:
             terms[-1] = f"{terms[-1]} × a rate" if self.terms[-1][1] else "+ an amount"
             terms.append(f"that “{self.by}” gives: {rate_listing(self.rates, self.words, '{:.9g}'.format)}")
         way = f" {self.rounding}" * (self.rounding in ("down", "up"))
-        is_coarse = self.grid > 1 and self.decimals > 0 and self.grid % 10 != 0
+        is_coarse = (self.decimals, self.grid) == (2, 5) or (bool(way) and self.grid > 1)
         notes = [f"rounded{way}" + f" to {self.grid * 10.0**-self.decimals:g}" * is_coarse] * bool(way or is_coarse)
         notes += ["also past midnight"] * bool(self.cycle) + ["from the second row on"] * bool(self.place)
         ends = {"at least": self.lowest, "at most": self.highest}

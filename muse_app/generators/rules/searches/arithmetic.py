@@ -14,7 +14,7 @@ from muse_app.generators.rules.cells import Rounding
 from muse_app.generators.rules.formulas import Arithmetic
 from muse_app.generators.rules.judging import LEAST_SURPRISE, is_rule, probe_rows, unusual_count
 from muse_app.generators.rules.searches.goals import Goal, goals_for
-from muse_app.generators.rules.searches.least_squares import LEAST_GAIN, LEAST_GAIN_IN_LONG_SUMS, Features, Fit
+from muse_app.generators.rules.searches.least_squares import Features, Fit
 from muse_app.generators.rules.wording import Factors
 from muse_app.generators.schema.column_types import TypedColumn
 
@@ -24,7 +24,7 @@ MOST_SUMMED, MOST_PRODUCTS, MOST_MULTIPLIED = 60, 8, 7
 MOST_PAIRED = 32
 # In a table with more columns than this, the search for each is shorter.
 WIDE = 100
-MOST_ROUNDS = 4
+MOST_ROUNDS, MOST_TRIES, NEAR_MISS = 4, 3, 1e-3
 # Products are searched where simpler terms leave less than this share of the variance.
 MOST_UNEXPLAINED, MOST_UNEXPLAINED_IF_WIDE = 0.1, 0.3
 # A column with fewer values is too easily some rounded sum.
@@ -91,20 +91,23 @@ class ArithmeticSearch:
             return [], False
         probe = _Probe(self._columns, rows) if is_sparse else self._shared
         spare, enough = int(min(1.7 * self._exceptions * usable.sum(), 0.2 * unusual)), 0.33 * goal.precision.step
-        gain = LEAST_GAIN_IN_LONG_SUMS if goal.column.name in self._predictable else LEAST_GAIN
+        is_choosy = goal.column.name not in self._predictable
         fits: list[tuple[Fit, list[Places]]] = [
-            (Fit(probe.plain, cells, usable, banned, MOST_SUMMED, spare, gain), [((at, 1),) for at in range(width)])
+            (
+                Fit(probe.plain, cells, usable, banned, MOST_SUMMED, spare, is_choosy, enough / 9),
+                [((at, 1),) for at in range(width)],
+            )
         ]
         is_hopeful = width < WIDE or fits[0][0].unexplained < MOST_UNEXPLAINED_IF_WIDE
         if is_hopeful and (width <= MOST_MULTIPLIED or goal.precision.values >= FEWEST_ROUNDED_VALUES):
             if MOST_MULTIPLIED < width <= MOST_PAIRED:
                 terms, features = probe.pairs
                 barred = [at for at, factors in enumerate(terms) if any(place in banned for place, _ in factors)]
-                fits.append((Fit(features, cells, usable, barred, MOST_PRODUCTS, spare, enough=enough), terms))
+                fits += [(fit, terms) for fit in _tries(features, cells, usable, barred, spare, enough)]
             hints = [at for fit, terms in reversed(fits) for term in _close(fit) for at, _ in terms[term]]
             for places in self._suspects(probe, cells, usable, banned, spare, hints):
                 terms, features = probe.products(places, _POWERS)
-                fits.append((Fit(features, cells, usable, [], MOST_PRODUCTS, spare, enough=enough), terms))
+                fits += [(fit, terms) for fit in _tries(features, cells, usable, [], spare, enough)]
         found = [formula for fit, terms in fits if (formula := self._formula(goal, fit, terms))]
         return found, any(_close(fit) for fit, _ in fits)
 
@@ -153,7 +156,8 @@ class ArithmeticSearch:
                 break
         completed = [self._completed(formula, target) for formula in dict.fromkeys(options)]
         ranks = [
-            np.mean(abs(each.compute(self._table) - target) < step / 2) - 1e-3 * len(str(each)) for each in completed
+            np.mean(abs(each.compute(self._table) - target) < step / 2) - 1e-3 * len(str(each.terms))
+            for each in completed
         ]
         best = completed[ranks.index(max(ranks))] if completed else None
         return best if best and is_rule(best, target, self._table, self._exceptions) else None
@@ -173,6 +177,17 @@ class ArithmeticSearch:
                 if cells is not target and fits.mean() > 0.5 and (abs(cells) > 0).sum() < 1.2 * len(missed):
                     return self._completed(replace(formula, terms=(*formula.terms, (sign, ((name, 1),)))), target)
         return formula
+
+
+def _tries(
+    features: Features, cells: np.ndarray, usable: np.ndarray, barred: list[int], spare: int, enough: float
+) -> Iterator[Fit]:
+    """A near miss is tried again without its first term, which may be a rounded stand-in: tax ÷ rate for the net."""
+    for _ in range(MOST_TRIES):
+        yield (fit := Fit(features, cells, usable, barred, MOST_PRODUCTS, spare, enough=enough))
+        if fit.miss <= enough or fit.is_exact or fit.unexplained > NEAR_MISS:
+            return
+        barred = [*barred, fit.chosen[1]]
 
 
 def _close(fit: Fit) -> list[int]:

@@ -12,16 +12,16 @@ import pandas as pd
 
 from muse_app.generators.encoding import calendar
 from muse_app.generators.encoding.binning import LEAST_ROWS
-from muse_app.generators.encoding.calendar import DAY
+from muse_app.generators.encoding.calendar import DAY, whole
 from muse_app.generators.encoding.codecs import RARE
 from muse_app.generators.encoding.holders import sharers
 from muse_app.generators.rules.date_formulas import CALENDAR_UNITS, UNITS, DatePart, Shift, Span
 from muse_app.generators.rules.formulas import Formula
-from muse_app.generators.rules.judging import LEAST_SURPRISE, is_rule, probe_rows
+from muse_app.generators.rules.judging import LEAST_SURPRISE, is_rule, levels_of, probe_rows, unusual_count
 from muse_app.generators.schema.column_types import ColumnType, TypedColumn
 
 PROBED_ROWS = 1_000
-MOST_DATES = 24
+MOST_DATES, MOST_TERM_COLUMNS = 24, 100
 # A number is tried as the time between two dates if it has at least this rank correlation with it.
 LEAST_CORRELATION = 0.8
 
@@ -32,7 +32,7 @@ class DateSearch:
     def __init__(self, columns: Sequence[TypedColumn], exceptions: float) -> None:
         dates = [column for column in columns if column.type is ColumnType.DATE]
         self._dates, self._exceptions = sorted(dates, key=lambda column: column.given)[:MOST_DATES], exceptions
-        self._table = {column.name: column.values for column in self._dates}
+        self._columns, self._table = columns, {column.name: column.values for column in self._dates}
         self._rows = probe_rows(len(columns[0].values), PROBED_ROWS)
         self._probe = {name: values[self._rows] for name, values in self._table.items()}
 
@@ -48,7 +48,32 @@ class DateSearch:
             is_likely = guess.inputs not in found and is_rule(guess, cells, self._probe, 2 * self._exceptions, labels)
             if is_likely and is_rule(guess, target.values, self._table, self._exceptions, labels):
                 found[guess.inputs] = guess
-        return list(found.values())
+        terms = self._terms(target) if target.style.has_day and not found else ()
+        return [*found.values(), *terms]
+
+    def _terms(self, target: TypedColumn) -> Iterator[Shift]:
+        """Whole months after another date, as many as a third column says: the end of a contract."""
+        for date in self._dates:
+            start, end = (whole(self._probe[each.name], DAY) for each in (date, target))
+            months = np.rint((end - start) / 30.44)
+            rest = (end - calendar.add_months(start, months))[~np.isnan(months)]
+            if unusual_count(months[~np.isnan(months)]) < LEAST_SURPRISE or np.mean(rest == np.median(rest)) < 0.95:
+                continue
+            months = np.rint((target.values - date.values) / DAY / 30.44)
+            for by in self._columns[:MOST_TERM_COLUMNS]:
+                places, cells = levels_of(by)
+                pairs = pd.DataFrame({"place": places, "months": months})
+                common = sharers(pairs.groupby(["place", "months"]).ngroup(), by.cells.people) >= LEAST_ROWS
+                usual = pairs[common & (places < len(cells))].value_counts().reset_index().drop_duplicates("place")
+                rates = tuple(
+                    (cells[at], rate) for at, rate in sorted(zip(usual["place"], usual["months"], strict=True))
+                )
+                term = Shift(date.name, "", 0, 0, float(np.median(rest)) * DAY, by.name, rates, by.words, True)
+                table = {date.name: date.values, by.name: by.values}
+                if len({rate for _, rate in rates}) > 1 and is_rule(
+                    term, target.values, table, self._exceptions, by.labels
+                ):
+                    yield term
 
     def _shifts(self, target: TypedColumn, cells: np.ndarray) -> Iterator[Formula]:
         for date in self._dates:

@@ -12,7 +12,7 @@ from fractions import Fraction
 import numpy as np
 
 # A term must explain this share of what is left. The best of many unrelated columns explains about 0.03.
-LEAST_GAIN, LEAST_GAIN_IN_LONG_SUMS = 0.08, 0.015
+LEAST_GAIN = 0.08
 # It must also explain more than the best of unrelated ones would, but once in about this many tries.
 CHANCE = 20
 # A close fit chooses its exceptions again this often, as each choice sharpens the next.
@@ -34,7 +34,8 @@ class Features:
 class Fit:
     """Least squares on the features that explain `target` best, without the `spare` rows that fit worst.
 
-    It takes `most` features at most, and no more once it misses by less than `enough`.
+    It takes `most` features at most, and no more once it misses by less than `enough`. Unless it `is_choosy`, it also
+    takes those that explain little: two large amounts say nothing of their small difference until both are there.
     """
 
     def __init__(
@@ -45,7 +46,7 @@ class Fit:
         banned: list[int],
         most: int,
         spare: int,
-        least_gain: float = LEAST_GAIN,
+        is_choosy: bool = True,
         enough: float = 0,
     ) -> None:
         self._features, self._target, self._usable, self._spare = features, target, usable, spare
@@ -62,7 +63,7 @@ class Fit:
             # Of terms that explain as much, the first is the simplest.
             best = int(np.argmax(gains >= gains.max() * (1 - 1e-9)))
             by_chance = -np.expm1(-2 * np.log(CHANCE * len(gains)) / max(self.rows.sum() - len(self.chosen), 1))
-            if gains[best] < max(least_gain, by_chance * (least_gain > LEAST_GAIN_IN_LONG_SUMS)) * (left @ left):
+            if gains[best] <= (max(LEAST_GAIN, by_chance) if is_choosy else 1e-9) * (left @ left):
                 break
             self.chosen.append(best)
             left = self._refit()
