@@ -60,7 +60,7 @@ officer() {
     done
     mkdir "$HOME/many" # Enough files for the check to start a second process.
     for number in {1..70}; do cp "$stick/passed on/mail.eml" "$HOME/many/$number.eml"; done
-    expect "70 files. 70 " check "$HOME/many" | tail -n 3
+    expect "70 files. Mark found: 70." check "$HOME/many" | tail -n 3
     expect '"verdict": "not_found"' check "$stick/innocent.csv" --json
     exits=2 expect "This is the Checker edition" demo
     exits=2 expect "There is no screen" window
