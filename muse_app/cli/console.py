@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import errno
 import getpass
+import os
 import sys
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TextIO, TypeVar
 
 from muse_app.errors import UserError
 from muse_app.keys.errors import PassphraseNeeded
@@ -24,9 +26,19 @@ _CLEAR_LINE = "\r" + " " * 78 + "\r"
 def say(*lines: str) -> None:
     """Print results. Names come from strangers' files, so control characters are not passed on to the terminal."""
     if sys.stderr.isatty():
-        print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+        _write(sys.stderr, _CLEAR_LINE)
     for line in lines:
-        print("".join(" " if c < " " or "\x7f" <= c <= "\x9f" else c for c in line), flush=True)
+        _write(sys.stdout, "".join(" " if c < " " or "\x7f" <= c <= "\x9f" else c for c in line) + "\n")
+
+
+def _write(stream: TextIO, text: str) -> None:
+    """A reader that has left, as `head` and `more` do, does not stop the work: files may still be due."""
+    try:
+        print(text, end="", file=stream, flush=True)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports the second.
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextlib.contextmanager
@@ -38,7 +50,7 @@ def showing_progress() -> Iterator[Progress]:
         nonlocal shown
         if (step := int(fraction * (100 if terminal else 10))) > shown:
             shown, line = step, f"{stage[:70]}: {fraction:.0%}"
-            print(_CLEAR_LINE + line if terminal else line, end="" if terminal else "\n", file=sys.stderr, flush=True)
+            _write(sys.stderr, _CLEAR_LINE + line if terminal else line + "\n")
 
     try:
         yield Progress(show)

@@ -20,6 +20,18 @@ def test_piped_output_is_utf_8_whatever_the_code_page(library):
         assert "Łódź 東京" in getattr(done, stream).decode("utf-8")
 
 
+def test_the_work_goes_on_when_the_reader_of_a_pipe_has_left(library, toy_model, toy, tmp_path):
+    library.create_key("Main")
+    toy.sample(5).to_csv(tmp_path / "a.csv", index=False)
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "muse_app", "check", tmp_path / "a.csv", "-o", tmp_path / "results.csv"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    status = subprocess.call(command, env=environment, stdout=writing, stderr=writing)
+    os.close(writing)
+    assert status == 0 and "a.csv" in (tmp_path / "results.csv").read_text(encoding="utf-8-sig")
+
+
 @pytest.mark.parametrize(
     ("pattern", "names"),
     [("*.csv", ["a.csv", "b [1].csv"]), ("?.*", ["a.csv", "c.txt"]), ("b [1].*", ["b [1].csv"]), ("*.xlsx", [])],
