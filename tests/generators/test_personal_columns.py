@@ -3,9 +3,13 @@ import pandas as pd
 import pytest
 from faker import Faker
 
+from muse_app.generators.invented.inventor import Inventor, recipes_for
 from muse_app.generators.schema.column_types import RawColumn
 from muse_app.generators.schema.headers import names_a_person, names_a_thing
+from muse_app.generators.schema.known_words import towns_of
 from muse_app.generators.schema.personal import judge
+from muse_app.generators.schema.type_guessing import detect
+from muse_app.progress import Progress
 
 RNG = np.random.default_rng(0)
 
@@ -69,8 +73,25 @@ def test_family_names_are_no_towns(locale):
     assert judged(faked(locale, "last_name")).kind == "last_name"
 
 
-def test_a_full_name_is_no_last_name():
-    assert judged(faked("en_US", "name"), "full_name").kind == "name"
+@pytest.mark.parametrize(
+    ("header", "locale", "method", "kind"),
+    [
+        ("full_name", "en_US", "name", "name"),
+        ("Ad Soyad", "tr_TR", "name", "name"),
+        ("Apellidos", "es_ES", "last_name", "last_name"),
+        ("Employer", "en_US", "company", "firm"),
+        ("c7", "pl_PL", "company", "firm"),
+        ("c7", "ja_JP", "company", "firm"),
+    ],
+)
+def test_header_and_content_together_give_the_kind(header, locale, method, kind):
+    assert judged(faked(locale, method), header).kind == kind
+
+
+def test_towns_too_rare_to_keep_are_invented_in_their_country():
+    towns = detect(RawColumn(pd.Series(sorted(set(faked("pl_PL", "city", 200))), name="c7")))
+    made = Inventor(recipes_for([towns], Progress()), np.random.default_rng(0)).invent(100)["c7"]
+    assert set(made.str.casefold()) <= towns_of("pl_PL")
 
 
 def test_a_handful_of_colleagues_are_people_too():

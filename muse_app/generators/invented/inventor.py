@@ -20,6 +20,7 @@ from muse_app.generators.invented.recipe import EMPTY, NAMES, Recipe
 from muse_app.generators.invented.sexes import find_sexes
 from muse_app.generators.schema.column_types import TypedColumn, numbers_of
 from muse_app.generators.schema.headers import names_a_person
+from muse_app.generators.schema.personal import holds_rare_towns
 from muse_app.progress import Progress
 
 Choose = Callable[[str, pd.Series, pd.DataFrame], np.ndarray]
@@ -36,7 +37,9 @@ def recipes_for(
 ) -> dict[str, Recipe]:
     """`table` has all the columns beside these. Without a `locale`, it is guessed from them."""
     chosen = checked(locale) if locale else None
-    guessed = guess_locale(table or columns) if any(column.personal for column in columns) else DEFAULT
+    guessed = (
+        guess_locale(table or columns) if any(each.personal or holds_rare_towns(each) for each in columns) else DEFAULT
+    )
     recipes = {}
     for column in columns:
         progress.stop_if_cancelled()

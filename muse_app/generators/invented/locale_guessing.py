@@ -15,7 +15,8 @@ from muse_app.generators.invented.recipe import NAMES
 from muse_app.generators.schema import national_ids
 from muse_app.generators.schema.column_types import ColumnType, TypedColumn
 from muse_app.generators.schema.headers import languages_of
-from muse_app.generators.schema.known_words import name_parts, name_sets, street_words, towns_of
+from muse_app.generators.schema.known_words import country_of_town, name_parts, name_sets, street_words, towns_of
+from muse_app.generators.schema.personal import holds_rare_towns
 from muse_app.generators.schema.shapes import IBAN, POSTCODES, share_of
 
 Scores = dict[str, float]
@@ -34,6 +35,7 @@ def guess_locale(columns: Sequence[TypedColumn]) -> str:
     evidence = [{code: min(headers[code[:-3]], 3) * (0.03 if code[:2] == "en" else 0.2) for code in available()}]
     evidence += [_evidence(column) for column in columns if column.personal]
     evidence += map(_towns, [each for each in columns if each.type is ColumnType.CATEGORY][:_MOST_CATEGORIES])
+    evidence += [_countries(map(country_of_town, each.cells.probe)) for each in columns if holds_rare_towns(each)]
     return _best({code: sum(scores.get(code, 0) for scores in evidence) for code in available()})
 
 

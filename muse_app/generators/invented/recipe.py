@@ -15,6 +15,7 @@ from muse_app.generators.invented.locales import DEFAULT
 from muse_app.generators.invented.sexes import Sexes
 from muse_app.generators.schema.column_types import ColumnType, TypedColumn
 from muse_app.generators.schema.national_ids import SCHEMES
+from muse_app.generators.schema.personal import holds_rare_towns
 from muse_app.generators.schema.shapes import IPV4, share_of
 
 NAMES = ("first_name", "last_name", "name")
@@ -25,8 +26,9 @@ _RARE = 10**8
 
 @dataclass(frozen=True)
 class Recipe:
-    """`kind` is "identifier", `EMPTY` or a key of `personal.TITLES`. A code has a `form`, and anything else a `layout`.
+    """`kind` is "identifier", "town", `EMPTY` or a key of `personal.TITLES`.
 
+    A code has a `form`, and anything else a `layout`.
     `spelling` and `titles` are as `People.draw` takes them. `born` names the date that a national id spells out.
     """
 
@@ -45,7 +47,7 @@ class Recipe:
         """Whether no value is given twice. What is left of masked cards and addresses does repeat."""
         written = "".join(signs for signs in self.form.shape if len(signs) == 1) if self.form else self.layout
         is_masked = self.kind != "identifier" and re.search(r"[*•]{2}|[Xx#]{3}", written)
-        return self.kind not in (*NAMES, "firm", "address", "postcode", EMPTY) and not is_masked
+        return self.kind not in (*NAMES, "firm", "address", "postcode", "town", EMPTY) and not is_masked
 
     @property
     def offers_choice(self) -> bool:
@@ -62,11 +64,13 @@ class Recipe:
     @classmethod
     def fit(cls, column: TypedColumn, locale: str = DEFAULT, moved: bool = False) -> Self:
         """`moved` says that the real people are from elsewhere, so that their numbers and streets are no guide."""
-        if column.type is ColumnType.FREE_TEXT:
-            return cls(EMPTY, 1)
         kind, cells = column.personal or "identifier", column.cells
         blank_share = round(float((cells.texts == "").mean()), 4)
         probe = list(cells.probe)
+        if holds_rare_towns(column):
+            return cls("town", blank_share, layout="{town}", spelling=spelling_of(probe, locale), locale=locale)
+        if column.type is ColumnType.FREE_TEXT:
+            return cls(EMPTY, 1)
         if kind == "postcode" and (moved or share_of(probe, r"[\d-]+") < 0.5):
             return cls(kind, blank_share, layout="{postcode}", locale=locale)
         if kind not in PLAIN or (kind == "network" and share_of(probe, IPV4) < 0.5):

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from muse_app.generators.encoding.binning import LEAST_ROWS, MOST_BINS, grid_of
-from muse_app.generators.encoding.codecs import MOST_DIGITS, RARE, CategoryCodec, NumberCodec, decimals_of, to_ticks
+from muse_app.generators.encoding.binning import LEAST_ROWS
+from muse_app.generators.encoding.codecs import RARE, CategoryCodec, NumberCodec, decimals_of
 from muse_app.generators.encoding.grouped import AND, GroupedCodec, joint_keys
 from muse_app.generators.encoding.holders import among, head_count
-from muse_app.generators.preparing.calendars import TIGHT, calendar_for, date_bases, is_mostly_exact, spread
+from muse_app.generators.preparing.calendars import TIGHT, calendar_for, date_bases, is_mostly_exact
 from muse_app.generators.preparing.groups import explaining, groupings
 from muse_app.generators.preparing.layouts import (
     BASE,
@@ -19,29 +19,19 @@ from muse_app.generators.preparing.layouts import (
     FORM,
     WORD,
     Calendar,
-    Digits,
     Gap,
     Layout,
-    Ordered,
-    Pair,
-    Ratio,
     part_key,
 )
+from muse_app.generators.preparing.numbers import as_ratio, gap_tightness, own_layout, ratios
 from muse_app.generators.preparing.seasons import Seasons
 from muse_app.generators.preparing.table_codec import SlotCodec, TableCodec
-from muse_app.generators.rules.formulas import Arithmetic
 from muse_app.generators.rules.keeping import Rule, RuleKeeper, in_order
 from muse_app.generators.rules.mining import limits_of
 from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values
 from muse_app.generators.schema.forms import offset_of
 from muse_app.generators.schema.templates import JOINT
 from muse_app.progress import Progress
-from muse_app.tables.values.number_parsing import decimals_needed
-from muse_app.tables.values.spelling import PAIR
-
-MOST_SIGNIFICANT = 10
-# A ratio is learnt in place of its numerator if its logarithm varies less than this share of the numerator's.
-TIGHT_RATIO = 0.7
 
 
 class Coding:
@@ -133,17 +123,17 @@ class Coding:
         layouts: dict[str, Layout] = {}
         numbers = [name for name in self._free if self._columns[name].style.kind == "number"]
         for name in numbers:
-            if layout := _own_layout(self._columns[name]):
+            if layout := own_layout(self._columns[name]):
                 layouts[name] = layout
-        for name, base in _ratios(self._keeper):
+        for name, base in ratios(self._keeper):
             if (
                 name in numbers
                 and name not in layouts
-                and (layout := _as_ratio(self._columns[name], self._columns[base]))
+                and (layout := as_ratio(self._columns[name], self._columns[base]))
             ):
                 layouts |= {name: layout} if self._rest(name, base) else {}
         offers = [
-            (-1 if forced else _tightness(self.table[name], self.table[base]), name, base)
+            (-1 if forced else gap_tightness(self.table[name], self.table[base]), name, base)
             for (name, base), forced in self._later.items()
             if name in numbers
         ]
@@ -204,63 +194,3 @@ class Coding:
         if part == "" and "day" in parts and layout and not layout.bases and is_mostly_exact(column):
             return part_key(name, "day"), parts["day"]
         return None
-
-
-def _own_layout(column: TypedColumn) -> Layout | None:
-    known = column.values[~np.isnan(column.values)]
-    if column.style.joint == JOINT:
-        gaps = np.sign(column.fields[0] - column.values)[~np.isnan(column.values)] if column.fields else np.zeros(1)
-        signs = [sign for sign in (1, -1) if np.mean(gaps * sign >= 0) > 0.995 and gaps.any()]
-        return Ordered(signs[0], decimals_of(known)) if signs else None
-    if column.style.joint not in ("", ":"):
-        return Pair(bool(np.mean(known // PAIR > known % PAIR) > 0.995))
-    sizes = pd.unique(abs(known[known != 0]))[:5_000]
-    if len(sizes) <= MOST_BINS and not column.style.exponent:
-        return None
-    powers, decimals = np.floor(np.log10(sizes)), decimals_of(known)
-    if not len(sizes) or (np.ptp(powers) < 3 and not column.style.exponent):
-        return None
-    significant = decimals_needed(np.round(sizes / 10.0**powers, MOST_DIGITS - 1)) + 1
-    # Ticks of one size would give the largest numbers digits that they never have, or the smallest none.
-    too_many = np.quantile(powers, 0.9) + 1 + decimals >= significant + 2 and grid_of(to_ticks(known, decimals)) == 1
-    too_few = np.quantile(powers, 0.05) + 1 + decimals < min(significant, 3) and decimals < decimals_needed(sizes)
-    is_short = significant <= MOST_SIGNIFICANT
-    return (
-        Digits(min(significant, MOST_SIGNIFICANT), decimals)
-        if too_few or (is_short and (too_many or column.style.exponent))
-        else None
-    )
-
-
-def _ratios(keeper: RuleKeeper) -> Iterator[tuple[str, str]]:
-    """The columns that formulas divide, each with its divisor."""
-    for formula in keeper.formulas.values():
-        for _, factors in formula.terms if isinstance(formula, Arithmetic) else ():
-            if [power for _, power in factors] == [1, -1]:
-                yield factors[0][0], factors[1][0]
-
-
-def _as_ratio(column: TypedColumn, base: TypedColumn) -> Ratio | None:
-    """If the ratio varies much less than the column, which bins of the two would lose."""
-    known = ~np.isnan(column.values)
-    upper, lower = column.values[known], base.values[known]
-    both, decimals = (upper > 0) & (lower > 0), decimals_of(upper)
-    if both.mean() < 0.8 or not ((lower > 0) | ((lower == 0) & (upper == 0))).all():
-        return None
-    shares = upper[both] / lower[both]
-    if spread(np.log(shares)) >= TIGHT_RATIO * spread(np.log(upper[both])) or grid_of(to_ticks(upper, decimals)) > 1:
-        return None
-    fineness = 5 - int(np.floor(np.log10(np.median(shares))))
-    return Ratio(base.name, decimals, *limits_of(column), fineness)
-
-
-def _tightness(upper: np.ndarray, lower: np.ndarray) -> float:
-    """The spread of the difference over that of `upper`. Infinite where a sum could not give `upper` back."""
-    known = ~np.isnan(upper)
-    upper, lower = upper[known], lower[known]
-    if np.isnan(lower).any() or len(pd.unique(upper)) <= MOST_BINS:
-        return np.inf
-    decimals = decimals_of(upper)
-    if decimals_of(lower) > decimals or grid_of(to_ticks(lower, decimals)) % grid_of(to_ticks(upper, decimals)):
-        return np.inf
-    return spread(upper - lower) / spread(upper) if spread(upper) else np.inf

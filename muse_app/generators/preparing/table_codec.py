@@ -10,12 +10,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from muse_app.arrays import Array, beside, filled, namespace, shift_right, to_host
+from muse_app.arrays import Array, beside, filled, namespace, to_host
 from muse_app.generators.encoding import calendar
 from muse_app.generators.encoding.calendar import DAY
 from muse_app.generators.encoding.codecs import CategoryCodec, Codec, NumberCodec, codec_from_json, to_ticks
 from muse_app.generators.encoding.grouped import AND, GroupedCodec, joint_keys
 from muse_app.generators.network import Slot
+from muse_app.generators.preparing.finishing import row_digests, typed_cells
 from muse_app.generators.preparing.layouts import (
     BASE,
     FIELD,
@@ -30,8 +31,7 @@ from muse_app.generators.preparing.layouts import (
 )
 from muse_app.generators.preparing.seasons import Seasons
 from muse_app.generators.rules.keeping import RuleKeeper, in_order
-from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values, numbers_of, to_datetimes
-from muse_app.generators.schema.forms import render_forms
+from muse_app.generators.schema.column_types import ColumnType, TypedColumn, Values, numbers_of
 from muse_app.progress import Progress
 from muse_app.tables.values.style import Style
 
@@ -163,17 +163,9 @@ class TableCodec:
         return table
 
     def digests(self, table: Values) -> Array:
-        """An int64 for each row, equal for rows that are written alike. Model files depend on every bit of it."""
-        digest = filled(0, "int64", next(iter(table.values())))
-        xp = namespace(digest)
-        for name in self.columns:
-            ticks = to_ticks(table[name], self.layouts.get(name, self.codecs[name]).decimals)
-            digest ^= xp.where(xp.isnan(ticks), np.inf, ticks).view(xp.int64)
-            for bits, factor in ((32, 0xBF58476D1CE4E5B9 - 2**64), (29, 0x94D049BB133111EB - 2**64)):
-                digest ^= shift_right(digest, bits)
-                digest *= factor
-            digest += 1
-        return digest ^ shift_right(digest, 32)
+        """An int64 for each row, equal for rows that are written alike."""
+        decimals = {name: self.layouts.get(name, self.codecs[name]).decimals for name in self.columns}
+        return row_digests((to_ticks(table[name], each) for name, each in decimals.items()), next(iter(table.values())))
 
     def frame(self, table: Values, styles: Mapping[str, Style]) -> pd.DataFrame:
         """A typed frame in memory of the drawn columns in `table`. Cells in a form of their own are text."""
@@ -184,16 +176,8 @@ class TableCodec:
                 positions = np.where(np.isnan(values), -1, values).astype(np.int32)
                 columns[name] = pd.Categorical.from_codes(positions, dtype=codec.dtype, validate=False)
                 continue
-            columns[name] = cells = pd.Series(to_datetimes(values) if style.kind == "date" else values, copy=False)
-            if (key := part_key(name, FORM)) in table:
-                fields = [to_host(table[key]) for key in self._keys[name] if split_key(key)[1].startswith(FIELD)]
-                columns[name] = render_forms(cells, style, self.forms[name], to_host(table[key]), fields)
-            elif style.worded or name in self.words:
-                columns[name] = style.render(cells).where(cells.notna())
-            if (key := part_key(name, WORD)) in table:
-                words = pd.Series(self.words[name], dtype="str").replace("", None)
-                places = np.nan_to_num(to_host(table[key]), nan=-1).astype(int)
-                columns[name] = columns[name].fillna(words.take(places).reset_index(drop=True))
+            parts = {split_key(key)[1]: to_host(table[key]) for key in self.carried(name) if key in table}
+            columns[name] = typed_cells(values, style, parts, self.forms.get(name, ()), self.words.get(name, ()))
         return pd.DataFrame(columns, copy=False)
 
     def to_json(self) -> dict[str, Any]:

@@ -56,6 +56,9 @@ class _Searches:
             found += [formula for search in self._others for formula in search.formulas(target, without)]
             if self._arithmetic and target in self._numbers:
                 found += self._arithmetic.formulas(target, without)
+        # A rate for each article also gives the tax, but the table's own product says why.
+        if any(_multiplies(each) and not getattr(each, "by", "") for each in found):
+            found = [each for each in found if not getattr(each, "by", "")]
         return self._priced(target, [each for each in found if set(without).isdisjoint(each.inputs)])
 
     def turned(self, rule: Rule) -> list[Offer]:
@@ -194,6 +197,11 @@ def _sum_or_other(offers: Sequence[Rule], computed: dict[str, list[str]]) -> Rul
     free = set(plain.inputs).difference(computed)
     rivals = (rule for at, rule in enumerate(offers) if at < offers.index(plain) or _has_product(rule))
     return next((rule for rule in rivals if not free <= set(in_order(rule.inputs, computed))), plain)
+
+
+def _multiplies(formula: Formula) -> bool:
+    terms = formula.terms if isinstance(formula, Arithmetic) else ()
+    return len(terms) == 1 and [power for _, power in terms[0][1]] == [1, 1]
 
 
 def _has_product(rule: Rule) -> bool:

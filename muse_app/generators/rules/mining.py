@@ -123,7 +123,7 @@ def _listed_share(column: TypedColumn) -> float:
 def _comparable(first: TypedColumn, second: TypedColumn) -> bool:
     a, b = first.style, second.style
     is_value = a.kind in ("number", "date") and a.joint != JOINT
-    return a.kind == b.kind and is_value and (a.has_day, a.joint) == (b.has_day, b.joint)
+    return a.kind == b.kind and is_value and (a.has_day, a.joint, a.percent) == (b.has_day, b.joint, b.percent)
 
 
 def checked_rule(rule: Rule, columns: Sequence[TypedColumn], others: Sequence[Rule] = ()) -> Rule:

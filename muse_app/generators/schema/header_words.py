@@ -49,7 +49,8 @@ WORDS = {
         | sted poststed fylke butikk""",
     "fi": """etunimi | sukunimi | nimi | osoite katuosoite | puhelin | asiakas potilas työntekijä käyttäjä jäsen
         | kaupunki kunta paikkakunta maa tuote myymälä osasto laji""",
-    "pl": """imię | nazwisko | imięinazwisko | adres ulica | telefon | klient pacjent pracownik użytkownik
+    "pl": """imię | nazwisko | imięinazwisko | adres ulica | telefon | klient pacjent pracownik użytkownik nabywca
+        odbiorca kontrahent
         | miasto miejscowość województwo kraj produkt towar marka sklep oddział kategoria gatunek""",
     "cs": """křestníjméno | příjmení | jméno | adresa ulice bydliště | telefon | zákazník pacient zaměstnanec uživatel
         | město obec okres země výrobek zboží prodejna pobočka kategorie""",

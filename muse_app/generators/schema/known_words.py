@@ -98,6 +98,12 @@ def all_places() -> frozenset[str]:
     return places.union(map(anyascii, places))
 
 
+def country_of_town(text: str) -> str:
+    from geotext import GeoText
+
+    return GeoText.index.cities.get(text.lower(), "")
+
+
 def is_built_like_a_town(text: str) -> bool:
     """For "Port Edward", "Smithville" and "г. Тверь", but not for a known name that ends so."""
     text = text.casefold()

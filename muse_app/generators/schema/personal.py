@@ -10,7 +10,7 @@ from stdnum import ean
 
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.schema import shapes
-from muse_app.generators.schema.column_types import RawColumn
+from muse_app.generators.schema.column_types import ColumnType, RawColumn, TypedColumn
 from muse_app.generators.schema.headers import (
     last_topic,
     names_a_thing,
@@ -22,7 +22,7 @@ from muse_app.generators.schema.headers import (
 from muse_app.generators.schema.judgement import MANY_VALUES, THINGS, Judgement, doubt, people
 from muse_app.generators.schema.judgement import TITLES as TITLES
 from muse_app.generators.schema.national_ids import scheme_of
-from muse_app.generators.schema.personal_words import judge_words
+from muse_app.generators.schema.personal_words import are_towns, judge_words
 from muse_app.generators.schema.shapes import share_of
 
 _NUMBER_HEADERS = {
@@ -49,6 +49,11 @@ def judge(cells: RawColumn) -> Judgement:
 def recognise(cells: RawColumn) -> str | None:
     """The key of `TITLES` that fits the column, if any does."""
     return judge(cells).kind
+
+
+def holds_rare_towns(column: TypedColumn) -> bool:
+    """Whether text that seldom repeats is towns, for which invented ones can stand."""
+    return column.type is ColumnType.FREE_TEXT and are_towns(column.name, list(column.cells.probe))
 
 
 def likeliest_kind(cells: RawColumn) -> str:

@@ -32,6 +32,10 @@ _FIRM_HEADER = (
     r".*(company|employer|organi[sz]ation|firm[ae]?n?|unternehmen|arbeitgeber|entreprise|societe|raisonsociale|empresa"
     r"|azienda|bedrijf|компания|организация|公司|会社)(name|naam|名称?)?"
 )
+_TOWN_HEADER = (
+    r".*(city|town|village|birthplace|stadt|wohnort|geburtsort|ville|commune|ciudad|localidad|municipio|cidade|citta"
+    r"|comune|woonplaats|miasto|miejscowosc|mesto|obec|varos|sehir|город|місто|城市|市区町村)(name)?|ort|stad|plaats"
+)
 _NAME_WORDS = {"full", "display", "legal", "account", "billing", "shipping", "emergency", "sales", "s", "of", "and"}
 _WORD = r"[^\s\d@_/:;=<>()\[\]{}&+%$#|]+"
 
@@ -47,7 +51,7 @@ def judge_words(header: str, texts: list[str]) -> Judgement:
         return people("login")
     is_worded = share_of(texts, rf"{_WORD}(\s+{_WORD}){{0,5}}") >= 0.8
     if is_worded and topic in ("first_name", "last_name"):
-        return people(topic)
+        return people("name" if sum(map(_is_a_whole_name, texts)) >= 0.7 * len(texts) else topic)
     if is_worded and words in (["first"], ["last"]):
         return people(f"{words[0]}_name")
     found = _by_content(header, texts, is_worded)
@@ -72,6 +76,12 @@ def _by_content(header: str, texts: list[str], is_worded: bool) -> Judgement:
     if len(texts) >= MANY_VALUES and (found := _logins(texts) or _streets(texts)):
         return found
     return _names(header, texts, topic) if is_worded else THINGS
+
+
+def are_towns(header: str, texts: list[str]) -> bool:
+    if share_of(texts, rf"{_WORD}(\s+{_WORD}){{0,4}}") < 0.8:
+        return False
+    return bool(re.fullmatch(_TOWN_HEADER, "".join(words_of(header)))) or _are_places(texts)
 
 
 def _are_places(texts: list[str]) -> bool:

@@ -31,7 +31,9 @@ POSTCODES = {
 FIRM = (
     r"(?i)(?=.*[^\W\d].*[ ,]).+[ ,](ltd|limited|llc|llp|inc|plc|corp|gmbh|ag|kg|ohg|e\.v"
     r"|s\.?a\.?(r\.?l|s)?|s\.?l|s\.?r\.?[lo]|s\.?p\.?a"
-    r"|[bn]\.?v|ab|as|a/s|aps|oyj?|kft|zrt|z o\.o|d\.o\.o|ltda|lda|a\.ş|şti|pty)\.?"
+    r"|[bn]\.?v|ab|as|a/s|aps|oyj?|kft|zrt|z o\.o|d\.o\.o|ltda|lda|a\.ş|şti|pty|sp\. ?[jk]|s\.c|s\.k\.a"
+    r"|e\.k|ug|gbr|kgaa|ggmbh|mbh|eurl|snc|s\.n\.c|v\.o\.f|[ak]\.s|hb|bt|nyrt|eireli|s\.?l\.?[ul]|s/a|co|and sons)\.?"
+    r"|(ооо|оао|зао|пао|ао|тов|фоп|ип|pt|cv)\.? \S.*|.*(株式会社|有限会社|合同会社|有限公司|주식회사|\(주\)).*"
 )
 STREET = (
     r"(?i)\d+\w?,? .*\b(street|st|road|rd|avenue|ave|lane|ln|drive|dr|way|court|ct|place|boulevard|blvd|close|terrace"
