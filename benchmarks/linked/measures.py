@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -102,7 +102,7 @@ def c2st_agg(real: Data, made: Data) -> float:
 
 def persistence(real: Data, made: Data) -> tuple[str, float, float]:
     """The number whose correlation with its previous value is furthest from the real one, with both correlations."""
-    pairs = [(name, own, dict(_lags(made))[name]) for name, own in _lags(real) if not np.isnan(own)]
+    pairs = [(name, own, lags(made)[name]) for name, own in lags(real).items() if not np.isnan(own)]
     return max(pairs, key=lambda each: abs(each[1] - np.nan_to_num(each[2])), default=("", np.nan, np.nan))
 
 
@@ -118,7 +118,9 @@ def as_numbers(table: pd.DataFrame) -> pd.DataFrame:
     return numbers[_varied(numbers)]
 
 
-def _lags(data: Data) -> Iterator[tuple[str, float]]:
+def lags(data: Data) -> dict[str, float]:
+    """Each number's correlation with its value in the same parent's row before."""
+    found = {}
     for part in data.layout.parts.values():
         if part.parent and part.parent in data.refers:
             numbers, clock = data.tables[part.name].select_dtypes("number"), part.clock and part.clock.column
@@ -126,7 +128,8 @@ def _lags(data: Data) -> Iterator[tuple[str, float]]:
             numbers = numbers.sort_values(clock, kind="stable") if clock else numbers
             before = numbers.groupby("_parent").shift()
             for name in before:
-                yield str(name), pearson(numbers[name].to_numpy(), before[name].to_numpy())
+                found[str(name)] = pearson(numbers[name].to_numpy(), before[name].to_numpy())
+    return found
 
 
 def _varied(table: pd.DataFrame) -> list[str]:

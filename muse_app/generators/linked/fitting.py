@@ -63,7 +63,7 @@ def fit_data(
         [ColumnEntry(column.name, column.type) for column in plan.columns],
         outputs[name if flat else source.layout.root],
         source,
-        rules=[rule for own in models.values() for rule in own.rules],
+        rules=[rule for own in models.values() for rule in own.rules if source.layout.is_plain(rule)],
         losses=models[max(models, key=source.rows.__getitem__)].losses,
         notes=list(dict.fromkeys([*notes, *[_PUBLIC_LISTS] * (is_private and bool(source.lists))])),
         person=plan.person,

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
 from muse_app.errors import UserError
+from muse_app.generators.rules.keeping import Rule
 
 #: How a link is kept. A row `hangs` on one parent, and is made for it. A link to an ancestor is `inherited`. One to a
 #: list is `learnt` like a category. Rows of a second parent are made as needed and `dealt` out. A second link into the
@@ -162,6 +163,12 @@ class Layout:
     @property
     def sizes(self) -> set[str]:
         return {link.size for link in self.links}
+
+    def is_plain(self, rule: Rule) -> bool:
+        """Whether it would mean something to a user, as one about the rows still to come would not."""
+        hows = ("left", "first") if rule.kind == "formula" else ("left", "first", "place")
+        unseen = {given.name for part in self.parts.values() for given in part.context if given.how in hows}
+        return (unseen | self.sizes).isdisjoint(rule.columns)
 
     @property
     def starts(self) -> set[str]:

@@ -185,6 +185,8 @@ def _weigh(table: FlatTable, key: Key) -> Evidence:
         return Evidence.PERSON if is_sure or is_name else Evidence.DETAIL
     if key.repeats < LEAST_REPEATS or _is_calendar(table, name) or np.mean(table.codes[name] < 0) > 0.5:
         return Evidence.NONE
+    if _is_period(table, key):
+        return Evidence.NONE
     record = _record(table, key)
     if any(_is_birth(table, each) for each in (*key.columns, *record)):
         # A birth date that goes with an order is that of the order's customer.
@@ -381,6 +383,15 @@ def _is_calendar(table: FlatTable, name: str) -> bool:
         return False
     steps = np.diff(np.unique(column.values[~np.isnan(column.values)]))
     return len(steps) < 2 or bool(np.mean(steps <= 1.15 * steps.min()) >= 0.5)
+
+
+def _is_period(table: FlatTable, key: Key) -> bool:
+    """Weeks or months under a label: each has a stretch of some date to itself."""
+    for column in (column for column in table.columns.values() if column.type is ColumnType.DATE):
+        ends = pd.Series(column.values).groupby(key.groups).agg(["min", "max"]).dropna().sort_values("min").to_numpy()
+        if len(ends) > 1 and np.mean(ends[1:, 0] > ends[:-1, 1]) > 0.95 and np.mean(ends[:, 1] > ends[:, 0]) > 0.5:
+            return True
+    return False
 
 
 def _is_birth(table: FlatTable, name: str) -> bool:

@@ -12,6 +12,8 @@ from muse_app.generators.schema.column_types import numbers_of
 
 #: How often a row is drawn again that repeats a sibling's key, and one that comes too early or too late.
 ATTEMPTS, ATTEMPTS_IN_TIME = 12, 3
+#: After this many attempts that mend no row, none is likely to.
+FRUITLESS = 4
 
 
 class Siblings:
@@ -37,7 +39,7 @@ class Siblings:
             told, cells = (each.iloc[rows].reset_index(drop=True) if each.shape[1] else None for each in (given, fixed))
             return self._make(len(rows), told, cells).set_axis(rows).assign(**settled.iloc[rows])
 
-        rows = draw(np.arange(n))
+        rows, waiting = draw(np.arange(n)), list[int]()
         for attempt in range(ATTEMPTS + 1):
             keys = [_digests(rows, names) for names in part.unique]
             repeats = np.zeros(n, bool)
@@ -46,7 +48,8 @@ class Siblings:
             times = numbers_of(rows[part.clock.column]) if part.clock else np.full(n, np.nan)
             is_untimely = (times < self._history.since(n)) | (times > self._history.until(n))
             wrong = repeats | (is_untimely & (attempt < ATTEMPTS_IN_TIME))
-            if attempt == ATTEMPTS or not len(again := np.flatnonzero(wrong)):
+            waiting.append(len(again := np.flatnonzero(wrong)))
+            if attempt == ATTEMPTS or not len(again) or waiting.count(len(again)) > FRUITLESS:
                 break
             rows = pd.concat([rows[~wrong], draw(again)]).sort_index()
         for digests, seen in zip(keys, self._seen, strict=True):

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
-from muse_app.errors import UserError
 from muse_app.generators.linked.context import RealContext, Related
 from muse_app.generators.linked.finding import habits
 from muse_app.generators.linked.finding.real import (
@@ -24,38 +22,14 @@ from muse_app.generators.linked.finding.real import (
 )
 from muse_app.generators.linked.finding.roles import Roles, ancestor_rows
 from muse_app.generators.linked.layout import LISTED_AS, Clock, Given, Part
+from muse_app.generators.linked.planning.part_rules import LinkedPartPlan, following_totals, settle_rules
 from muse_app.generators.preparing.plan import TablePlan
 from muse_app.generators.protection.holding_out import held_out_first
-from muse_app.generators.rules.deriving import mine_formulas
-from muse_app.generators.rules.keeping import Rule, in_order, sources_of
+from muse_app.generators.rules.keeping import Rule
 from muse_app.generators.schema.column_types import MODELLED, ColumnType, RawColumn, TypedColumn
 from muse_app.progress import Progress
 
 STAGE = "Working out how the rows hang together"
-
-
-class PartPlan(TablePlan):
-    """A plan of columns that have their types already. Questions about them are asked of the whole."""
-
-    def __init__(self, own: Sequence[TypedColumn], people: np.ndarray | None) -> None:
-        """Its rules are found when `add_given` is called, if only with no column."""
-        super().__init__(pd.DataFrame(), None, people, fewest_rows=0)
-        self.columns = list(own)
-
-    def add_rules(self, rules: Iterable[Rule]) -> None:
-        """Those of them that apply: they may be another table's, or have lost their ground with a changed type."""
-        for rule in rules:
-            with contextlib.suppress(UserError):
-                self.add_rule(rule)
-
-    @property
-    def questions(self) -> dict[str, str]:
-        return {}
-
-
-class LinkedPartPlan(PartPlan):
-    def check(self) -> None:
-        """One of several tables may have nothing that varies: orders that are only an id and their lines."""
 
 
 class Arrangement:
@@ -200,26 +174,12 @@ class Arrangement:
         if not any(column.type in MODELLED for column in own):
             own.append(made_column("nothing to learn", np.ones(table.rows), people))
         plan = LinkedPartPlan(own, people)
-        following = _following(own, totals)
+        following = following_totals(own, totals)
         part.late = [*totals, *(rule.first for rule in following)]
         learnt = [column for column in own if column.type in MODELLED]
         context = self._context(part, [each for each in learnt if each.name not in part.late] or learnt)
         part.context = list(context)
-        plan.add_given(*context.values())
-        since = next((given.name for given in context if given.how == "clock"), None)
-        plan.add_rules([Rule("not_below", part.clock.column, since)] if part.clock and since else [])
-        plan.add_rules(self._added)
-        besides = {given.name for given in context if given.how in ("beside", "room", "mean", "level")}
-        for rule in list(plan.rules):
-            # A lookup from a second parent's cells would be a list of those parents, and one from a figure an accident.
-            is_listing = rule.kind == "determines" and rule.first in besides
-            # What is drawn of a late column is thrown away, so nothing may rest on it but what is worked out again.
-            is_stale = rule.kind in ("determines", "formula") and not set(rule.columns).isdisjoint(part.late)
-            # "A week after the row before" would not hold for a first row. The gap is learnt instead.
-            is_step = rule.kind == "formula" and since in rule.inputs
-            is_hidden = not self.layout.starts.isdisjoint(rule.columns)
-            if rule.target in totals or is_listing or is_stale or is_step or is_hidden:
-                del plan.rules[rule]
+        settle_rules(plan, part, context, self._added, self.layout.starts)
         plan.rules |= dict.fromkeys(following, True)
         return plan
 
@@ -267,14 +227,6 @@ class Arrangement:
             return {own: columns[own] for own in names}
         unknown = self._set(part) | set(part.late) | self.layout.starts
         return {own: column for own, column in columns.items() if column.type in MODELLED and own not in unknown}
-
-
-def _following(own: Sequence[TypedColumn], totals: Collection[str]) -> list[Rule]:
-    """The formulas that rest on the totals, directly or not. A total is given, so that no formula leads to it."""
-    columns = [dataclasses.replace(each, given=each.name in totals) for each in own if each.type in MODELLED]
-    formulas = mine_formulas(columns, set(), Progress()) if totals else []
-    sources = sources_of(formulas)
-    return [rule for rule in formulas if not set(in_order([rule.first], sources)).isdisjoint(totals)]
 
 
 def _as_category(column: TypedColumn, reason: str) -> TypedColumn:

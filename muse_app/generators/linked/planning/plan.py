@@ -103,7 +103,9 @@ class DataPlan:
 
     @property
     def rules(self) -> dict[Rule, bool]:
-        return {rule: ticked for plan in self.parts.values() for rule, ticked in plan.rules.items()}
+        arrangement = self.structure.arrangement
+        rules = (each for plan in self.parts.values() for each in plan.rules.items())
+        return {rule: ticked for rule, ticked in rules if not arrangement or arrangement.layout.is_plain(rule)}
 
     @property
     def kept_rules(self) -> list[Rule]:

@@ -14,7 +14,8 @@ from muse_app.generators.linked.finding.real import RealTable, cells_at, groups_
 from muse_app.generators.linked.finding.roles import Roles, guess_root, personal_columns
 from muse_app.generators.linked.finding.splitting import as_list, split
 from muse_app.generators.linked.layout import BadShape, Link
-from muse_app.generators.linked.planning.arranging import Arrangement, PartPlan
+from muse_app.generators.linked.planning.arranging import Arrangement
+from muse_app.generators.linked.planning.part_rules import PartPlan
 from muse_app.generators.preparing.plan import FEWEST_ROWS, CannotTrain, ColumnPlan, TablePlan
 from muse_app.generators.rules.keeping import Rule
 from muse_app.generators.rules.mining import BadRule
