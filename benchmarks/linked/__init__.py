@@ -23,7 +23,7 @@ from benchmarks.linked.tables import patients, school
 from muse_app.generators.model import Model
 from muse_app.library.library import Library
 from muse_app.workflows.generate import Request, generate
-from muse_app.workflows.train import TrainingPlan, plan_training, read_tables, train
+from muse_app.workflows.train import plan_training, read_tables, train
 
 FEWEST_MADE = 1_500
 SAKILA_KEYS = {"customer_id": 1_000, "rental_id": 20_000, "payment_id": 20_000, "inventory_id": 5_000}

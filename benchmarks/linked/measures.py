@@ -79,7 +79,7 @@ def one_hop(real: Data, made: Data) -> float:
     for link in real.refers:
         sides = real.joined(link), made.joined(link)
         scores = [
-            corr(*(pd.DataFrame({"a": above[a], "b": below[b]}) for above, below in sides), shared_bins=True)
+            corr(_pair(*sides[0], a, b), _pair(*sides[1], a, b), shared_bins=True)
             for a, b in product(*(_varied(table) for table in sides[0]))
         ]
         means += [np.nanmean(scores)] if scores else []
@@ -132,6 +132,10 @@ def lags(data: Data) -> dict[str, float]:
     return found
 
 
+def _pair(above: pd.DataFrame, below: pd.DataFrame, a: str, b: str) -> pd.DataFrame:
+    return pd.DataFrame({"a": above[a], "b": below[b]})
+
+
 def _varied(table: pd.DataFrame) -> list[str]:
     return [str(name) for name, cells in table.items() if cells.nunique() > 1]
 
@@ -158,7 +162,7 @@ def _resolved(plan: DataPlan, layout: Layout, frames: Frames) -> Data:
 
 def _split(plan: DataPlan, layout: Layout, frame: pd.DataFrame) -> Data:
     assert plan.structure.arrangement
-    learnt, tables, refers = _learnt(plan, *plan.frames, frame), {}, {}
+    learnt, tables, refers = _learnt(plan, next(iter(plan.frames)), frame), {}, {}
     above, family = np.zeros(len(frame), int), layout.family(layout.root)
     for part in family:
         own = [name for name in plan.structure.arrangement.tables[part.name].columns if name in frame]
