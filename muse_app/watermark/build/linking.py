@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -28,7 +29,7 @@ _WORTHWHILE, _ENOUGH = 0.7, 3.5  # squared gains: of one link, and of a seal tha
 _RELEASE_ROWS = (5_000, 100_000)  # a usual release, which sets a link's weight, and a long one, which sets its context
 _FRESH = 0.9  # the share of a long release's rows that should find their context unused
 _LONGEST_CONTEXT, _WEIGHED_COLUMNS, _WEIGHED_ROWS = 12, 24, 8_000
-_REUSE_PENALTY = 0.7
+_REUSE_PENALTY, _SAME_VARIETY = 0.7, 0.98
 _ID_BITS = 8  # a fixed column with more entropy than this is an id
 
 
@@ -167,6 +168,9 @@ class Linker:
 
     def _add_row_link(self, seal: Seal, columns: list[int]) -> None:
         digests = np.sum([self._table[index].fine for index in columns], axis=0)
+        for index in columns[:0:-1]:  # one that follows from the others adds nothing, and may be missing
+            if len(np.unique(fewer := digests - self._table[index].fine)) >= _SAME_VARIETY * len(np.unique(digests)):
+                digests, columns = fewer, [other for other in columns if other != index]
         options = Options.of(np.random.default_rng(0).choice(digests, (_WEIGHED_ROWS // _ROW_DRAWS, _ROW_DRAWS)))
         context, fresh = self._fresh_context(np.zeros(len(digests), np.int64), _allowance(options), self._fixed, seal)
         gains = (round(float(options.gains.mean()) * fresh, 3),) * len(self._table[columns[0]].column.shares)
@@ -190,8 +194,9 @@ class Linker:
         self, digests: np.ndarray, allowance: float, usable: set[int], seal: Seal
     ) -> tuple[tuple[int, ...], float]:
         """The fewest columns that keep most rows within their allowance, and their share in a usual release."""
-        used = {index for link in seal.links for index in (*link.columns, *link.context)}
-        appeal = {index: _REUSE_PENALTY if index in used else 1 for index in usable}
+        # An extract may lack any column, and most often a parent's id, so the links should not all lean on one.
+        uses = Counter(index for link in seal.links if link.source != "echo" for index in link.columns + link.context)
+        appeal = {index: _REUSE_PENALTY ** (uses[index] + 2 * (index in self._ids)) for index in usable}
         left = sorted(sorted(usable), key=lambda index: -self._entropies[index] * appeal[index])[:_WEIGHED_COLUMNS]
         context: list[int] = []
         while True:

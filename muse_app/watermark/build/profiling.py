@@ -16,7 +16,7 @@ from muse_app.watermark.build.describing import add_noise, describe, with_coarse
 from muse_app.watermark.build.linking import Linker, Offer, Seal
 from muse_app.watermark.build.ordering import bundled_orders, entropy, long_orders, orders_for
 from muse_app.watermark.build.wave_choice import choose_waves
-from muse_app.watermark.format.canonical import Cells, correlations, take_rows
+from muse_app.watermark.format.canonical import Cells, correlations, spread, take_rows
 from muse_app.watermark.format.landmarks import survey
 from muse_app.watermark.format.paper_tokens import CountedTokens, PaperCells
 from muse_app.watermark.format.profile import Profile
@@ -31,7 +31,7 @@ _COARSE_SHARE = 0.3  # of the tokens' variance
 _LONG_ORDERS, _LONG_SHARE, _LONG_CUTOFF = 3, 0.2, 2
 _CUTOFFS = (4, 12, 36)
 _ENOUGH_COVER, _LEAST_COVER = 0.6, 0.2  # shares of rows that have a token
-_CAUTIONS = (1.5, 2.5, 4.0)
+_CAUTIONS, _MOST_BINNED_COLUMNS = (1.5, 2.5, 4.0), 48
 _ENOUGH_SURVIVAL = 0.3  # share of rows whose coarse token outlasts noise; below it, waves take over
 _CELL_COST = 0.3  # in bits: any cell may be lost, whatever its column
 _PROBED_ORDERS, _PROBED_ROWS = 3, 5_000
@@ -154,12 +154,12 @@ def _coarse_family(table: list[Cells], cutoff: int, progress: Progress) -> tuple
     """The table under the coarse bins whose tokens best outlast simulated noise, their orders, and that share."""
     rng = np.random.default_rng(0)
     noisy = [add_noise(cells, rng) for cells in table]
-    trials = []
+    trials, worked = [], set(spread(len(table), _MOST_BINNED_COLUMNS).tolist())
     for number, caution in enumerate(_CAUTIONS):
         binned = []
-        for cells, shaken in zip(table, noisy, strict=True):
+        for index, (cells, shaken) in enumerate(zip(table, noisy, strict=True)):
             progress.update(_STAGE, number / len(_CAUTIONS))
-            binned.append(with_coarse_bins(cells, shaken, caution))
+            binned.append(with_coarse_bins(cells, shaken, caution) if index in worked else cells)
         after = [Cells(cells.column, shaken.values) for cells, shaken in zip(binned, noisy, strict=True)]
         kept = [np.mean(one.coarse == other.coarse) for one, other in zip(binned, after, strict=True)]
         digests = [cells.coarse for cells in binned]

@@ -24,6 +24,7 @@ from muse_app.watermark.parallel import each
 _SAMPLED_ROWS, _SPELLED_ROWS = 3_000, 200
 _RIVALS = 50  # further columns of the table that are weighed for each of the profile's: this bounds the work
 _SECOND_CHOICES = 3
+_OTHER_IDS = 20.0  # in nats per row: a worse fit than any other that is possible
 _PRICED_ROWS = 200  # from here on, the gaps between amounts can show an exchange rate near 1
 
 
@@ -203,7 +204,7 @@ class Matcher:
         for column in profile.columns:
             if column.name not in pairings and (source := namesakes.get(column.name)) in unused and source:
                 cells = self._read(source, column)
-                if cells is not None and ((fits := misfit(cells) < UNFIT) or doubtful):
+                if cells is not None and ((fits := misfit(cells) < UNFIT or _may_be_ids(cells)) or doubtful):
                     exact = (fits or _is_excerpt(cells)) and not has_strange_words(cells)
                     pairings[column.name] = Pairing(column.name, source, "name", exact=exact)
                     unused.remove(source)
@@ -240,7 +241,12 @@ class Matcher:
 
         def pairing(row: int, place: int) -> Pairing:
             cells = self._read(unused[place], profile.columns[wanted[row]])
-            return Pairing(names[wanted[row]], unused[place], "content", exact=not (cells and has_strange_words(cells)))
+            return Pairing(
+                names[wanted[row]],
+                unused[place],
+                "content",
+                exact=bool(cells and misfit(cells) < UNFIT and not has_strange_words(cells)),
+            )
 
         return [
             {names[wanted[row]]: pairing(row, place) for row, place in each.items()}
@@ -255,6 +261,8 @@ class Matcher:
         column = profile.columns[place]
         cells = self._read(name, column)
         cost = UNFIT if cells is None else misfit(cells)
+        if cells and cost >= UNFIT and _may_be_ids(cells) and self._recoverer.single(name).is_on_grid(column):
+            return _OTHER_IDS
         if cells is None or cost >= UNFIT or column.kind != "text" or not profile.landmarks:
             return cost
         if column.shares[-2] < 0.2 * (1 - column.shares[-1]):
@@ -279,13 +287,19 @@ def _is_worth_testing(profile: Profile, match: Match, explained: Collection[str 
 def _is_unchanged(cells: Cells, labelled: bool, how: str) -> bool:
     if cells.column.kind == "text":
         return not labelled or cells.shares[-2] < cells.column.shares[-2] + 0.1
-    return is_snug(cells, 0.05 if how == "name" else 0.03)
+    return _may_be_ids(cells) or is_snug(cells, 0.05 if how == "name" else 0.03)
 
 
 def _is_excerpt(cells: Cells) -> bool:
     """Whether these are dates from one part of the column's range, as the first rows of a sorted table are."""
     shares, expected = cells.shares[:-1], np.array(cells.column.shares[:-1])
     return cells.column.kind == "date" and bool(shares[expected > 0].sum() > 0.9)
+
+
+def _may_be_ids(cells: Cells) -> bool:
+    """Numbers that are ids lie in another range in a release of another size."""
+    column = cells.column
+    return column.invented and column.kind == "number" and max(column.shares) < 0.1 and cells.shares[-1] < 0.5
 
 
 def _may_be_money(cells: Cells) -> bool:
