@@ -1,15 +1,19 @@
 import hashlib
 from collections import namedtuple
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from muse_app import resources
+from muse_app.generators.fitting import fit_model
 from muse_app.progress import Progress
 from muse_app.watermark.detect.detection import Claimant, detect
 from muse_app.watermark.embed.calibration import Demand
 from muse_app.watermark.embed.selection import Mark
 from muse_app.workflows.making import marking
+from muse_app.workflows.making.profiles import profile_for
 
 Made = namedtuple("Made", "table strength")
 
@@ -37,6 +41,19 @@ class Marker:
         return detect([frame], [self.profile], [Claimant(self.key(key), names)], **options)
 
 
+class Sealed(Marker):
+    def __init__(self, model, profile):
+        self.model, self.profile = model, profile
+
+    def rows(self, count, seed=2, **options):
+        self.generator = self.model.sampler(seed, "cpu")
+        return super().rows(count, **options)
+
+    def unmarked(self, count, seed=100):
+        sampler = self.model.sampler(seed, "cpu")
+        return sampler.finish(sampler.sample(count))
+
+
 @pytest.fixture
 def marker(toy, toy_profile):
     return Marker(toy, toy_profile)
@@ -57,3 +74,35 @@ def marker_for():
         return Marker(Generator(), build_profile(Generator().sample(reference_rows)))
 
     return make
+
+
+@pytest.fixture(scope="session")
+def sealed_for():
+    """A `Marker` for a narrow network trained on a frame, whose profile has links. Each table gets its own sampler."""
+
+    def make(frame, reference_rows=10_000):
+        model = fit_model(frame, seed=0, device="cpu", settings={"width": 32})
+        return Sealed(model, profile_for(model, model.sampler(1, "cpu").sample(reference_rows)))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return pd.read_csv(Path(resources.__file__).with_name("sample.csv"), dtype=str, keep_default_na=False)
+
+
+@pytest.fixture(scope="session")
+def orders(sealed_for, sample):
+    """The app's sample, which has ids and people."""
+    return sealed_for(sample.iloc[::2])
+
+
+@pytest.fixture(scope="session")
+def copy(orders):
+    return orders.table(1_000, recipient="Partner 417")
+
+
+@pytest.fixture(scope="session")
+def unmarked(orders):
+    return orders.unmarked(20_000)

@@ -7,10 +7,13 @@ import pandas as pd
 import pytest
 from scipy.stats import binom
 
+from benchmarks.false_alarms import bounds, flagged, misnamed
+from benchmarks.recoding import RECODINGS, recoded
 from muse_app.watermark.detect import examination
 from muse_app.watermark.detect.claims import Claim
 from muse_app.watermark.detect.detection import Claimant, detect
 from muse_app.watermark.format.schemes import PAPER_VARIANTS
+from muse_app.watermark.format.versions import LINKS, LINKS_AND_TOKENS, SEAL_TESTS
 from muse_app.watermark.statistics import SIGN_TEST_COST, threshold
 
 KEYS = 1_000
@@ -35,14 +38,53 @@ def test_no_test_flags_more_keys_than_its_rate(marker, name):
         for variant, found in scores.z_scores.items():
             for test, z in found.items():
                 z_scores[variant, test].append(z)
-    bounds = binom.isf(0.001 / (len(INNOCENT) * len(z_scores) * len(RATES)), KEYS, RATES)
+    most = binom.isf(0.001 / (len(INNOCENT) * len(z_scores) * len(RATES)), KEYS, RATES)
     for (variant, test), values in z_scores.items():
         cost = SIGN_TEST_COST if variant in PAPER_VARIANTS else 1
         cost = marker.profile.format.tests(len(frame)) if variant == "verdict" else cost
-        flagged = [np.count_nonzero(np.array(values) >= threshold(rate, cost)) for rate in RATES]
-        assert np.all(flagged <= bounds), (variant, test, flagged)
+        passed = [np.count_nonzero(np.array(values) >= threshold(rate, cost)) for rate in RATES]
+        assert np.all(passed <= most), (variant, test, passed)
     # Not merely cautious: the main test is a true standard normal.
     assert np.std(z_scores["rare", "all tokens"]) == pytest.approx(1, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: rows,
+        lambda rows: rows[["customer_name", "email"]],
+        lambda rows: rows.iloc[np.arange(len(rows)) % 7],
+        lambda rows: recoded(
+            rows.astype({"amount": float, "region": "category"}), RECODINGS["sample"]["cents, translated"]
+        ),
+    ],
+    ids=["real rows", "contacts", "repeated", "recovered"],
+)
+def test_no_test_of_the_seal_flags_more_keys_than_its_rate(orders, sample, change):
+    counts = flagged([orders.profile], change(sample.iloc[:200]), 300)
+    assert {name.rpartition(": ")[2] for name in counts} >= set(SEAL_TESTS)
+    assert [name for name, passed in counts.items() if (passed > bounds(300, 4 * len(counts))).any()] == []
+
+
+def test_links_and_their_blend_with_a_recipients_are_standard_normal(orders, sample):
+    tests, z_scores = examination.Examination(orders.profile, orders.profile.read(sample.iloc[[*range(30)] * 3])), []
+    for number in range(400):
+        owner, named = (tests.sums(tests.layer(orders.key(number), "rare", name)) for name in (None, "Anyone"))
+        found = tests.judged(examination.blended(owner, named, orders.profile.owner_share)).z_scores["rare"]
+        z_scores.append([found[LINKS], found[LINKS_AND_TOKENS]])
+    assert np.mean(z_scores, axis=0) == pytest.approx(0, abs=0.15)
+    assert np.std(z_scores, axis=0) == pytest.approx(1, abs=0.12)
+
+
+def test_a_sealed_copy_points_to_no_innocent_recipient(orders, copy):
+    assert (misnamed(orders.profile, copy.iloc[:40], orders.key(), 300)["verdict"] <= bounds(300, 1)).all()
+
+
+def test_a_key_is_tried_and_paid_for_with_generators_that_it_is_not_known_to_have_used(marker):
+    table, unknown = marker.table(2_100), [Claimant(marker.key(number), profiles=()) for number in (1, 0)]
+    found = detect([table], [marker.profile], unknown, pictures=False)
+    assert [finding.claimant for finding in found.found] == [1]
+    assert found.tests == pytest.approx(2 * marker.check(table, pictures=False).tests)
 
 
 def test_every_key_profile_and_sheet_is_paid_for(marker):
