@@ -25,7 +25,8 @@ _CODE_DRAWS, _MOST_CODES = 16, 6  # every candidate's codes are sealed, so these
 _ROW_DRAWS, _TEXT_DRAWS = 8, 16  # each draw of a number in words has to be written out
 _TRIED_PLACES = 16
 _SEALED_SHARE = 1 / 3  # of the learnt columns at most: the rare tokens, which outlast edits, need the others
-_WORTHWHILE, _ENOUGH = 0.7, 3.5  # squared gains: of one link, and of a seal that needs no codes
+_NOTHING, _WORTHWHILE = 0.02, 0.7  # squared gains of one link
+_ENOUGH = 3.5  # and of a seal that needs no codes
 _RELEASE_ROWS = (5_000, 100_000)  # a usual release, which sets a link's weight, and a long one, which sets its context
 _FRESH = 0.9  # the share of a long release's rows that should find their context unused
 _LONGEST_CONTEXT, _WEIGHED_COLUMNS, _WEIGHED_ROWS = 12, 24, 8_000
@@ -177,8 +178,10 @@ class Linker:
         self._add(seal, Link("row", tuple(columns), context, _ROW_DRAWS, gains))
 
     def _add(self, seal: Seal, link: Link) -> None:
-        seal.links.append(link)
-        seal.strength += self._strength([link], link.columns[0])
+        """A link that would gain nothing is left out, but for a code: the later ones are drawn given it."""
+        if (strength := self._strength([link], link.columns[0])) >= _NOTHING or link.source == "code":
+            seal.links.append(link)
+            seal.strength += strength
 
     def _strength(self, links: Sequence[Link], index: int) -> float:
         """The sum of the squared gains, in the average row, of the links on one column."""

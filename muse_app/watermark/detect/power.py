@@ -19,7 +19,7 @@ from muse_app.watermark.match.matching import Match
 
 Doubt = Literal["no profile", "too few rows", "too few different rows", "too few columns", "other content", "weak mark"]
 
-_CLEAR_MARGIN = 1.5  # in z: by this much the weakest mark must be expected to pass the threshold
+_CLEAR_MARGIN = 3.0  # in z: by this much the weakest mark must be expected to pass the threshold
 _MIXED_MARGIN = 2.33
 _WINNER_SPREAD = 0.65  # of a marked row's score
 _WEIGHED_ROWS = 20_000

@@ -97,9 +97,9 @@ def recognised(profile: Profile, match: Match) -> bool:
     return named >= min(2, len(match)) or 2 * sum(pairing.used and pairing.exact for pairing in match) > len(match)
 
 
-def read_matched(profile: Profile, frame: pd.DataFrame | ParsedTable, match: Match, progress: Progress) -> Table:
+def read_matched(profile: Profile, parsed: ParsedTable, match: Match, progress: Progress) -> Table:
     table: Table = []
-    parsed, pairs = ParsedTable.of(frame), list(zip(match, profile.columns, strict=True))
+    pairs = list(zip(match, profile.columns, strict=True))
     for cells in each(lambda pair: pair[0].read(parsed, pair[1]), pairs, np.empty((parsed.rows, 0))):
         progress.update("Looking for the mark", 0)
         table.append(cells)
@@ -109,8 +109,8 @@ def read_matched(profile: Profile, frame: pd.DataFrame | ParsedTable, match: Mat
 class Matcher:
     """Matches one suspect table against any number of profiles, from a sample of its rows."""
 
-    def __init__(self, table: pd.DataFrame | ParsedTable, progress: Progress | None = None) -> None:
-        self._sample = ParsedTable.of(table).sample(_SAMPLED_ROWS)
+    def __init__(self, table: ParsedTable, progress: Progress | None = None) -> None:
+        self._sample = table.sample(_SAMPLED_ROWS)
         self._sources = dict(self._sample)
         self._progress = progress or Progress()
         self._cells: dict[tuple[str, int], Cells | None] = {}
@@ -190,7 +190,8 @@ class Matcher:
 
     def _is_as_read(self, found: Recovered, plain: Pairing | None) -> bool:
         """Whether a recovery only gives what its column holds anyway, as when a filter has changed the shares."""
-        cells = self._read(plain.source, found.cells.column) if plain and plain.source in found.source.names else None
+        source = found.source.names[0]
+        cells = self._read(source, found.cells.column) if plain and plain.source == source else None
         return cells is not None and np.mean(cells.fine == found.cells.fine).item() > 0.95
 
     def _as_told(self, pairing: Pairing, column: Column) -> Cells:

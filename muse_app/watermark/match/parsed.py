@@ -19,10 +19,6 @@ class ParsedTable(Mapping[str, ParsedColumn]):
         self._series = {str(name): series for name, series in frame.items()}
         self._kept: dict[str, ParsedColumn] = {}
 
-    @classmethod
-    def of(cls, table: pd.DataFrame | ParsedTable) -> ParsedTable:
-        return table if isinstance(table, ParsedTable) else cls(table)
-
     def __getitem__(self, name: str) -> ParsedColumn:
         if self.frame.size > _KEPT_CELLS:
             return ParsedColumn(self._series[name])

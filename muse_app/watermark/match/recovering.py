@@ -12,7 +12,7 @@ import numpy as np
 from muse_app.progress import Progress
 from muse_app.watermark.format.canonical import Cells, Column
 from muse_app.watermark.format.profile import Profile
-from muse_app.watermark.match.assignment import UNFIT
+from muse_app.watermark.match.assignment import UNFIT, in_order
 from muse_app.watermark.match.fit import is_snug, misfit
 from muse_app.watermark.match.parsed import ParsedTable
 from muse_app.watermark.match.recovery import Recovery, Relabelled
@@ -23,7 +23,7 @@ LEAST_ROWS = 30
 _RIVALS = 3  # how many of the table's columns are weighed in full for a column whose name is gone
 _MOST_UNNAMED = 100  # with more columns missing by name, only namesakes are recovered
 _LIKENESS, _SLACK = 0.9, 0.12
-_ROUGH_COST, _MOVE_COST = 0.05, 0.02  # in nats per row
+_ROUGH_COST, _ORDER_GAIN = 0.05, 0.1  # in nats per row
 _ROUNDS = 3
 _MOST = 0.75
 
@@ -150,8 +150,10 @@ class Recoverer:
         costs, tried = np.full(hopes.shape, UNFIT), {}
         for row, number in np.argwhere(hopes).tolist():
             if each := self.attempt(profile, wanted[row], pool[number]):
-                moved = abs(row / len(wanted) - number / len(pool))
-                costs[row, number], tried[row, number] = each.cost + _MOVE_COST * moved, each
+                costs[row, number], tried[row, number] = each.cost, each
+        # Columns that fit alike have most likely kept their order.
+        for pair in in_order(costs).items():
+            costs[pair] -= _ORDER_GAIN
         pairs = zip(*(side.tolist() for side in linear_sum_assignment(costs)), strict=True)
         found = {wanted[pair[0]]: tried[pair] for pair in pairs if pair in tried}
         return found if len(found) >= enough else {}
