@@ -160,6 +160,13 @@ def test_a_rounded_column_does_not_hide_a_total():
     assert "total = n × price + tip + tax − off" in sentences(TablePlan(table))
 
 
+def test_months_that_are_never_used_stay_so():
+    days = Dice(0, 1200).days("2019", "2024-12-31")
+    days = days[(days.month >= 4) & (days.month <= 10)]
+    rows = drawn(TablePlan(pd.DataFrame({"seen": days.astype(str), "ward": np.arange(len(days)) % 3})))
+    assert set(pd.to_datetime(rows["seen"]).dt.month) == set(range(4, 11))
+
+
 def test_a_contract_ends_the_day_before_its_term_is_up():
     def ends(table):
         starts = pd.to_datetime(table["start"])

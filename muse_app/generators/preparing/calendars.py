@@ -87,11 +87,13 @@ def calendar_for(
     by_week, weekdays = _pattern(calendar.weekday(days[once]), 7) if long_enough else (0, list(range(7)))
     in_month = np.where(calendar.day_of_month(days + 1) == 1, 28, calendar.day_of_month(days).clip(max=28)) - 1
     by_month = _pattern(in_month[once], 28, 3.44)[0] if long_enough and np.ptp(days) >= 90 else 0
+    is_yearly = style.has_day and np.ptp(days) > 400
+    months = _pattern(calendar.month_of(days[once]) % 12, 12)[1] if is_yearly else list(range(12))
     step = "month" if by_month > by_week else "week" if by_week else "day" if by_hour and style.has_day else "second"
     if not bases:
         is_listed = len(np.unique(days)) <= MOST_BINS and (sharers(days, people) >= LEAST_ROWS).all()
         step = ("day" if style.has_time and style.has_day else "second") if is_listed else step
-        if step == "second" and forms is None and len(hours) == 24:
+        if step == "second" and forms is None and len(hours) + len(months) == 24 + 12:
             return None
     elif style.has_time and (np.median(abs(gaps)) < SHORT_GAP or np.mean(gaps % DAY == 0) > 0.5):
         step = "second"
@@ -112,6 +114,7 @@ def calendar_for(
         weekdays,
         hours,
         bool(bases) and bool(np.mean(gaps < 0) < 0.005),
+        months,
     )
 
 

@@ -169,6 +169,8 @@ class Calendar:
     weekdays: Sequence[int] = tuple(range(7))
     hours: Sequence[int] = tuple(range(24))
     never_earlier: bool = False
+    #: The months of the year that are in use, from 0.
+    months: Sequence[int] = tuple(range(12))
 
     def split(self, name: str, table: Values) -> Values:
         offset = self._offset(table.get(part_key(name, FORM)))
@@ -196,11 +198,13 @@ class Calendar:
         values = from_ticks(to_ticks(local - offset, self.decimals), self.decimals)
         valid = _within(values, self.low, self.high)
         for allowed, size, part in (
-            (self.weekdays, 7, calendar.weekday(whole(local, DAY))),
-            (self.hours, 24, whole(local, 3600)),
+            (self.months, 12, "month"),
+            (self.weekdays, 7, "weekday"),
+            (self.hours, 24, "hour"),
         ):
             if len(allowed) < size:
-                valid &= look_up(np.isin(np.arange(size), allowed), _places(remainder(part, size)))
+                places = _places(calendar.PARTS[part](local) - int(part != "hour"))
+                valid &= look_up(np.isin(np.arange(size), allowed), places)
         if self.never_earlier:
             valid &= local >= (origin if self.has_time else whole(origin, DAY) * DAY)
         return values, valid | xp.isnan(values)

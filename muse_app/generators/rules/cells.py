@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 from collections.abc import Sequence
 from typing import Literal
 
@@ -34,6 +35,6 @@ def as_values(cells: Sequence[Cell], labels: Sequence[str]) -> np.ndarray:
 
 
 def rates_of(rates: Rates, values: Array, labels: Sequence[str]) -> Array:
-    """NaN for a cell that has none."""
+    """A cell that has none gets the commonest."""
     cells, numbers = zip(*rates, strict=True)
-    return look_up(np.array([*numbers, np.nan]), places_in(as_values(cells, labels), values))
+    return look_up(np.array([*numbers, statistics.mode(numbers)]), places_in(as_values(cells, labels), values))

@@ -30,9 +30,6 @@ PROBED_ROWS = 1_000
 # A relation between up to this many columns is solved for each of them.
 MOST_TURNED = 5
 
-Offer = tuple[float, Rule]
-"""A formula with its cost. The cheapest is chosen first."""
-
 
 def closes_circle(rule: Rule, others: Sequence[Rule]) -> bool:
     return rule.target in in_order(rule.inputs, sources_of(others))
@@ -49,8 +46,9 @@ class _Searches:
         self._dates = DateSearch(columns, exceptions)
         self._others = (OrderingSearch(columns, numbers, exceptions), RateSearch(columns, numbers, exceptions))
         self._turned: set[frozenset[str]] = set()
+        self.computed: set[str] = set()
 
-    def offers(self, target: TypedColumn, without: Collection[str], thorough: bool) -> list[Offer]:
+    def offers(self, target: TypedColumn, without: Collection[str], thorough: bool) -> list[Rule]:
         found = self._dates.formulas(target)
         if thorough or not found:
             found += [formula for search in self._others for formula in search.formulas(target, without)]
@@ -59,9 +57,9 @@ class _Searches:
         # A rate for each article also gives the tax, but the table's own product says why.
         if any(_multiplies(each) and not getattr(each, "by", "") for each in found):
             found = [each for each in found if not getattr(each, "by", "")]
-        return self._priced(target, [each for each in found if set(without).isdisjoint(each.inputs)])
+        return [Rule("formula", target.name, "", each) for each in found if set(without).isdisjoint(each.inputs)]
 
-    def turned(self, rule: Rule) -> list[Offer]:
+    def turned(self, rule: Rule) -> list[Rule]:
         """The same relation solved for its other columns, whose own searches it may have escaped."""
         names = frozenset(rule.columns)
         if not isinstance(rule.how, Arithmetic) or rule.how.by or len(names) > MOST_TURNED or names in self._turned:
@@ -71,13 +69,14 @@ class _Searches:
         # Rounding hides slips in the coarser direction, so the finer one may have more.
         search = ArithmeticSearch(columns, ADDED_EXCEPTIONS)
         others = (column for column in columns if column.name != rule.first and not column.given)
-        return [offer for column in others for offer in self._priced(column, [*search.formulas(column, ())])]
+        return [Rule("formula", column.name, "", each) for column in others for each in search.formulas(column, ())]
 
-    def _priced(self, target: TypedColumn, formulas: list[Formula]) -> list[Offer]:
-        # A price that its article determines is better looked up than computed from the total.
-        extra = float(target.name in self._looked_up)
-        costs = (self._cost(each, target) + extra * (len(each.inputs) > 1) for each in formulas)
-        return [(cost, Rule("formula", target.name, "", each)) for cost, each in zip(costs, formulas, strict=True)]
+    def price(self, rule: Rule) -> float:
+        """A price that its article determines is better looked up than computed from the total."""
+        assert isinstance(rule.how, Formula)
+        return self._cost(rule.how, self._columns[rule.first]) + (
+            rule.first in self._looked_up and len(rule.inputs) > 1
+        )
 
     def _cost(self, formula: Formula, target: TypedColumn) -> float:
         """A product comes before a sum, which can be solved for any term without loss."""
@@ -129,7 +128,10 @@ class _Searches:
         missed &= abs(formula.unrounded(real, labels) - cells) > 0.500001 * step
         lost = unusual_count(formula.compute(moved, labels)) - unusual_count(formula.compute(real, labels))
         # A count from 1 to 9 is the rounded quotient of much that is not its formula.
-        is_rough = other - own > 0.04 or (own > 0.01 and len(pd.unique(cells)) <= MOST_NUMBER_LEVELS)
+        # An input that is computed keeps its own steps, so rows near the real ones say nothing.
+        is_rough = (other - own > 0.04 and self.computed.isdisjoint(real)) or (
+            own > 0.01 and len(pd.unique(cells)) <= MOST_NUMBER_LEVELS
+        )
         return float(min(20 * missed.mean(), 3) + 3 * is_rough + 2 * (lost > 0.1 * len(cells)))
 
 
@@ -143,17 +145,15 @@ def mine_formulas(
 ) -> list[Rule]:
     """In the order of the columns. `asked` narrows the search to one column's formula that uses another."""
     searches, rules, named = _Searches(columns, looked_up, exceptions), list(others), {c.name: c for c in columns}
-    waiting: dict[Rule, float] = {}
+    waiting: dict[Rule, float] = {}  # the cheapest is chosen first
 
     def search(target: str, also_without: Collection[str] = ()) -> None:
         """Add its formulas from columns that do not follow from it."""
         sources = sources_of(rules)
         later = {name for name in sources if target in in_order([name], sources)}
-        for cost, rule in searches.offers(named[target], {*later, *also_without}, bool(asked)):
-            if not asked:
-                waiting.update({turned: its for its, turned in searches.turned(rule)})
-            if not asked or asked[1].name in rule.inputs:
-                waiting[rule] = cost
+        for rule in searches.offers(named[target], {*later, *also_without}, bool(asked)):
+            offers = [rule] * (asked[1].name in rule.inputs) if asked else [*searches.turned(rule), rule]
+            waiting.update({each: searches.price(each) for each in offers if each not in waiting})
 
     targets = [asked[0].name] if asked else [column.name for column in columns if not column.given]
     for done, target in enumerate(targets):
@@ -173,6 +173,8 @@ def mine_formulas(
         own = [rule for rule in waiting if rule.first == best.first and not closes_circle(rule, rules)]
         own.sort(key=lambda rule: waiting[rule] + 0.01 * len(computed.keys() & rule.inputs))
         rules.append(_sum_or_other(own, computed))
+        searches.computed.add(best.first)
+        waiting.update({rule: searches.price(rule) for rule in offers if best.first in rule.inputs})
         # The result may have hidden the formula of one of its own inputs.
         for name in rules[-1].inputs:
             if name in targets and name not in computed:

@@ -38,6 +38,7 @@ MOST_DRAWS_PER_ROW = 10_000
 # Draws for one row of context. Late in the real range of dates no gap may fit, so after some the range is let go. After
 # more the row is mended instead of drawn again, and only the user's conditions can still turn it down.
 STRICT_ATTEMPTS, FAIR_ATTEMPTS, MOST_ATTEMPTS = 8, 24, 300
+ATTEMPTS_AT_ONCE, FEW_WAITING = 8, 256
 
 
 class NetworkSampler(Sampler):
@@ -91,15 +92,20 @@ class NetworkSampler(Sampler):
         if not codec.given or not len(given):
             return super().draw_given(given)
         context, waiting, parts = codec.values(given[codec.given]), np.arange(len(given)), []
-        for attempt in range(MOST_ATTEMPTS):
-            for start in range(0, len(waiting), size := self.batch_rows):
-                groups = waiting[start : start + size]
+        attempt = 0
+        while attempt < MOST_ATTEMPTS:
+            # A call costs as much as a few hundred rows, so the last few rows make several attempts in one.
+            copies = ATTEMPTS_AT_ONCE - attempt % ATTEMPTS_AT_ONCE if attempt and len(waiting) <= FEW_WAITING else 1
+            queue = np.tile(waiting, copies)
+            for start in range(0, len(queue), size := self.batch_rows):
+                groups = queue[start : start + size]
                 some = {name: values[groups] for name, values in context.items()}
                 rows, usable, drawn = self._draw(len(groups), self._allowed, some, attempt)
                 parts.append(replace(rows, groups=groups[:drawn])[namespace(usable).where(usable)[0]])
             if not len(waiting := np.setdiff1d(waiting, np.concatenate([part.groups for part in parts]))):
                 rows = Batch.joined(parts)
-                return rows[beside(np.argsort(rows.groups), usable)]
+                return rows[beside(np.unique(rows.groups, return_index=True)[1], usable)]
+            attempt += copies
         raise self._hopeless()
 
     def _load(self, choice: str, allowed: Mapping[int, np.ndarray]) -> None:
