@@ -34,9 +34,11 @@ def test_columns_that_only_share_their_names_clear_nothing(orders, copy):
     assert found.display.finding.part.columns_used <= copy.shape[1] // 2
 
 
-def test_real_rows_are_cleared_and_the_stated_number_of_mixed_rows_is_found(orders, copy, sample):
-    cleared = orders.check(sample, names=["Partner 417"], pictures=False)
+def test_real_rows_are_cleared_and_the_stated_number_of_mixed_rows_is_found(orders, sample):
+    copy, strength = orders.rows(300, recipient="Partner 417")
+    claimant = Claimant(orders.key(), ["Partner 417"], row_z={orders.profile.id: strength.row_z})
+    cleared = detect([sample], [orders.profile], [claimant], pictures=False)
     assert (cleared.verdict, cleared.display.finding.part.columns_used) == ("not_found", sample.shape[1])
     mixed = pd.concat([sample, copy.iloc[: cleared.least_mixed].astype(str)]).sample(frac=1, random_state=0)
     assert orders.check(mixed, names=["Partner 417"], pictures=False).verdict == "found"
-    assert cleared.least_mixed < len(sample) / 10
+    assert cleared.least_mixed < 50

@@ -119,7 +119,7 @@ def balances(rng, n):
 
 def test_look_alike_columns_are_told_apart_without_names_or_order(marker_for):
     marker = marker_for(balances)
-    table, order = marker.table(600), [4, 0, 6, 2, 5, 1, 3]
+    table, order = marker.table(2_500), [4, 0, 6, 2, 5, 1, 3]
     found = marker.check(table.iloc[:, order].set_axis([f"x{at}" for at in order], axis=1))
     assert [(pairing.source, pairing.how) for pairing in found.found[0].part.match] == [
         (f"x{at}", "content") for at in range(7)

@@ -105,7 +105,7 @@ def marked_stretches(sums: RowSums, threshold: float) -> list[tuple[int, int]]:
     for start, end in stretches:
         outside[start:end] = False
     rest = np.flatnonzero(outside)
-    if len(rest) < max(WINDOW_SIZES[0] / 2, len(sums) / 50):
+    if len(rest) < max(WINDOW_SIZES[0] / 2, len(sums) / 10):
         return []
     sample = row_scores[rest[spread(len(rest), _SHARE_ROWS)]]
     return [] if sample.sum() / np.sqrt(len(sample)) > 4 else stretches
