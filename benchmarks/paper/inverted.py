@@ -30,7 +30,7 @@ _OURS = {"JV": Scheme("jv"), "PC": Scheme("pc"), "default": Scheme()}
 _PRESET = replace(SMALL, width=192, denoiser=replace(SMALL.denoiser, steps=3_000))
 _POOL_ROWS, _TABLES_PER_KEY, _NULL_TABLES = 20_000, 5, 200
 _FIDELITY_ROWS = _TABLES_PER_KEY * max(SIZES)
-_METRICS = ("Marginal", "Corr", "C2ST")
+_METRICS = ("Marginal", "Corr", "shared", "C2ST")
 _Trials = defaultdict[int | None, list[Trial]]
 """By the rows of a table. None is for those that are read from their latents."""
 
@@ -41,7 +41,11 @@ def run(bench: Bench) -> None:
     print_table(
         f"Table 1 on our TabSyn. Fidelity of {_FIDELITY_ROWS:,} rows, mean of {keys} keys. Detection is AUC / passing "
         f"the mark's own test / found by the app, at 0.1%, in {keys * _TABLES_PER_KEY} tables.",
-        ("table", "mark", *_METRICS, *(f"{rows} rows" for rows in SIZES), f"{SIZES[0]} rows, from the latents"),
+        (
+            *("table", "mark", "Marginal", "Corr", "Corr, shared bins", "C2ST"),
+            *(f"{rows} rows" for rows in SIZES),
+            f"{SIZES[0]} rows, from the latents",
+        ),
         ((case.name, *row) for case in cases for row in _Comparison(case, bench, keys).rows()),
     )
 
