@@ -12,6 +12,7 @@ from benchmarks.recoding import RECODINGS, recoded
 from muse_app.watermark.detect import examination
 from muse_app.watermark.detect.claims import Claim
 from muse_app.watermark.detect.detection import Claimant, detect
+from muse_app.watermark.detect.seal_evidence import Scatter
 from muse_app.watermark.format.schemes import PAPER_VARIANTS
 from muse_app.watermark.format.versions import LINKS, LINKS_AND_TOKENS, SEAL_TESTS
 from muse_app.watermark.statistics import SIGN_TEST_COST, threshold
@@ -78,6 +79,14 @@ def test_links_and_their_blend_with_a_recipients_are_standard_normal(orders, sam
 
 def test_a_sealed_copy_points_to_no_innocent_recipient(orders, copy):
     assert (misnamed(orders.profile, copy.iloc[:40], orders.key(), 300)["verdict"] <= bounds(300, 1)).all()
+
+
+@pytest.mark.parametrize("rows", [3, 300])
+def test_scattered_rows_keep_their_rate_whatever_the_owners_scores(rows):
+    rng = np.random.default_rng(0)
+    scatter = Scatter.given(rng.choice([-1.0, 0.0, 2.0, 6.0], rows), 0.2)
+    z_scores = scatter.z(rng.standard_normal((10_000, rows)))
+    assert ([np.count_nonzero(z_scores >= threshold(rate, 1)) for rate in RATES] <= bounds(10_000, 1)).all()
 
 
 def test_a_key_is_tried_and_paid_for_with_generators_that_it_is_not_known_to_have_used(marker):

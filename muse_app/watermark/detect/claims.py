@@ -80,9 +80,10 @@ class Claim:
         """Test each likely recipient's own layer, and its blend with the owner's, which is what chose that copy."""
         examination, profile = self._examination, self._examination.profile
         layers, best, named = self._claimant.layers(profile), None, 0
-        for name in shortlist(examination, self.owner, layers, found):
+        scatter = examination.scatter_given(self._sums)
+        for name in shortlist(examination, self.owner, self.layer, layers, found):
             sums = examination.sums(layers[name])
-            self.recipient_z[name] = examination.judged(sums).best[0]
+            self.recipient_z[name] = examination.judged(sums, scatter).best[0]
             copy = examination.judged(blended(self._sums, sums, profile.owner_share))
             if best is None or copy.best[0] > best[0].best[0]:
                 best = copy, name
@@ -104,7 +105,7 @@ class Claim:
     def _trace_within_variant(self) -> None:
         examination, layers = self._examination, self._claimant.layers(self._examination.profile)
         self.recipient_tests = len(layers) * examination.profile.format.variant_tests(self.variant, examination.rows)
-        for name in shortlist(examination, self.owner, layers, found=True):
+        for name in shortlist(examination, self.owner, self.layer, layers, found=True):
             self.recipient_z[name] = max(
                 examination.judged(examination.sums(layers[name])).z_scores[self.variant].values()
             )

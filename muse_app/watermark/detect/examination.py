@@ -12,7 +12,7 @@ from muse_app.progress import Progress
 from muse_app.watermark.detect.excess import ExcessEvidence
 from muse_app.watermark.detect.rare_evidence import RareEvidence
 from muse_app.watermark.detect.rows import RowSums, RowTokens, ratio
-from muse_app.watermark.detect.seal_evidence import SealEvidence
+from muse_app.watermark.detect.seal_evidence import Scatter, SealEvidence
 from muse_app.watermark.format import versions
 from muse_app.watermark.format.canonical import Table, row_count, spread, take_rows
 from muse_app.watermark.format.keying import Keyed, Layer
@@ -89,7 +89,7 @@ class Examination:
         sums = {variant: evidence.sums(layer) for variant, evidence in self.rare.items()}
         return sums | ({LINKS: self.seal.sums(layer)} if self.seal else {})
 
-    def judged(self, sums: Sums) -> Scores:
+    def judged(self, sums: Sums, scatter: Scatter | None = None) -> Scores:
         """The default score's tests."""
         z_scores, rows = {}, {}
         for variant, evidence in self.rare.items():
@@ -103,9 +103,15 @@ class Examination:
             rows[LINKS_AND_TOKENS], tests = both, z_scores["rare"]
             # Links and tokens lie in different lanes, so their sums are independent.
             of_tokens = tests[versions.ALL_TOKENS] * gain * self.rare["rare"].effective_rows ** 0.5
-            tests |= self.seal.z_scores(by_link, by_first_row) | self._windows(SEALED_WINDOW_TEST, both)
+            tests |= self.seal.z_scores(by_link, by_first_row, scatter or Scatter()) | self._windows(
+                SEALED_WINDOW_TEST, both
+            )
             tests[LINKS_AND_TOKENS] = ratio(by_link.sum() + of_tokens, self.variance)
         return Scores(z_scores, rows)
+
+    def scatter_given(self, owners: Sums) -> Scatter | None:
+        """For judging a recipient's layer."""
+        return self.seal and Scatter.given(self.seal.own_scores(owners[LINKS][-1]), self.profile.owner_share)
 
     def row_tokens(self, view: str, rows: np.ndarray) -> RowTokens:
         """The distinct tokens of some rows in one view. Their `rows` count from 0 among those given."""

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from muse_app.watermark.detect.examination import Examination
-from muse_app.watermark.detect.seal_evidence import scattered_log_p
+from muse_app.watermark.detect.seal_evidence import Scatter
 from muse_app.watermark.format.canonical import spread, take_rows
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.format.versions import HEIGHTS
@@ -84,7 +84,7 @@ class Power:
         marked = special.ndtr((row_z * self.usable.in_links**0.5 - heights) / _WINNER_SPREAD) * counts[:, None]
         above = marked + special.ndtr(-heights) * (self.rows - counts[:, None])
         fewest = np.floor(above - _MIXED_MARGIN * np.sqrt(above)).clip(min=0)
-        by_heights = scattered_log_p(fewest, self.rows) <= special.log_ndtr(-self.threshold)
+        by_heights = Scatter().log_p(fewest, self.rows) <= special.log_ndtr(-self.threshold)
         return int(counts[by_sum | by_heights].min(initial=self.rows))
 
     @property

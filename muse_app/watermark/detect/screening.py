@@ -14,12 +14,12 @@ from scipy import special
 
 from muse_app.watermark.detect.examination import Examination, Scores
 from muse_app.watermark.detect.rows import RowTokens
-from muse_app.watermark.detect.seal_evidence import counts_above, scattered_log_p
-from muse_app.watermark.format.keying import Layer
+from muse_app.watermark.detect.seal_evidence import Scatter
+from muse_app.watermark.format.keying import Keyed, Layer
 from muse_app.watermark.format.schemes import RARE_VARIANTS
 from muse_app.watermark.format.versions import LINKS, SEAL_TESTS, WINDOW_SIZES
 
-_LINK_BUDGET, _TOKEN_BUDGETS = 6_000_000, (20_000_000, 10_000_000)  # values worked out over all the names
+_LINK_BUDGET, _TOKEN_BUDGETS = 16_000_000, (20_000_000, 10_000_000)  # values worked out over all the names
 _FEWEST_ROWS, _MOST_TOKEN_ROWS = 200, 20_000
 _HINT = 1.0  # the owner's z in an edited copy that its recipient's layer would show is seldom lower
 _GOES_ON, _MARKED_STRETCH = 1.5, 3.0
@@ -28,7 +28,9 @@ _SURE_NAMES, _SURE_ROWS = 5, 100_000
 _CHUNK = 65_536
 
 
-def shortlist(examination: Examination, owner: Scores, layers: Mapping[str, Layer], found: bool) -> list[str]:
+def shortlist(
+    examination: Examination, owner: Scores, owners_layer: Keyed, layers: Mapping[str, Layer], found: bool
+) -> list[str]:
     """If the mark is `found` already, the likeliest few names are on the list whatever they score."""
     sure = int(np.clip(_SURE_ROWS // examination.rows, 1, _SURE_NAMES)) if found else 0
     if len(layers) <= sure:
@@ -36,7 +38,7 @@ def shortlist(examination: Examination, owner: Scores, layers: Mapping[str, Laye
     wasted = np.clip(_WASTED_ROWS / examination.rows, *_WASTED_TESTS)
     promising = max(float(-special.ndtri(min(wasted / len(layers), 0.5))), _GOES_ON)
     z_scores = dict.fromkeys(layers, 0.0)
-    screens = [_by_links(examination, owner, layers)] if examination.seal else []
+    screens = [_by_links(examination, owner, owners_layer, layers)] if examination.seal else []
     hints = {
         variant: max(z for test, z in owner.z_scores[variant].items() if test not in SEAL_TESTS)
         for variant in RARE_VARIANTS
@@ -51,7 +53,9 @@ def shortlist(examination: Examination, owner: Scores, layers: Mapping[str, Laye
     return [name for place, name in enumerate(ranked) if place < sure or z_scores[name] > promising]
 
 
-def _by_links(examination: Examination, owner: Scores, layers: Mapping[str, Layer]) -> dict[str, float]:
+def _by_links(
+    examination: Examination, owner: Scores, owners_layer: Keyed, layers: Mapping[str, Layer]
+) -> dict[str, float]:
     assert examination.seal
     rows = _best_rows(owner.rows[LINKS].scores, _LINK_BUDGET // (len(layers) * examination.seal.links))
     links = examination.seal.row_tokens(rows)
@@ -60,10 +64,12 @@ def _by_links(examination: Examination, owner: Scores, layers: Mapping[str, Laye
     links = links.only(np.argsort(links.rows, kind="stable"))
     starts = np.flatnonzero(np.diff(links.rows, prepend=-1))
     spreads = np.sqrt(np.add.reduceat(np.square(links.weights), starts))
+    scatter = Scatter.given(
+        np.add.reduceat(links.terms(owners_layer), starts) / spreads, examination.profile.owner_share
+    )
 
     def z_of(normals: np.ndarray) -> np.ndarray:
-        counts = counts_above(np.add.reduceat(normals * links.weights, starts, axis=1) / spreads)
-        scattered = -special.ndtri_exp(np.minimum(scattered_log_p(counts, len(starts)), -0.01))
+        scattered = scatter.z(np.add.reduceat(normals * links.weights, starts, axis=1) / spreads)
         return np.maximum(_sum_z(links, normals), scattered)
 
     return _under_each(examination, layers, links, z_of)

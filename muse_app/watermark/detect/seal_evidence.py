@@ -3,6 +3,10 @@ once, under a weight that has not seen its value."""
 
 from __future__ import annotations
 
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 from scipy import special
 
@@ -15,7 +19,6 @@ from muse_app.watermark.format.links import FIRST_LANE
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.format.versions import HEIGHTS, LINKS, SCATTERED_ROWS, SURVIVING_LINKS, WINDOW_SIZES
 from muse_app.watermark.parallel import each
-from muse_app.watermark.statistics import z_of
 
 _SMALLEST_P = 1e-300
 
@@ -43,14 +46,18 @@ class SealEvidence:
         """The layer's weighted values summed by row, by link, and by the first row that holds each."""
         return self._added(self._distinct.terms(layer))
 
-    def z_scores(self, by_link: np.ndarray, by_first_row: np.ndarray) -> dict[str, float]:
-        used, scored = self._variances > 0, self._first_variances > 0
-        scores = by_first_row[scored] / np.sqrt(self._first_variances[scored])
+    def z_scores(self, by_link: np.ndarray, by_first_row: np.ndarray, scatter: Scatter) -> dict[str, float]:
+        used = self._variances > 0
         return {
             LINKS: ratio(by_link.sum(), self.variance),
             SURVIVING_LINKS: surviving_orders_z(by_link[used] / np.sqrt(self._variances[used])),
-            SCATTERED_ROWS: z_of(float(scattered_log_p(counts_above(scores), len(scores)))),
+            SCATTERED_ROWS: float(scatter.z(self.own_scores(by_first_row))),
         }
+
+    def own_scores(self, by_first_row: np.ndarray) -> np.ndarray:
+        """Of the rows that are the first to hold some link."""
+        scored = self._first_variances > 0
+        return by_first_row[scored] / np.sqrt(self._first_variances[scored])
 
     def row_tokens(self, rows: np.ndarray) -> RowTokens:
         """The distinct links of some rows. Their `rows` count from 0 among those given."""
@@ -63,12 +70,34 @@ class SealEvidence:
         return [self._tally.by_row(terms), np.bincount(lanes, terms), np.bincount(firsts, terms, self.rows)]
 
 
-def counts_above(scores: np.ndarray) -> np.ndarray:
-    """Along the last axis, for each of HEIGHTS."""
-    return np.stack([np.count_nonzero(scores > height, axis=-1) for height in HEIGHTS], axis=-1)
+@dataclass(frozen=True)
+class Scatter:
+    """Counts the rows above each of HEIGHTS. A row's score is `known` plus `spread` times the layer's score for it.
 
+    For a recipient, the owner's part of the blend is known: an innocent name's layer is independent of it too.
+    """
 
-def scattered_log_p(counts: np.ndarray, rows: int) -> np.ndarray:
-    """Rows that share no token are independent, so each count is binomial. Every height is paid for."""
-    tails = special.bdtrc(np.minimum(counts, rows) - 1, rows, special.ndtr(-np.array(HEIGHTS)))
-    return np.log(np.maximum(tails.min(axis=-1), _SMALLEST_P) * len(HEIGHTS))
+    known: np.ndarray | float = 0.0
+    spread: float = 1.0
+
+    @classmethod
+    def given(cls, owners: np.ndarray, owner_share: float) -> Scatter:
+        return cls(owners * owner_share**0.5, (1 - owner_share) ** 0.5)
+
+    def z(self, scores: np.ndarray) -> np.ndarray:
+        """Along the last axis, which has rows that share no token."""
+        scores = self.known + self.spread * scores
+        counts = np.stack([np.count_nonzero(scores > height, axis=-1) for height in HEIGHTS], axis=-1)
+        return -special.ndtri_exp(np.minimum(self.log_p(counts, scores.shape[-1]), math.log(0.99)))
+
+    def log_p(self, counts: np.ndarray, rows: int) -> np.ndarray:
+        """The rows are independent. From one above its mean on, the tail of their count is at most the binomial's
+        (Hoeffding, 1956), and below that Markov's bound holds. Every height is paid for."""
+        means, binomial = rows * self._chances, special.bdtrc(np.minimum(counts, rows) - 1, rows, self._chances)
+        tails = np.where(counts >= means + 1, binomial, np.where(counts > 0, means / np.maximum(counts, 1), 1))
+        return np.log(np.maximum(tails.min(axis=-1), _SMALLEST_P) * len(HEIGHTS))
+
+    @cached_property
+    def _chances(self) -> np.ndarray:
+        known = np.atleast_1d(self.known).astype(np.float64)
+        return np.array([special.ndtr((known - height) / self.spread).sum() / max(len(known), 1) for height in HEIGHTS])
