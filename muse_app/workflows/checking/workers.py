@@ -93,12 +93,13 @@ class _Shared:
 
 @contextlib.contextmanager
 def _worker(briefing: bytes, shared: _Shared) -> Iterator[None]:
+    search_path = os.pathsep.join(filter(None, [str(_ROOT), os.environ.get("PYTHONPATH")]))
     process = subprocess.Popen(
         [*_program(), "check", OPTION, "-"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, [str(_ROOT), os.environ.get("PYTHONPATH")]))},
+        env=os.environ | {"PYTHONPATH": search_path, "OMP_NUM_THREADS": "1"},
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
     thread = threading.Thread(target=_feed, args=(process, briefing, shared), daemon=True)
