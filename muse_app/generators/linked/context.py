@@ -92,7 +92,8 @@ class RealContext:
         means = np.where(places > 0, _mean(so_far["sum"].to_numpy(), so_far["count"].to_numpy()), last)
         if is_lasting:
             self._add(Given(f"{name} on average so far", "mean", name), means)
-        if given := levels.find(column, last, means, places, self._people):
+        # The entries of a list have no people, and each is a level of its own.
+        if self._people is not None and (given := levels.find(column, last, means, places, self._people)):
             cells = RawColumn(levels.labels(given, last, means, places), self._people)
             self.given[given] = TypedColumn(cells, ColumnType.CATEGORY, "It is worked out from the links.")
 

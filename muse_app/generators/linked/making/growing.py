@@ -44,12 +44,12 @@ class Grower:
         }
         self.seconds: list[Block] = []
 
-    def grow(self, name: str, n: int) -> Block:
+    def grow(self, name: str, n: int, longest: int | None = None) -> Block:
         """`n` rows of a table that hangs on no other, and its family. The cells that rest on other rows are left
-        to `complete`."""
+        to `complete`. No parent gets more than its first `longest` rows."""
         block: Block = {}
         for part in self._layout.family(name):
-            block[part.name] = self._children(part, block) if block else self._tops(part, n)
+            block[part.name] = self._children(part, block, longest) if block else self._tops(part, n)
             self._sources.even_out(part.name, block[part.name].frame, self._rng)
         return block
 
@@ -112,7 +112,7 @@ class Grower:
         rows = self._sources.makers[part.name](n, given if part.context else None, keys if keys.shape[1] else None)
         return Grown(rows.assign(**settled), np.arange(n), np.arange(n))
 
-    def _children(self, part: Part, block: Block) -> Grown:
+    def _children(self, part: Part, block: Block, longest: int | None) -> Grown:
         link = part.parent
         assert link
         above = block[link.parent]
@@ -120,7 +120,7 @@ class Grower:
         order = np.argsort(-sizes, kind="stable")
         sizes = sizes[order]
         # The rows are made place by place, and those of each place are of the first so many parents in `order`.
-        counts = np.searchsorted(-sizes, -np.arange(max(sizes.max(initial=0), 1)))
+        counts = np.searchsorted(-sizes, -np.arange(max(sizes.max(initial=0), 1))[:longest])
         parents = np.concatenate([order[:count] for count in counts])
         related, settled = self._deal(part, len(parents), parents)
         block[part.name] = Grown(related, parents, above.people[parents])

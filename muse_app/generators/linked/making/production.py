@@ -98,7 +98,7 @@ class Production:
                 raise self._too_rare()
             each = (got + 3 * usual) / (people + 3)
             n = min(math.ceil(1.03 * (rows - got) / each) + SPARE_PEOPLE, self.people_per_block)
-            block = self.grower.grow(root, n)
+            block = self.grower.grow(root, n, None if self._conditions else rows - got + 1)
             leaves = block[names[-1]]
             shares = whole_groups(np.bincount(leaves.people, minlength=n), rows - got)
             block[names[-1]] = _kept(leaves, places_in(leaves.people) < shares[leaves.people])
