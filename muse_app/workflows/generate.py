@@ -22,7 +22,6 @@ from muse_app.watermark.embed.calibration import (
     DEFAULT_EXCERPT_ROWS,
     FEWEST_CANDIDATES,
     Demand,
-    Strength,
 )
 from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.format.profile import Profile
@@ -30,13 +29,14 @@ from muse_app.watermark.format.schemes import Scheme
 from muse_app.workflows.history import save_receipt
 from muse_app.workflows.making.delivery import Delivery
 from muse_app.workflows.making.linked_rows import LinkedRows, output_tables
+from muse_app.workflows.making.outcome import Generated as Generated
+from muse_app.workflows.making.outcome import promise_of
 from muse_app.workflows.making.read_back import READ_BACK_ROWS, prove, refuse_inherited_mark
 from muse_app.workflows.making.rows import Order, PlainRows, Rows
 from muse_app.workflows.outputs import check_output
 
 MOST_ROWS = 20_000_000
 MOST_CANDIDATES = 64
-_NAMED_COLUMNS = 8
 
 
 class WeakMark(UserError):
@@ -71,50 +71,6 @@ class Request:
     confirm_recipient: bool = False  # accept another spelling of a known recipient as that recipient
     new_recipient: bool = False  # accept a name that is close to a known recipient's as someone else
     receipt: Path | None = None  # where to save the signed receipt
-
-
-@dataclass(frozen=True)
-class Generated:
-    """`counts` has the rows of each table that was written, and `strengths` the mark of each. `read_back`, the
-    check of the written file, is None where there is no mark."""
-
-    path: Path
-    release: Release
-    device: str
-    counts: dict[str, int]
-    strengths: dict[str, Strength]
-    read_back: Detection | None
-    notes: list[str]
-
-    @property
-    def strength(self) -> Strength | None:
-        """Of the table whose mark is the weakest."""
-        return max(self.strengths.values(), key=lambda each: each.excerpt_rows or math.inf, default=None)
-
-    @property
-    def sentences(self) -> list[str]:
-        """The outcome in plain words."""
-        release, found = self.release, self.read_back
-        tables = ", ".join(f"{rows:,} in “{name}”" for name, rows in self.counts.items())
-        where = f"to {self.path.name}" + (f" ({tables})" if len(self.counts) > 1 else "")
-        if found is None:
-            return [f"Saved {release.rows:,} rows {where}, with no mark.", *self.notes]
-        what = "the file" if max(self.counts.values()) <= READ_BACK_ROWS else f"its first {READ_BACK_ROWS:,} rows"
-        outcome = "found the mark" if found.found else "did not find the mark"
-        return [
-            f"Saved {release.rows:,} marked rows {where}"
-            + (f" for {release.recipient}." if release.recipient else "."),
-            f"MUSE read {what} back and {outcome} (z-score {found.z or 0:.1f}, threshold {found.threshold:.1f}).",
-            *(self._about(name, strength) for name, strength in self.strengths.items()),
-            *self.notes,
-        ]
-
-    def _about(self, name: str, strength: Strength) -> str:
-        rows, several = self.counts.get(name, self.release.rows), len(self.strengths) > 1
-        columns = [f"“{column}”" for column in strength.columns]
-        more = f" and {len(columns) - _NAMED_COLUMNS} more" * (len(columns) > _NAMED_COLUMNS)
-        carried = f" The mark is in the column{'s' * (len(columns) > 1)} {', '.join(columns[:_NAMED_COLUMNS])}{more}."
-        return f"“{name}”: " * several + _promise(strength, rows) + carried * bool(columns)
 
 
 def generate(library: Library, model: Model, request: Request, progress: Progress | None = None) -> Generated:
@@ -239,7 +195,7 @@ def _refuse_weak(rows: Rows, request: Request) -> None:
     if not rows.promises:
         return
     name, strength = min(rows.promises.items(), key=lambda item: item[1].excerpt_rows or math.inf)
-    reached, promise = strength.excerpt_rows, _promise(strength, rows.counts[name])
+    reached, promise = strength.excerpt_rows, promise_of(strength, rows.counts[name])
     if reached is None and request.candidates is None:
         raise WeakMark(f"{promise} Make more rows, or use a table with more variety.", None)
     if request.excerpt_rows is not None and (reached is None or reached > request.excerpt_rows):
@@ -276,11 +232,3 @@ def _release(model: Model, request: Request, rows: Rows, count: int, sha256: str
         row_z=min((each.row_z for each in strengths if each.row_z is not None), default=None),
         table_row_z=tuple(map(row_z.get, rows.marks)) if len(marks) > 1 else (),
     )
-
-
-def _promise(strength: Strength, rows: int) -> str:
-    if strength.excerpt_rows is None:
-        return f"The mark in a table of {rows:,} rows like this is too weak to be sure of finding it again."
-    if strength.excerpt_rows >= rows:
-        return "The whole table is needed to be sure of recognising it."
-    return f"An excerpt of {strength.excerpt_rows:,} rows or more will be recognised at least 99 times in 100."

@@ -1,3 +1,4 @@
+import zlib
 from pathlib import Path
 
 import pandas as pd
@@ -5,9 +6,14 @@ import pytest
 
 from muse_app.errors import UserError
 from muse_app.generators.model_file import load_model
+from muse_app.generators.sampling.conditions import parse_conditions
 from muse_app.workflows.generate import Request, generate
 
 FORMATS = Path(__file__).parents[1] / "formats"
+
+
+def unpacked(profile):
+    return zlib.decompress(profile[profile.index(b"x\x9c") :])
 
 
 def test_patients_are_new_and_keep_their_traits(library, release, visits, visits_model):
@@ -22,8 +28,16 @@ def test_patients_are_new_and_keep_their_traits(library, release, visits, visits
         assert made == pytest.approx(real, abs=0.1)
 
     assert rows.merge(visits.astype({"born": "str"}), on=["born", "salary"]).empty
-    stored = b"".join([path.read_bytes(), *(profile.data for profile in library.profiles())])
+    stored = b"".join([path.read_bytes(), *(unpacked(profile.data) for profile in library.profiles())])
     assert not [cell for cell in {*visits["patient_id"], *visits["name"]} if cell.encode() in stored]
+
+
+def test_a_flat_table_meets_conditions_and_keeps_its_people_whole(release, visits_model):
+    conditions = parse_conditions(["sex = F", "cost >= 40"])
+    (rows,) = release(visits_model[0], 200, "out.csv", conditions=conditions).values()
+    assert (len(rows), set(rows["sex"])) == (200, {"F"})
+    assert rows["cost"].min() >= 40
+    assert rows.groupby("patient_id")["born"].nunique().eq(1).all()
 
 
 def test_one_person_with_many_rows_counts_once(trained, release, visits):

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from faker import Faker
 
+from muse_app.cli import main
 from muse_app.errors import UserError
 from muse_app.generators.linked.making.production import whole_groups
 from muse_app.tables.read.sheets import ReadOptions
@@ -133,3 +134,24 @@ def test_groups_stay_whole_where_any_of_them_add_up(wanted, cut):
     sizes = np.array([4, 8, 6, 2, 6])
     taken = whole_groups(sizes, wanted)
     assert (taken.sum(), np.count_nonzero(taken % sizes)) == (wanted, cut)
+
+
+def test_a_rows_own_formulas_come_before_those_on_the_row_before(saved, shop):
+    staff = shop["customers"].assign(salary=np.random.default_rng(0).integers(200, 600, 200) * 120)
+    slips = staff[["customer_id", "salary"]].merge(pd.DataFrame({"year": [2021, 2022, 2023, 2024]}), how="cross")
+    slips["monthly"] = slips.pop("salary") / 12
+    rules = plan_training(saved({"customers": staff, "slips": slips})).rules
+    assert [rule.columns for rule in rules if "monthly" in rule.columns] == [("monthly", "salary (customers)")]
+
+
+def test_the_command_tells_what_it_read_and_replaces_only_when_asked(tmp_path, capsys, visits):
+    text = visits[["patient_id", "cost"]].head(300).to_csv(index=False)
+    (tmp_path / "visits.csv").write_text(f"Export of the clinic\n\n{text}")
+    (tmp_path / "old.muse").write_text("old")
+    words = ["train", str(tmp_path / "visits.csv"), "-o", str(tmp_path / "old.muse"), "--person", "patient_id"]
+    assert main(words) == 2
+    assert (tmp_path / "old.muse").read_text() == "old"
+    assert main([*words, "--replace"]) == 0
+    printed, notes = capsys.readouterr().out, plan_training(tmp_path / "visits.csv").reading_notes
+    assert notes
+    assert all(note in printed for note in [*notes, "told apart by “patient_id”"])

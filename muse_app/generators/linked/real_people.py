@@ -13,7 +13,8 @@ import pandas as pd
 
 from muse_app.generators.encoding.binning import LEAST_ROWS
 from muse_app.generators.encoding.codecs import CategoryCodec
-from muse_app.generators.linked.finding.people import FlatTable, find_person
+from muse_app.generators.linked.finding.flat import FlatTable
+from muse_app.generators.linked.finding.people import find_person
 from muse_app.generators.model import Model
 from muse_app.generators.sampling.learnt import Learnt
 from muse_app.generators.schema.column_types import ColumnType, RawColumn

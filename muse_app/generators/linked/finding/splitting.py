@@ -6,7 +6,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from muse_app.generators.linked.finding.people import LEAST_REPEATS, FlatTable, Key
+from muse_app.generators.linked.finding.flat import FlatTable, Key
+from muse_app.generators.linked.finding.people import LEAST_REPEATS
 from muse_app.generators.linked.finding.real import (
     RealTable,
     cells_at,

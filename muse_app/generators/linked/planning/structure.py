@@ -9,7 +9,8 @@ import numpy as np
 
 from muse_app.errors import UserError
 from muse_app.generators.linked.finding import keys
-from muse_app.generators.linked.finding.people import FEWEST_PEOPLE, LEAST_REPEATS, NOBODY, FlatTable, Key, find_person
+from muse_app.generators.linked.finding.flat import FlatTable, Key
+from muse_app.generators.linked.finding.people import FEWEST_PEOPLE, LEAST_REPEATS, NOBODY, find_person
 from muse_app.generators.linked.finding.real import RealTable, cells_at, groups_of, invented
 from muse_app.generators.linked.finding.roles import Roles, guess_root, personal_columns
 from muse_app.generators.linked.finding.splitting import as_list, split
