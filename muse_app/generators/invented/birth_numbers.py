@@ -9,6 +9,10 @@ import string
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from stdnum.bg import egn
+from stdnum.it import codicefiscale
+from stdnum.pl import pesel
+from stdnum.ro import cnp
 
 from muse_app.generators.encoding.calendar import DAY
 from muse_app.generators.invented.code_forms import in_layout
@@ -36,6 +40,13 @@ LAYOUTS = {
     "se.personnummer": "{century}{y}{m}{d}..{odd}?",
     "si.emso": "{d}{m}{millennium}{y}..{slovene}..?",
     "za.idnr": "{y}{m}{d}{african}.....?",
+}
+#: Where python-stdnum computes the check sign from those before it. Elsewhere each is tried in turn.
+_COMPUTED = {
+    "bg.egn": egn.calc_check_digit,
+    "it.codicefiscale": codicefiscale.calc_check_digit,
+    "pl.pesel": pesel.calc_check_digit,
+    "ro.cnp": cnp.calc_check_digit,
 }
 _EPOCH = datetime.date(1970, 1, 1)
 _PROBED_ROWS = 100
@@ -65,7 +76,10 @@ def fitted(text: str, scheme: str, born: float, is_man: int, luck: int) -> str |
     )
     before, after = body[: body.index("?")], body[body.rindex("?") + 1 :]
     start = "2" if scheme == "be.nn" and fields["century"] == "20" else ""
-    numbers = (before + check + after for check in _checks(before, body.count("?"), start, signs.isdigit()))
+    checks = _checks(before, body.count("?"), start, signs.isdigit())
+    if scheme in _COMPUTED:
+        checks = iter([_COMPUTED[scheme](before)])
+    numbers = (before + check + after for check in checks)
     return next((in_layout(number, text) for number in numbers if is_valid(number)), None)
 
 

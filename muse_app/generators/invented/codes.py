@@ -19,6 +19,8 @@ from muse_app.generators.schema.national_ids import SCHEMES, validator
 # Beyond this share of a form's codes, too many draws would be ones that are taken.
 FULLEST = 0.7
 _MOST_TRIES_A_NUMBER, _FITTINGS = 5_000, 6
+# Little is left of a number that is fitted to its holder, so one serves several.
+_MOST_MODELS = 1_000
 
 
 class CodeSupply:
@@ -55,7 +57,8 @@ class CodeSupply:
 
     def draw_for(self, scheme: str, births: np.ndarray, sexes: np.ndarray) -> pa.Array:
         """National ids that fit their holders. Where the scheme has none for a date, any valid one stands."""
-        texts, waiting = self.draw(len(births)).to_pylist(), list(range(len(births)))
+        models = self.draw(min(len(births), _MOST_MODELS))
+        texts, waiting = models.take(np.arange(len(births)) % _MOST_MODELS).to_pylist(), list(range(len(births)))
         for _ in range(_FITTINGS):
             lucks = self._rng.integers(25, size=len(waiting)).tolist()
             rows = zip(waiting, births[waiting].tolist(), sexes[waiting].tolist(), lucks, strict=True)
