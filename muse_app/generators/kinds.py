@@ -88,7 +88,12 @@ class Kind:
         progress.update("Getting ready to learn", 0)
         chosen = pick_device(device)
         progress.stop_if_cancelled()  # Loading torch takes a second or two.
-        network: Any = self.network_class().build(slots, settings or {})
+        try:
+            network: Any = self.network_class().build(slots, settings or {})
+        except (TypeError, ValueError, RuntimeError) as error:
+            if not settings:
+                raise
+            raise UserError(f"The kind “{self.name}” cannot take these settings: {error}") from error
         with chosen.turn(progress):
             losses = network.to(chosen.torch).fit(codes, seed, progress, held_out=held_out, people=people)
             return Trained(network.cpu(), losses, chosen.notes)

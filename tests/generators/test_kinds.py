@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import torch
 
-from muse_app.errors import Cancelled
+from muse_app.errors import Cancelled, UserError
 from muse_app.generators.fitting import fit_model
 from muse_app.generators.kinds import KINDS
 from muse_app.generators.model_file import load_model, save_model
@@ -135,3 +135,9 @@ def test_given_codes_come_back_in_order_and_steer_the_rest(kind, monkeypatch):
     drawn = network.draw(1200, torch.Generator().manual_seed(0), {}, torch.from_numpy(context[:1200])).numpy()
     assert (drawn[:, :2] == context[:1200]).all()
     assert (drawn == codes[:1200]).mean(0).min() > 0.85
+
+
+@pytest.mark.parametrize("settings", [{"epsilon": 2}, {"width": "wide"}, {"width": -1}], ids=str)
+def test_a_setting_that_the_kind_cannot_take_is_a_plain_error(settings):
+    with pytest.raises(UserError, match="“fast” cannot take these settings"):
+        KINDS["fast"].train([Slot(2)], np.zeros((9, 1), int), 0, "cpu", settings, Progress())

@@ -27,8 +27,8 @@ LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 1e-2, 0.1, 0.1
 MOST_PASSES, CELLS_PER_PASS = 24, 600_000
 # A round that gains less than this for each column has stalled.
 LEAST_GAIN = 1e-3
-# Few held-out rows give a noisy loss, and the round that it favours has often not yet learnt the weaker relations.
-MANY_HELD_OUT, PATIENCE, PATIENCE_WITH_FEW = 1_000, 2, 4
+# Few held-out cells give a noisy loss, and the round that it favours has often not yet learnt the weaker relations.
+MANY_HELD_OUT, PATIENCE, PATIENCE_WITH_FEW = 10_000, 2, 4
 # The noise in the difference between two rounds' losses, for one held-out cell.
 CELL_NOISE = 0.3
 # With fewer people than this, a number bin is less free. Wave k is half as free with k² times so many people.
@@ -77,7 +77,7 @@ class FastNetwork(FastLayers):
             batch,
             LEARNING_RATE,
             WEIGHT_DECAY,
-            PATIENCE if rows.held >= MANY_HELD_OUT else PATIENCE_WITH_FEW,
+            PATIENCE if rows.held * own >= MANY_HELD_OUT else PATIENCE_WITH_FEW,
             LEAST_GAIN * own,
             CELL_NOISE * (own / rows.held) ** 0.5,
         )
