@@ -1,0 +1,42 @@
+"""Profiles and marked tables as version 2 made them. Add new files, and never regenerate these."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import pytest
+
+from muse_app.tables.read.sheets import read_sheets
+from muse_app.watermark.detect.detection import Claimant, detect
+from muse_app.watermark.format.profile import BadProfile, Profile
+
+FOLDER = Path(__file__).parent / "marked-2"
+MARKED = json.loads(FOLDER.with_suffix(".json").read_bytes())
+KEY = hashlib.sha256(b"frozen marks of format 2").digest()
+
+
+@pytest.mark.parametrize("name", MARKED)
+def test_a_sealed_table_keeps_its_z_and_its_threshold(name):
+    expected, frame = MARKED[name], read_sheets(FOLDER / name)[0].frame
+    profile = Profile.from_bytes((FOLDER / expected["profile"]).read_bytes())
+    assert (profile.id, profile.format.version) == (expected["profile id"], 2)
+    found = detect([frame], [profile], [Claimant(KEY, ["Société Acme", "Other"])], pictures=False)
+    assert found.threshold == pytest.approx(expected["threshold"], abs=0.001)
+    assert {name: z for (_, name), z in found.recipients.items()} == pytest.approx(expected["recipients"], abs=0.005)
+    for variant, tests in expected["z"].items():
+        assert found.found[0].z_scores[variant] == pytest.approx(tests, abs=0.005)
+
+
+def test_the_samples_hold_every_part_of_the_format():
+    profiles = [Profile.from_bytes(path.read_bytes()) for path in FOLDER.glob("*.profile")]
+    orders = [order for profile in profiles for order in profile.orders]
+    assert {link.source for each in profiles for link in each.links} == {"row", "code", "place", "invented", "echo"}
+    assert {order.family for order in orders} == {"fine", "coarse", "long"}
+    assert any(order.step > 1 for order in orders)
+    assert any(profile.waves and profile.waves.share > 0.2 for profile in profiles)
+
+
+def test_a_profile_of_a_later_version_asks_for_an_update():
+    data = (FOLDER / "lines.profile").read_bytes()
+    with pytest.raises(BadProfile, match="newer version"):
+        Profile.from_bytes(data.replace(b"MUSEPROF\x02", b"MUSEPROF\x03"))
