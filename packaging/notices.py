@@ -66,7 +66,7 @@ def _packages(sources: set[Path]) -> Iterator[Component]:
         texts = {
             "/".join(file.parts[1:]).removeprefix("licenses/"): path
             for file, path in files.items()
-            if file.match("*.dist-info/licenses/*") or _LICENCE_FILE.fullmatch(file.name)
+            if ".dist-info/licenses/" in file.as_posix() or _LICENCE_FILE.fullmatch(file.name)
         }
         yield Component(name, distribution.version, _licence_name(distribution), texts)
 

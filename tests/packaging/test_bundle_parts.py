@@ -71,6 +71,12 @@ def test_licences_follow_the_files_that_went_in(script, tmp_path):
     assert "written offer" in (tmp_path / "pyside6-essentials" / "NOTICE.txt").read_text()
 
 
+def test_every_package_of_the_full_edition_has_a_licence_text(script):
+    packages = script("editions").EDITIONS["full"].distributions()
+    parts = script("notices").components([str(package.files[0].locate()) for package in packages.values()])
+    assert set(packages) <= {part.name for part in parts if part.texts}
+
+
 def test_a_component_with_no_licence_stops_the_build(script, tmp_path):
     notices = script("notices")
     with pytest.raises(SystemExit, match="No licence text was found for mystery"):
