@@ -155,3 +155,16 @@ def test_the_command_tells_what_it_read_and_replaces_only_when_asked(tmp_path, c
     printed, notes = capsys.readouterr().out, plan_training(tmp_path / "visits.csv").reading_notes
     assert notes
     assert all(note in printed for note in [*notes, "told apart by “patient_id”"])
+
+
+def test_a_payment_repeats_its_order_and_a_gift_goes_to_someone_else(trained, release, shop):
+    rng, ids = np.random.default_rng(0), shop["customers"]["customer_id"].to_numpy()
+    payments = shop["orders"][["order_id", "customer_id", "gross"]].rename(columns={"gross": "paid"})[::2]
+    givers = rng.integers(0, 200, 400)
+    gifts = pd.DataFrame({"from_customer_id": ids[givers], "to_customer_id": ids[givers - rng.integers(1, 200, 400)]})
+    made = release(trained(shop | {"payments": payments, "gifts": gifts}, settings={"width": 16})[0], 60)
+    paid = made["payments"].merge(made["orders"])
+    assert len(paid) == len(made["payments"]) == pytest.approx(len(made["orders"]) / 2, abs=2)
+    assert (paid["paid"] == paid["gross"]).all()
+    assert made["gifts"].isin(set(made["customers"]["customer_id"])).all(axis=None)
+    assert (made["gifts"]["from_customer_id"] != made["gifts"]["to_customer_id"]).all()

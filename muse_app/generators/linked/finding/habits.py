@@ -138,7 +138,9 @@ def find_totals(parent: RealTable, child: RealTable, parents: np.ndarray) -> lis
     return found
 
 
-def find_original(own: TypedColumn, above: Mapping[str, TypedColumn], rows: np.ndarray) -> str | None:
+def find_original(
+    own: TypedColumn, above: Mapping[str, TypedColumn], rows: np.ndarray, may_be_product: bool
+) -> str | None:
     """The ancestor's column that this one only copies, as an order's billing address does its customer's address."""
     if own.type is ColumnType.LEAVE_OUT or len(own.cells.counts) < 2:
         return None
@@ -147,8 +149,9 @@ def find_original(own: TypedColumn, above: Mapping[str, TypedColumn], rows: np.n
     for name in sorted(above, key=lambda name: name != own.name):
         theirs = above[name].cells.texts.iloc[rows[firsts]].to_numpy()
         # An order's only line has the order's amount, but it is the order that follows from its lines.
-        is_alike = (name == own.name or own.type not in NUMBERS) and above[name].type is not ColumnType.LEAVE_OUT
+        is_alike = name == own.name or own.type not in NUMBERS or not may_be_product
         is_surprising = np.count_nonzero(cells != np.roll(theirs, len(theirs) // 2)) >= LEAST_SURPRISE
-        if is_alike and is_surprising and np.mean(cells == theirs) >= LEAST_OBEYED:
+        is_there = above[name].type is not ColumnType.LEAVE_OUT
+        if is_alike and is_there and is_surprising and np.mean(cells == theirs) >= LEAST_OBEYED:
             return name
     return None

@@ -10,7 +10,7 @@ import pandas as pd
 
 from muse_app.generators.linked.context import History
 from muse_app.generators.linked.finding.habits import places_in
-from muse_app.generators.linked.layout import Layout, Link, Part
+from muse_app.generators.linked.layout import Layout, Link, Part, Tie
 from muse_app.generators.linked.lists import ListRounds
 from muse_app.generators.linked.making.dealing import Stock, pick, tree
 from muse_app.generators.linked.making.siblings import Siblings
@@ -18,6 +18,8 @@ from muse_app.generators.linked.making.sources import Sources
 from muse_app.generators.rules.frames import recompute
 from muse_app.generators.schema.column_types import numbers_of
 from muse_app.progress import Progress
+
+PICKS = 4
 
 
 @dataclass
@@ -73,10 +75,7 @@ class Grower:
         for name, grown in block.items():
             part = self._layout.parts[name]
             for tie in part.tied("picked", "own"):
-                other, is_own = block[tie.link.parent], tie.way == "own"
-                places = pick(
-                    self._sizes(other.frame, tie.link), other.people * is_own, grown.people * is_own, self._rng
-                )
+                other, places = block[tie.link.parent], self._picked(block, tie)
                 places[self._rng.random(len(places)) < tie.blank] = -1
                 grown.frame[tie.link.column] = _at(other.frame[tie.link.key], places)
             for tie in part.tied("tree"):
@@ -103,6 +102,18 @@ class Grower:
             if above == ancestor:
                 break
         return rows
+
+    def _picked(self, block: Block, tie: Tie) -> np.ndarray:
+        """Nobody sends a transfer to themselves, so a pick of the row's own parent is made again."""
+        link, is_own = tie.link, tie.way == "own"
+        rows, other = block[link.child], block[link.parent]
+        is_above = not is_own and link.parent in self._layout.ancestors(link.child)
+        own = self.rows_in(block, link.child, link.parent) if is_above else np.full(len(rows.frame), -1)
+        places, weights = own, self._sizes(other.frame, link)
+        for _ in range(PICKS):
+            picks = pick(weights, other.people * is_own, rows.people * is_own, self._rng)
+            places = np.where(places == own, picks, places)
+        return places
 
     def _tops(self, part: Part, n: int) -> Grown:
         if part.listed:

@@ -12,6 +12,7 @@ from muse_app.generators.linked.context import RealContext, Related
 from muse_app.generators.linked.finding import habits
 from muse_app.generators.linked.finding.real import (
     COMMON_KINDS,
+    NUMBERS,
     RealTable,
     cells_at,
     codes_of,
@@ -134,18 +135,22 @@ class Arrangement:
                 parent.columns[link.size] = made_column(link.size, sizes, self._people[link.parent])
         if self._private:
             part.ties = [dataclasses.replace(tie, blank=0.0) for tie in part.ties]
+        untied = self._untied(part, table)
+        numbers = sum(column.type in NUMBERS for column in untied.values())
         for ancestor in () if self.layout.flat else self.layout.ancestors(part.name):
             rows, sized = ancestor_rows(self.layout, self.tables, part.name, ancestor), self.layout.sizes
             above = {name: each for name, each in self.tables[ancestor].columns.items() if name not in sized}
-            for name, column in self._untied(part, table).items():
-                if name not in part.inherited and (original := habits.find_original(column, above, rows)):
+            for name, column in untied.items():
+                if name not in part.inherited and (original := habits.find_original(column, above, rows, numbers > 2)):
                     part.inherited[name] = ancestor, original
         if part.parent and not self.layout.parts[part.parent.parent].listed:
             owner, theirs = self.layout.parts[part.parent.parent], self.tables[part.parent.parent]
             free = {name: each for name, each in self._untied(owner, theirs).items() if name not in self._set(owner)}
             free = {name: each for name, each in free.items() if name not in self.layout.sizes}
             theirs = dataclasses.replace(theirs, columns=free)
-            ours = dataclasses.replace(table, columns=self._untied(part, table))
+            ours = dataclasses.replace(
+                table, columns={n: each for n, each in untied.items() if n not in part.inherited}
+            )
             owner.totals += habits.find_totals(theirs, ours, table.refers[part.parent])
 
     def _hoist(self, part: Part) -> None:
