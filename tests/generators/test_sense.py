@@ -167,6 +167,17 @@ def test_months_that_are_never_used_stay_so():
     assert set(pd.to_datetime(rows["seen"]).dt.month) == set(range(4, 11))
 
 
+def test_a_ratio_and_a_difference_keep_their_narrow_spread():
+    dice = Dice(0, 600)
+    table = pd.DataFrame({"plan": dice.money(5000, 0.3), "views": dice.money(90_000).round()})
+    table = table.assign(
+        done=(table["plan"] + dice.normal(0, 50)).round(2), clicks=(table["views"] * dice.normal(0.02, 0.001)).round()
+    )
+    table = table.assign(gap=(table["done"] - table["plan"]).round(2), rate=(table["clicks"] / table["views"]).round(5))
+    rows = drawn(TablePlan(table)).apply(number)
+    assert rows[["gap", "rate"]].std().tolist() == pytest.approx([50, 0.001], rel=0.15)
+
+
 def test_a_contract_ends_the_day_before_its_term_is_up():
     def ends(table):
         starts = pd.to_datetime(table["start"])

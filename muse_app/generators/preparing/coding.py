@@ -23,7 +23,7 @@ from muse_app.generators.preparing.layouts import (
     Layout,
     part_key,
 )
-from muse_app.generators.preparing.numbers import as_ratio, gap_tightness, own_layout, ratios
+from muse_app.generators.preparing.numbers import gap_tightness, own_layout, tied_by_formulas
 from muse_app.generators.preparing.seasons import Seasons
 from muse_app.generators.preparing.table_codec import SlotCodec, TableCodec
 from muse_app.generators.rules.keeping import Rule, RuleKeeper, in_order
@@ -125,13 +125,9 @@ class Coding:
         for name in numbers:
             if layout := own_layout(self._columns[name]):
                 layouts[name] = layout
-        for name, base in ratios(self._keeper):
-            if (
-                name in numbers
-                and name not in layouts
-                and (layout := as_ratio(self._columns[name], self._columns[base]))
-            ):
-                layouts |= {name: layout} if self._rest(name, base) else {}
+        for name, tied in tied_by_formulas(self._keeper, self._columns):
+            if name in numbers and name not in layouts and self._rest(name, tied.base):
+                layouts[name] = tied
         offers = [
             (-1 if forced else gap_tightness(self.table[name], self.table[base]), name, base)
             for (name, base), forced in self._later.items()

@@ -76,6 +76,19 @@ class Gap:
 
 
 @dataclass(frozen=True)
+class Difference(Gap):
+    """The column is `sign` times `base` plus its own part: actual and budget, where a third column shows the gap."""
+
+    sign: int
+
+    def split(self, name: str, table: Values) -> Values:
+        return {"": from_ticks(to_ticks(table[name] - self.sign * table[self.base], self.decimals), self.decimals)}
+
+    def join(self, parts: Values, table: Values) -> tuple[Array, Array]:
+        return self._limited(self.sign * table[self.base] + parts[""], parts)
+
+
+@dataclass(frozen=True)
 class Ratio(Gap):
     """The column is `base` times its own part: clicks as a share of views, where a third column shows that share."""
 
@@ -256,6 +269,7 @@ Layout = Gap | Pair | Ordered | Digits | Calendar
 LAYOUTS: dict[str, type[Layout]] = {
     "gap": Gap,
     "ratio": Ratio,
+    "difference": Difference,
     "pair": Pair,
     "ordered": Ordered,
     "digits": Digits,

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,9 @@ from muse_app.generators.encoding.binning import MOST_BINS, grid_of
 from muse_app.generators.encoding.codecs import MOST_DIGITS, decimals_of, to_ticks
 from muse_app.generators.preparing.calendars import spread
 from muse_app.generators.preparing.layouts import (
+    Difference,
     Digits,
+    Gap,
     Layout,
     Ordered,
     Pair,
@@ -28,6 +31,8 @@ from muse_app.tables.values.spelling import PAIR
 MOST_SIGNIFICANT = 10
 # A ratio is learnt in place of its numerator if its logarithm varies less than this share of the numerator's.
 TIGHT_RATIO = 0.7
+# Likewise a difference, among so many terms of a sum.
+TIGHT_DIFFERENCE, MOST_TIED = 0.85, 6
 
 
 def own_layout(column: TypedColumn) -> Layout | None:
@@ -56,15 +61,23 @@ def own_layout(column: TypedColumn) -> Layout | None:
     )
 
 
-def ratios(keeper: RuleKeeper) -> Iterator[tuple[str, str]]:
-    """The columns that formulas divide, each with its divisor."""
-    for formula in keeper.formulas.values():
-        for _, factors in formula.terms if isinstance(formula, Arithmetic) else ():
-            if [power for _, power in factors] == [1, -1]:
-                yield factors[0][0], factors[1][0]
+def tied_by_formulas(keeper: RuleKeeper, columns: Mapping[str, TypedColumn]) -> Iterator[tuple[str, Gap]]:
+    """Inputs whose ratio or difference a formula shows, and that bins of each alone would blur."""
+    for formula in (each for each in keeper.formulas.values() if isinstance(each, Arithmetic)):
+        summed = []
+        for number, factors in formula.terms:
+            names, powers = [columns[name] for name, _ in factors], [power for _, power in factors]
+            if powers == [1, -1] and (ratio := _as_ratio(*names)):
+                yield names[0].name, ratio
+            elif powers == [1] and abs(number) == 1:
+                summed.append((names[0], number))
+        for (base, first), (column, second) in itertools.permutations(summed[:MOST_TIED], 2):
+            sign = -int(first * second)
+            if gap_tightness(column.values, sign * base.values) < TIGHT_DIFFERENCE:
+                yield column.name, Difference(base.name, decimals_of(column.values), *limits_of(column), sign)
 
 
-def as_ratio(column: TypedColumn, base: TypedColumn) -> Ratio | None:
+def _as_ratio(column: TypedColumn, base: TypedColumn) -> Ratio | None:
     """If the ratio varies much less than the column, which bins of the two would lose."""
     known = ~np.isnan(column.values)
     upper, lower = column.values[known], base.values[known]
