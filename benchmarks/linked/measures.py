@@ -18,7 +18,7 @@ from muse_app.generators.linked.planning.plan import DataPlan
 from muse_app.generators.schema.column_types import MODELLED, RawColumn, numbers_of
 
 Frames = Mapping[str, pd.DataFrame]
-MOST_LEVELS = 10
+MOST_LEVELS, FEWEST_PAIRS = 10, 100
 
 
 @dataclass(frozen=True)
@@ -66,10 +66,8 @@ def orphans(data: Data) -> int:
 
 
 def cardinality(real: Data, made: Data) -> float:
-    """1 - KS of the children per parent, as the mean over the links to tables that are learnt."""
-    links = [
-        link for link in real.refers if link.parent == real.layout.root or not real.layout.parts[link.parent].listed
-    ]
+    """1 - KS of the children per parent, as the mean over the links. Those to lists count only if there is no other."""
+    links = [link for link in real.refers if not real.layout.parts[link.parent].listed] or list(real.refers)
     return 1 - float(np.mean([ks_2samp(real.sizes(link), made.sizes(link), method="asymp")[0] for link in links]))
 
 
@@ -127,7 +125,7 @@ def lags(data: Data) -> dict[str, float]:
             numbers = numbers.assign(_parent=data.refers[part.parent])
             numbers = numbers.sort_values(clock, kind="stable") if clock else numbers
             before = numbers.groupby("_parent").shift()
-            for name in before:
+            for name in before.columns[before.count() >= FEWEST_PAIRS]:
                 found[str(name)] = pearson(numbers[name].to_numpy(), before[name].to_numpy())
     return found
 

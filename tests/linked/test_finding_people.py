@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from faker import Faker
 
+from benchmarks.linked.tables import patients
 from muse_app.errors import UserError
 from muse_app.generators.linked.planning.plan import DataPlan
 
@@ -30,6 +31,10 @@ def test_people_are_found_by_any_of_their_signs_under_any_header(visits, kept, i
     frame = visits[[*kept, "sex", "visit", "cost"]]
     plan = plan_of(frame if is_named else frame.set_axis(list("абвгд")[: frame.shape[1]], axis=1))
     assert head_count(plan) == pytest.approx(150, abs=2)
+
+
+def test_a_weight_that_comes_back_does_not_split_a_person():
+    assert head_count(plan_of(patients(600, 20))) == 600
 
 
 def test_a_salary_that_goes_with_a_birth_date_stays_a_number(visits):

@@ -104,6 +104,11 @@ def _weigh(table: FlatTable, key: Key) -> Evidence:
     if is_period(table, key):
         return Evidence.NONE
     record = _record(table, key)
+    if len(key.columns) > 1:
+        # What one of the two settles by itself says nothing about the pair.
+        settled = {each for own in key.columns for each in table.going_with(table.key(own))}
+        if not (record := [each for each in record if each not in settled]):
+            return Evidence.DOUBT if _is_pair_of_people(table, key, settled) else Evidence.NONE
     if any(is_birth(table, each) for each in (*key.columns, *record)):
         # A birth date that goes with an order is that of the order's customer.
         is_own = any(is_birth(table, each) and table.distinct[each] > key.count / 2 for each in record)
@@ -115,12 +120,17 @@ def _weigh(table: FlatTable, key: Key) -> Evidence:
     if any(is_thing(table, each) and not is_postcode(each) for each in twins):
         return Evidence.NONE
     is_id = len(key.columns) == 1 and not is_postcode(name) and _is_id(table, key)
-    if len(key.columns) > 1:
-        # What one of the two settles by itself says nothing about the pair.
-        settled = {each for own in key.columns for each in table.going_with(table.key(own))}
-        twins = record = [each for each in record if each not in settled]
-    is_record = key.returning >= LEAST_RETURNING and any(each in twins for each in record)
+    is_record = key.returning >= LEAST_RETURNING and any(
+        table.distinct[each] > key.count / 2 or len(key.columns) > 1 for each in record
+    )
     return Evidence.DOUBT if is_id or is_record else Evidence.NONE
+
+
+def _is_pair_of_people(table: FlatTable, key: Key, settled: set[str]) -> bool:
+    """Two values that few share, come back together, and only together settle something, such as the sex."""
+    fewest, most = sorted(table.distinct[name] for name in key.columns)
+    is_rare = fewest >= 5 * MANY and most >= 0.3 * key.count
+    return is_rare and key.returning >= LEAST_RETURNING and not settled.issuperset(table.going_with(key))
 
 
 def _is_few_people(table: FlatTable, key: Key) -> bool:
