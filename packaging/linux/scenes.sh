@@ -32,7 +32,7 @@ team() {
     cp "$sample" "$stick/innocent.csv"
 
     # These two load the libraries that nothing above does: scikit-learn and Opacus.
-    expect "There is no sign that real rows were copied" quality "$HOME/modèle.muse" --real "$sample"
+    expect "There is no sign that real" quality "$HOME/modèle.muse" --real "$sample"
     expect "Saved the generator" train "$sample" -o "$HOME/privé.muse" --kind private --seed 1
 
     # People from abroad need the data of Faker, phonenumbers, stdnum, anyascii, Babel and chardet.
