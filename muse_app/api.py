@@ -14,7 +14,6 @@ from muse_app.tables.sheet import ReadOptions
 from muse_app.watermark.format.schemes import Scheme
 from muse_app.watermark.statistics import DEFAULT_FALSE_ALARM
 from muse_app.workflows.checking.checker import Checker, CheckSettings
-from muse_app.workflows.checking.files import files_to_check
 from muse_app.workflows.checking.result import CheckResult
 
 if TYPE_CHECKING:
@@ -109,7 +108,7 @@ def check_all(paths: Iterable[FilePath], *, progress: Progress | None = None, **
     the recorded ones. `against` are delivered files to count shared rows with, and `recoded` says how a column was
     changed, such as {"amount": "100"}.
     """
-    return list(_checker(progress, **options).check_all(files_to_check([Path(path) for path in paths]), progress))
+    return list(_checker(progress, **options).check_all(map(Path, paths), progress))
 
 
 def verify(file: FilePath) -> Verification:

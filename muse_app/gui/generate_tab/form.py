@@ -97,8 +97,8 @@ class GenerateForm(QWidget):
 
     def set_model(self, model: Model | None) -> None:
         self.conditions.set_model(model)
-        self._is_linked = bool(model and model.tables)
-        self._unit.setText(f"rows of “{model.person}”, as" if model and model.tables else "rows, saved as")
+        self._is_linked = model is not None and len(model.tables) > 1
+        self._unit.setText(f"rows of “{model.person}”, as" if model and self._is_linked else "rows, saved as")
         self.format.clear()
         for suffix, title in (LINKED_FORMATS if self._is_linked else FORMATS).items():
             self.format.addItem(title, suffix)

@@ -68,7 +68,7 @@ class OverviewPage(QWidget):
         self.title.setText(self._context.model_path.name if self._context.model_path else model.name)
         is_pool = model.kind == pooling.KIND
         origin = "Rows from another tool" if is_pool else f"Kind: {KINDS[model.kind].title}"
-        size = f"{len(model.tables)} linked tables" if model.tables else count(len(model.styles), "column")
+        size = f"{len(model.tables)} linked tables" if len(model.tables) > 1 else count(len(model.styles), "column")
         self.summary.setText(f"{size}. {origin}.")
         lines = [
             (name, kind.capitalize(), "kept" if is_pool and kind not in NOT_KEPT else TYPE_MEANINGS[kind])

@@ -202,7 +202,7 @@ class SetupPage(QWidget):
             return
         plan = shown.plan
         size = f"{count(sum(map(len, plan.frames.values())), 'row')} and {count(len(plan.columns), 'column')}"
-        self.summary.setText(f"{size}, in {len(plan.frames)} linked tables" if plan.links else size)
+        self.summary.setText(f"{size}, in {len(plan.frames)} linked tables" if len(plan.frames) > 1 else size)
         self.people.show_plan(plan, shown.countries)
         if len(plan.sheets) > 1:
             self.links.show_plan(plan)

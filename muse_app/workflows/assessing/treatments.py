@@ -45,6 +45,8 @@ def treatments(
             words = by_links[name]
         elif rule := next((rule for rule in model.rules if rule.target == name and rule.kind != "blanks"), None):
             words = f"set by the rule that {rule}"
+        elif personal.holds_rare_towns(column):
+            words = "replaced by invented towns, as the real ones are too rare to keep"
         elif column.personal:
             words = f"replaced by invented {personal.TITLES[column.personal]}"
         else:
