@@ -28,7 +28,7 @@ team() {
     expect "Saved 300 marked rows" generate "$HOME/modèle.muse" --rows 300 --key "Clé d'été" \
         --recipient "Société Exemple" -o "$HOME/rows.csv" --receipt "$stick/receipt.json"
     "$PWD/wrap.sh" "$HOME/rows.csv" "$stick/passed on"
-    expect "Saved the kit" kit export --key "Clé d'été" -o "$stick/clé.musekit"
+    expect "Saved the backup" kit export --key "Clé d'été" -o "$stick/clé.musekit"
     cp "$sample" "$stick/innocent.csv"
 
     # These two load the libraries that nothing above does: scikit-learn and Opacus.
