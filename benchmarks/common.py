@@ -18,7 +18,7 @@ from muse_app.watermark.format.profile import Profile
 from muse_app.workflows.making.marking import Marker
 
 PAPER_RATE = 1e-3
-KEYS = 4
+KEYS = 2
 NAMES = [f"Recipient {number}" for number in range(1_000)]
 
 

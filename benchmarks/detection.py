@@ -38,11 +38,11 @@ def run(bench: Bench) -> None:
 def _excerpts(bench: Bench, name: str) -> tuple[object, ...]:
     rows, strengths = ROWS.get(name, 20), [copy.strength for copy in copies(bench, name)]
     candidates, promised = max(each.candidates for each in strengths), max(each.excerpt_rows or 0 for each in strengths)
-    return name, candidates, promised, rows, traced(bench, name, 300, lambda copy, rng: excerpt(copy.table, rows, rng))
+    return name, candidates, promised, rows, traced(bench, name, 200, lambda copy, rng: excerpt(copy.table, rows, rng))
 
 
 def _contacts(bench: Bench, columns: list[str], rows: int) -> tuple[object, ...]:
-    result = traced(bench, SAMPLE, 300, lambda copy, rng: excerpt(copy.table[columns], rows, rng))
+    result = traced(bench, SAMPLE, 200, lambda copy, rng: excerpt(copy.table[columns], rows, rng))
     return ", ".join(columns), rows, result
 
 
@@ -50,5 +50,5 @@ def _unknown(bench: Bench, name: str, rows: int) -> str:
     rng, verdicts = np.random.default_rng(0), Counter[str]()
     for copy in copies(bench, name):
         stranger = Claimant(copy.claimant.key, [each for each in NAMES[:20] if each != copy.name])
-        verdicts.update(copy.check(excerpt(copy.table, rows, rng), stranger).verdict for _ in range(bench.trials(25)))
+        verdicts.update(copy.check(excerpt(copy.table, rows, rng), stranger).verdict for _ in range(bench.trials(50)))
     return " / ".join(str(verdicts[each]) for each in ("found", "cannot_tell", "not_found"))

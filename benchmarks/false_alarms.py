@@ -30,7 +30,7 @@ Innocent = tuple[str, Sequence[Profile], pd.DataFrame]
 
 
 def run(bench: Bench) -> None:
-    trials = bench.trials(2_000)
+    trials = bench.trials(1_000)
     for part, tables in (("tables", _real), ("recoded", _recoded), ("linked", _linked)):
         if bench.wants(part):
             counts = {title: flagged(profiles, frame, trials) for title, profiles, frame in tables(bench)}

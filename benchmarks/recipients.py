@@ -41,7 +41,7 @@ def _mixed(bench: Bench, name: str, rows: int, trials: int) -> Iterator[tuple[Co
 
 def _scattered(bench: Bench, name: str, rows: int) -> tuple[object, ...]:
     rng, outcomes = np.random.default_rng(1), []
-    for copy, table in _mixed(bench, name, rows, 40):
+    for copy, table in _mixed(bench, name, rows, 30):
         order = rng.permutation(len(table))
         found = copy.check(table.take(order))
         right = order[found.found[0].marked_rows] < rows if found.found else np.zeros(0, bool)
@@ -52,7 +52,7 @@ def _scattered(bench: Bench, name: str, rows: int) -> tuple[object, ...]:
 
 def _block(bench: Bench) -> Iterator[tuple[str, str]]:
     rng, outcomes = np.random.default_rng(1), []
-    for copy, table in _mixed(bench, "adult", BLOCK_ROWS, 20):
+    for copy, table in _mixed(bench, "adult", BLOCK_ROWS, 10):
         at = int(rng.integers(OTHER_ROWS))
         found = copy.check(table.take(np.roll(np.arange(len(table)), at)), pictures=True)
         share = found.display.share if found.display else None

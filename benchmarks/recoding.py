@@ -91,7 +91,7 @@ def run(bench: Bench) -> None:
 def _measures(bench: Bench) -> Iterator[tuple[str, ...]]:
     for name, recodings in RECODINGS.items():
         for title, steps in recodings.items():
-            yield name, title, traced(bench, name, 100, partial(_suspect, steps))
+            yield name, title, traced(bench, name, 50, partial(_suspect, steps))
 
 
 def _suspect(steps: list[Recoding], copy: Copy, rng: np.random.Generator) -> pd.DataFrame:

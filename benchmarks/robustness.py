@@ -22,7 +22,7 @@ _ROWS = {"california": 2_000, "letter": 2_000}
 
 
 def run(bench: Bench) -> None:
-    keys, trials = bench.trials(KEYS), bench.trials(200)
+    keys, trials = bench.trials(KEYS), bench.trials(40)
     print_table(
         f"Found / traced among 1,000 (mean z), in {trials} excerpts of training-size copies under {keys} keys",
         ("table", "format", "rows", *EDITS),

@@ -10,7 +10,7 @@ from muse_app.evaluation.fidelity import c2st, corr, marginal, tree_c2st
 from muse_app.watermark.embed.selection import Mark
 from muse_app.watermark.format.schemes import Scheme
 
-_SETTINGS = {"trees": ("default", 1, 2), "least": ("least visible", 1, 1), "tenfold": ("default", 10, 1)}
+_SETTINGS = {"trees": ("default", 1, KEYS), "least": ("least visible", 1, 1), "tenfold": ("default", 10, 1)}
 
 
 def run(bench: Bench) -> None:
@@ -47,7 +47,8 @@ def _trees(case: Case, scheme: Scheme, times: int, keys: int) -> tuple[object, .
     rng, rows, figures = np.random.default_rng(0), times * len(case.training), []
     for number in range(keys):
         unmarked, control = (case.unmarked(rows, rng) for _ in range(2))
-        table, strength = marked(case.model.sampler(number), Mark(case.profile, key(number), scheme, NAMES[0]), rows)
+        mark = Mark(case.profile, key(number), scheme, NAMES[number])
+        table, strength = marked(case.model.sampler(100 + number), mark, rows)
         trees = [tree_c2st(each, unmarked, number) for each in (control, table)]
         figures.append([*trees, _distinct(table) / _distinct(unmarked) - 1])
     *scores, distinct = np.mean(figures, axis=0).tolist()

@@ -36,6 +36,11 @@ def test_a_marked_table_keeps_its_z(checker, name):
         assert {test: result.z_scores[variant][test] for test in tests} == pytest.approx(tests, abs=0.005)
 
 
+def test_the_thresholds_stay_as_released(checker):
+    result = checker.check(HERE / "marked-1" / "rare.csv")
+    assert (result.threshold, result.recipient_threshold) == pytest.approx((5.4395, 5.069), abs=0.001)
+
+
 @pytest.mark.parametrize("kind", MODELS)
 def test_a_generator_opens_whole_and_still_marks(library, tmp_path, kind):
     model, expected = load_model(HERE / f"model-1-{kind}.muse"), MODELS[kind]

@@ -100,8 +100,10 @@ def _carriers(mark: Mark) -> tuple[str, ...]:
     profile, read = mark.profile, set(range(mark.profile.learnt))
     if not mark.scheme.is_papers:
         read = {index for order in profile.orders for index in order.columns if order.family != "long"}
-        read.update(profile.waves.columns if profile.waves else (), *(link.columns for link in profile.links))
-    return tuple(profile.columns[index].name for index in sorted(read))
+        read.update(
+            profile.waves.columns if profile.waves else (), *(link.columns + link.context for link in profile.links)
+        )
+    return tuple(profile.columns[index].name for index in profile.as_written if index in read)
 
 
 @dataclass(frozen=True)
