@@ -66,6 +66,11 @@ def test_scattered_rows_are_traced_and_listed(orders, copy, unmarked):
     assert np.count_nonzero(listed >= 25) <= 1
 
 
+def test_a_pasted_block_with_a_single_link_is_traced_among_many_names(orders, copy, unmarked):
+    table = pd.concat([unmarked.iloc[:9_000], copy.iloc[:100], unmarked.iloc[9_000:]]).drop(columns=PEOPLE)
+    assert named(orders, table, NAMES + [f"Other {number}" for number in range(4_000)]) == {"Partner 417"}
+
+
 def test_listed_rows_keep_to_the_false_discovery_rate(orders, copy, unmarked):
     found = orders.check(pd.concat([copy, unmarked.iloc[:9_000]]), names=NAMES[417:418], pictures=False)
     listed = found.found[0].marked_rows

@@ -6,18 +6,19 @@ accuses nobody. So it may use the key: it reads the rows in which the owner's la
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
 from scipy import special
 
 from muse_app.watermark.detect.examination import Examination, Scores
-from muse_app.watermark.detect.rows import RowTokens
+from muse_app.watermark.detect.rows import RowSums, RowTokens
 from muse_app.watermark.detect.seal_evidence import Scatter
+from muse_app.watermark.format.canonical import spread
 from muse_app.watermark.format.keying import Keyed, Layer
 from muse_app.watermark.format.schemes import RARE_VARIANTS
-from muse_app.watermark.format.versions import LINKS, SEAL_TESTS, WINDOW_SIZES
+from muse_app.watermark.format.versions import LINKS, LINKS_AND_TOKENS, SEAL_TESTS, WINDOW_SIZES
 
 _LINK_BUDGET, _TOKEN_BUDGETS = 16_000_000, (20_000_000, 10_000_000)  # values worked out over all the names
 _FEWEST_ROWS, _MOST_TOKEN_ROWS = 200, 20_000
@@ -38,7 +39,8 @@ def shortlist(
     wasted = np.clip(_WASTED_ROWS / examination.rows, *_WASTED_TESTS)
     promising = max(float(-special.ndtri(min(wasted / len(layers), 0.5))), _GOES_ON)
     z_scores = dict.fromkeys(layers, 0.0)
-    screens = [_by_links(examination, owner, owners_layer, layers)] if examination.seal else []
+    samples = _linked_rows(examination, owner, len(layers)) if examination.seal else ()
+    screens = [_by_links(examination, rows, owners_layer, layers) for rows in samples]
     hints = {
         variant: max(z for test, z in owner.z_scores[variant].items() if test not in SEAL_TESTS)
         for variant in RARE_VARIANTS
@@ -53,11 +55,21 @@ def shortlist(
     return [name for place, name in enumerate(ranked) if place < sure or z_scores[name] > promising]
 
 
+def _linked_rows(examination: Examination, owner: Scores, names: int) -> Iterator[np.ndarray]:
+    """The best single rows, for scattered ones, and the rows of marked stretches, if those are few."""
+    assert examination.seal
+    count = _LINK_BUDGET // (names * examination.seal.links)
+    yield _best_rows(owner.rows[LINKS].scores, count)
+    if examination.rows > _FEWEST_ROWS:
+        stretches = np.flatnonzero(_around(owner.rows[LINKS_AND_TOKENS]) > _MARKED_STRETCH + 1)
+        if 0 < 2 * len(stretches) < examination.rows:
+            yield stretches[spread(len(stretches), max(count, _FEWEST_ROWS))]
+
+
 def _by_links(
-    examination: Examination, owner: Scores, owners_layer: Keyed, layers: Mapping[str, Layer]
+    examination: Examination, rows: np.ndarray, owners_layer: Keyed, layers: Mapping[str, Layer]
 ) -> dict[str, float]:
     assert examination.seal
-    rows = _best_rows(owner.rows[LINKS].scores, _LINK_BUDGET // (len(layers) * examination.seal.links))
     links = examination.seal.row_tokens(rows)
     if not len(links.rows):
         return {}
@@ -77,9 +89,7 @@ def _by_links(
 
 def _by_tokens(examination: Examination, owner: Scores, variant: str, layers: Mapping[str, Layer]) -> dict[str, float]:
     """Each round reads what rows it can afford, for the names that still show promise."""
-    evidence, window = examination.rare[variant], WINDOW_SIZES[0]
-    places = np.arange(examination.rows)
-    around = owner.rows[variant].stretch_z((places - window).clip(min=0), (places + window).clip(max=len(places)))
+    evidence, around = examination.rare[variant], _around(owner.rows[variant])
     # Marked stretches are all alike, or the weakest of several merged copies would never be read.
     around = np.minimum(around, _MARKED_STRETCH + np.random.default_rng(0).random(len(around)) / 100)
     z_scores: dict[str, float] = {}
@@ -89,12 +99,18 @@ def _by_tokens(examination: Examination, owner: Scores, variant: str, layers: Ma
         tokens = evidence.row_tokens(rows)
         z_scores |= _under_each(examination, left, tokens, partial(_sum_z, tokens))
         left = {name: layer for name, layer in left.items() if z_scores[name] > _GOES_ON}
-        if len(rows) == min(len(places), _MOST_TOKEN_ROWS):
+        if len(rows) == min(examination.rows, _MOST_TOKEN_ROWS):
             break
     if waves := evidence.waves:
         by_waves = _under_each(examination, layers, waves, partial(_sum_z, waves))
         return {name: max(z, by_waves[name]) for name, z in z_scores.items()}
     return z_scores
+
+
+def _around(sums: RowSums) -> np.ndarray:
+    """The z of the rows around each."""
+    places, window = np.arange(len(sums)), WINDOW_SIZES[0]
+    return sums.stretch_z((places - window).clip(min=0), (places + window).clip(max=len(places)))
 
 
 def _best_rows(scores: np.ndarray, count: int) -> np.ndarray:
