@@ -57,5 +57,7 @@ def test_the_evidence_report_keeps_its_fields(checker):
     assert {name: type(value) for name, value in EVIDENCE.items()}.items() <= {
         name: type(value) for name, value in report.items()
     }.items()
-    for name in ("format", "file", "verdict", "keys", "profile_id", "releases", "columns"):
+    for name in ("format", "file", "verdict", "keys", "profile_id"):
         assert report[name] == EVIDENCE[name]
+    for name in ("releases", "columns"):
+        assert all(old.items() <= new.items() for old, new in zip(EVIDENCE[name], report[name], strict=True))

@@ -111,7 +111,9 @@ class Examination:
 
     def scatter_given(self, owners: Sums) -> Scatter | None:
         """For judging a recipient's layer."""
-        return self.seal and Scatter.given(self.seal.own_scores(owners[LINKS][-1]), self.profile.owner_share)
+        if self.seal is None:
+            return None
+        return Scatter.given(self.seal.own_scores(owners[LINKS][-1]), self.profile.owner_share)
 
     def row_tokens(self, view: str, rows: np.ndarray) -> RowTokens:
         """The distinct tokens of some rows in one view. Their `rows` count from 0 among those given."""

@@ -5,6 +5,8 @@ import numpy as np
 from muse_app.watermark.format.canonical import Cells
 from muse_app.watermark.match.assignment import UNFIT
 
+_PRICED_ROWS = 200  # from here on, the gaps between amounts can show an exchange rate near 1
+
 
 def misfit(cells: Cells) -> float:
     """How unlike the signature the cells are, in nats per row; UNFIT if they are not plausibly that column."""
@@ -36,3 +38,26 @@ def spelling_misfit(seen: np.ndarray, expected: np.ndarray, rows: int) -> float:
     """For text whose cells all differ, such as addresses, from the shares of its letters."""
     apart = float(np.square(np.sqrt(seen) - np.sqrt(expected)).sum() / 2)
     return UNFIT if apart > 0.12 + 0.6 / rows else 10 * apart
+
+
+def is_unchanged(cells: Cells, labelled: bool, how: str) -> bool:
+    if cells.column.kind == "text":
+        return not labelled or cells.shares[-2] < cells.column.shares[-2] + 0.1
+    return may_be_ids(cells) or is_snug(cells, 0.05 if how == "name" else 0.03)
+
+
+def is_excerpt(cells: Cells) -> bool:
+    """Whether these are dates from one part of the column's range, as the first rows of a sorted table are."""
+    shares, expected = cells.shares[:-1], np.array(cells.column.shares[:-1])
+    return cells.column.kind == "date" and bool(shares[expected > 0].sum() > 0.9)
+
+
+def may_be_ids(cells: Cells) -> bool:
+    """Numbers that are ids lie in another range in a release of another size."""
+    column = cells.column
+    return column.invented and column.kind == "number" and max(column.shares) < 0.1 and cells.shares[-1] < 0.5
+
+
+def may_be_money(cells: Cells) -> bool:
+    column = cells.column
+    return column.kind == "number" and column.precision == 2 and len(cells.values) >= _PRICED_ROWS

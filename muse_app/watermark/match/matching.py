@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,61 +15,27 @@ from muse_app.watermark.format.canonical import Cells, Column, ParsedColumn, Tab
 from muse_app.watermark.format.landmarks import letter_shares
 from muse_app.watermark.format.profile import Profile
 from muse_app.watermark.match.assignment import UNFIT, in_order, likeliest
-from muse_app.watermark.match.fit import has_strange_words, is_snug, misfit, spelling_misfit
+from muse_app.watermark.match.fit import (
+    has_strange_words,
+    is_excerpt,
+    is_unchanged,
+    may_be_ids,
+    may_be_money,
+    misfit,
+    spelling_misfit,
+)
+from muse_app.watermark.match.pairing import ByHand, Match, Pairing, Recoded
 from muse_app.watermark.match.parsed import ParsedTable
 from muse_app.watermark.match.recovering import LEAST_ROWS, Recovered, Recoverer
-from muse_app.watermark.match.recovery import Recovery, typed_recovery
+from muse_app.watermark.match.recovery import typed_recovery
 from muse_app.watermark.parallel import each
+
+__all__ = ["ByHand", "Match", "Pairing", "Recoded", "match_all", "read_matched", "recognised"]
 
 _SAMPLED_ROWS, _SPELLED_ROWS = 3_000, 200
 _RIVALS = 50  # further columns of the table that are weighed for each of the profile's: this bounds the work
 _SECOND_CHOICES = 3
 _OTHER_IDS = 20.0  # in nats per row: a worse fit than any other that is possible
-_PRICED_ROWS = 200  # from here on, the gaps between amounts can show an exchange rate near 1
-
-
-@dataclass(frozen=True)
-class Pairing:
-    """A profile's column, the suspect table's column that stands for it if any, and `name`, `content` or `hand`.
-
-    It is not `exact` if the cells are unlikely to be the released ones: a `recovery` that is only rough or unsure, or
-    with none, a namesake that holds something else. Those are tested, but a missing mark says nothing about them.
-    """
-
-    column: str
-    source: str | None = None
-    how: str = ""
-    recovery: Recovery | None = None
-    exact: bool = True
-
-    @property
-    def used(self) -> bool:
-        return self.source is not None and (self.exact or self.recovery is not None)
-
-    def read(self, table: ParsedTable, column: Column) -> Cells | None:
-        if self.source is None:
-            return None
-        return self.recovery.read(table, self.source, column) if self.recovery else table[self.source].read_as(column)
-
-    @property
-    def change(self) -> str:
-        """What was done to the column, in words."""
-        if self.recovery is None:
-            return ""
-        return self.recovery.words + (" (set by hand)" if self.how == "hand" else "" if self.exact else " (best guess)")
-
-
-@dataclass(frozen=True)
-class Recoded:
-    """What the user says was done to a column, as `typed_recovery` reads it. With no `source`, it kept its name."""
-
-    change: str
-    source: str | None = None
-
-
-Match = tuple[Pairing, ...]
-ByHand = Mapping[str, str | Recoded | None]
-"""From a profile's column to the table's, or to None to leave it out."""
 
 
 def match_all(
@@ -165,14 +131,14 @@ class Matcher:
             elif pairing and pairing.source is not None and pairing.exact:
                 cells = self._read(pairing.source, column)
                 is_on_grid = column.kind != "number" or self._recoverer.single(pairing.source).is_on_grid(column)
-                if cells and is_on_grid and _is_unchanged(cells, profile.landmarks[place].labelled, pairing.how):
+                if cells and is_on_grid and is_unchanged(cells, profile.landmarks[place].labelled, pairing.how):
                     known[place] = cells
         settled = {names[place]: plain[names[place]] for place in known}
         homes = {place: namesakes[name] for place, name in enumerate(names) if name in namesakes}
         found = self._recoverer.recover(profile, known, homes, self._unused(settled))
         for place, cells in known.items():
             source = plain[names[place]].source
-            if source and plain[names[place]].how != "hand" and _may_be_money(cells):
+            if source and plain[names[place]].how != "hand" and may_be_money(cells):
                 converted = self._recoverer.attempt(profile, place, self._recoverer.single(source), shifts=False)
                 found |= {place: converted} if converted and converted.exact else {}
         found = {place: each for place, each in found.items() if not self._is_as_read(each, plain.get(names[place]))}
@@ -205,8 +171,8 @@ class Matcher:
         for column in profile.columns:
             if column.name not in pairings and (source := namesakes.get(column.name)) in unused and source:
                 cells = self._read(source, column)
-                if cells is not None and ((fits := misfit(cells) < UNFIT or _may_be_ids(cells)) or doubtful):
-                    exact = (fits or _is_excerpt(cells)) and not has_strange_words(cells)
+                if cells is not None and ((fits := misfit(cells) < UNFIT or may_be_ids(cells)) or doubtful):
+                    exact = (fits or is_excerpt(cells)) and not has_strange_words(cells)
                     pairings[column.name] = Pairing(column.name, source, "name", exact=exact)
                     unused.remove(source)
         return pairings
@@ -262,7 +228,7 @@ class Matcher:
         column = profile.columns[place]
         cells = self._read(name, column)
         cost = UNFIT if cells is None else misfit(cells)
-        if cells and cost >= UNFIT and _may_be_ids(cells) and self._recoverer.single(name).is_on_grid(column):
+        if cells and cost >= UNFIT and may_be_ids(cells) and self._recoverer.single(name).is_on_grid(column):
             return _OTHER_IDS
         if cells is None or cost >= UNFIT or column.kind != "text" or not profile.landmarks:
             return cost
@@ -283,29 +249,6 @@ def _is_worth_testing(profile: Profile, match: Match, explained: Collection[str 
         return bool(held)
     starts = [*(link.columns + link.context for link in profile.links), *(each.columns[:2] for each in profile.orders)]
     return any(map(held.issuperset, starts)) and any(match[place].source not in explained for place in held)
-
-
-def _is_unchanged(cells: Cells, labelled: bool, how: str) -> bool:
-    if cells.column.kind == "text":
-        return not labelled or cells.shares[-2] < cells.column.shares[-2] + 0.1
-    return _may_be_ids(cells) or is_snug(cells, 0.05 if how == "name" else 0.03)
-
-
-def _is_excerpt(cells: Cells) -> bool:
-    """Whether these are dates from one part of the column's range, as the first rows of a sorted table are."""
-    shares, expected = cells.shares[:-1], np.array(cells.column.shares[:-1])
-    return cells.column.kind == "date" and bool(shares[expected > 0].sum() > 0.9)
-
-
-def _may_be_ids(cells: Cells) -> bool:
-    """Numbers that are ids lie in another range in a release of another size."""
-    column = cells.column
-    return column.invented and column.kind == "number" and max(column.shares) < 0.1 and cells.shares[-1] < 0.5
-
-
-def _may_be_money(cells: Cells) -> bool:
-    column = cells.column
-    return column.kind == "number" and column.precision == 2 and len(cells.values) >= _PRICED_ROWS
 
 
 def _bare(name: str) -> str:
