@@ -6,6 +6,7 @@ import itertools
 import re
 import statistics
 
+import numpy as np
 from stdnum import ean
 
 from muse_app.generators.encoding.binning import LEAST_ROWS
@@ -24,6 +25,7 @@ from muse_app.generators.schema.judgement import TITLES as TITLES
 from muse_app.generators.schema.national_ids import scheme_of
 from muse_app.generators.schema.personal_words import are_towns, judge_words
 from muse_app.generators.schema.shapes import share_of
+from muse_app.tables.values.readings import Reading
 
 _NUMBER_HEADERS = {
     "card": r"(credit|debit)?card|cc|pan|.*karten?|carte|tarjeta|cartao",
@@ -34,10 +36,12 @@ _PLATE_HEADER = r".*(plate|kennzeichen|immatriculation|matricula|targa|kenteken|
 
 
 def judge(cells: RawColumn) -> Judgement:
-    texts = list(cells.probe)
+    best = cells.readings[0].style if cells.readings else None
+    if best and best.kind == "number" and cells.readings[0].share == 1 and _are_small(cells.readings[0]):
+        return THINGS
+    texts = cells.probe.tolist()
     if share_of(texts, shapes.EMAIL) >= 0.2:
         return people("email")
-    best = cells.readings[0].style if cells.readings else None
     is_date = best and best.kind == "date" and not best.pattern.replace("%", "").isalpha()
     if not texts or is_date or (best and best.kind == "boolean"):
         return THINGS
@@ -61,8 +65,14 @@ def likeliest_kind(cells: RawColumn) -> str:
     return recognise(cells) or ("account" if share_of(cells.probe, r".*\d.*") > 0.5 else "name")
 
 
+def _are_small(reading: Reading) -> bool:
+    """Too short for anyone's number."""
+    style = reading.style
+    return not (style.padding or style.worded) and bool(np.nanmax(abs(reading.values)) < 10_000)
+
+
 def _numbered(cells: RawColumn, texts: list[str]) -> Judgement | None:
-    if share_of(texts, r".*\d.*") < 0.5 or (cells.readings and share_of(texts, r"-?\d{1,5}([.,]\d+)?") == 1):
+    if share_of(texts, r".*\d.*") < 0.5:
         return None
     header, is_many = cells.name, len(texts) >= MANY_VALUES and not names_a_thing(cells.name)
     if share_of(texts, shapes.IPV4) >= 0.9 or max(share_of(texts, shapes.IPV6), share_of(texts, shapes.MAC)) >= 0.3:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
 from muse_app.generators.encoding.binning import LEAST_ROWS
@@ -30,7 +32,7 @@ def detect(cells: RawColumn) -> TypedColumn:
 def _only_looks_measured(cells: RawColumn) -> bool:
     """Bands such as ">50K" and codes such as "17/305" are no measurements, though they read as numbers in a form."""
     style = cells.readings[0].style
-    if not style.worded and not cells.probe.str.match(BOUND).all():
+    if not style.worded and not all(re.match(BOUND, text) for text in cells.probe):
         return False
     is_few = len(cells.counts) <= FEW_VALUES and _common_share(cells) >= 0.95
     is_few |= style.joint == JOINT and _common_share(cells) >= 0.95
@@ -44,7 +46,7 @@ def _common_share(cells: RawColumn) -> float:
 
 def _why_identifier(cells: RawColumn, reading: Reading | None) -> str | None:
     distinct, filled = len(cells.counts), cells.counts.sum()
-    if reading and not _is_digits(cells):
+    if reading and (_has_decimals(reading) or not _is_digits(cells)):
         return None
     is_code = cells.probe.str.fullmatch(r"\S*\d\S*( \S+)?").mean() >= 0.9
     many = distinct > FEW_VALUES or distinct > filled / 2 or (distinct > LEAST_ROWS and names_a_person(cells.name))
@@ -64,19 +66,23 @@ def _why_identifier(cells: RawColumn, reading: Reading | None) -> str | None:
     return "Every row has its own number, all of one length." if is_fixed else None
 
 
+def _has_decimals(reading: Reading) -> bool:
+    return reading.style.kind == "number" and bool(np.mean(reading.values % 1 > 0) > 0.5)
+
+
 def _is_digits(cells: RawColumn) -> bool:
     return cells.probe.str.fullmatch(r"\d+(\.0)?").mean() >= 0.95
 
 
 def _type_of_values(cells: RawColumn, reading: Reading) -> tuple[ColumnType, str]:
-    style, common = reading.style, _common_share(cells)
-    if reading.share < 1 and common >= 0.95 and (cells.common & np.isnan(reading.values)).any():
+    style = reading.style
+    if reading.share < 1 and _common_share(cells) >= 0.95 and (cells.common & np.isnan(reading.values)).any():
         return ColumnType.CATEGORY, "It holds a limited set of values, some of them words."
     if style.kind == "boolean":
         return ColumnType.YES_NO, "It holds two words that mean yes and no."
     if style.kind == "date":
         return ColumnType.DATE, "It holds dates or times."
-    if _is_digits(cells) and common >= 0.8 and (style.padding or not reading.exact):
+    if (style.padding or not reading.exact) and _is_digits(cells) and _common_share(cells) >= 0.8:
         return ColumnType.CATEGORY, "It holds codes made of digits."
     if style.worded:
         what = JOINED.get(style.joint, "pairs of numbers") if style.joint else "numbers with a unit"
