@@ -47,21 +47,25 @@ def run(bench: Bench) -> None:
 def _links(bench: Bench) -> Iterator[list[object]]:
     own = {"patients": {"patients": patients(1_000, 20)}, "school": school(1_000)}
     for path in [*(_saved(bench, name, tables) for name, tables in own.items()), *sorted(bench.data.glob("linked/*"))]:
-        plan = plan_training(path)
-        model = train(plan, bench.work / "linked.muse", seed=0, replace=True)
-        real = measures.Data.of(plan, plan.frames)
-        people = len(real.tables[real.layout.root])
-        times = 1 if real.layout.parts[real.layout.root].listed else -(-FEWEST_MADE // people)
-        count = times * (people if model.tables else len(*plan.frames.values()))
-        made = measures.Data.of(plan, _release(bench, model, count))
-        both = made, made.independent(np.random.default_rng(0))
-        figures = [
-            "{:.3f} ({:.3f})".format(*(measure(real, each) for each in both))
-            for measure in (measures.cardinality, measures.one_hop, measures.c2st_agg)
-        ]
-        name, before, after = measures.persistence(real, made)
-        apart = measures.lags(both[1]).get(name, np.nan)
-        yield [path.stem, measures.orphans(made), *figures, f"{name} {before:.2f}", f"{after:.2f} ({apart:.2f})"]
+        yield _linked(bench, path)
+
+
+def _linked(bench: Bench, path: Path) -> list[object]:
+    plan = plan_training(path)
+    model = train(plan, bench.work / "linked.muse", seed=0, replace=True)
+    real = measures.Data.of(plan, plan.frames)
+    people = len(real.tables[real.layout.root])
+    times = 1 if real.layout.parts[real.layout.root].listed else -(-FEWEST_MADE // people)
+    count = times * (people if model.tables else len(*plan.frames.values()))
+    made = measures.Data.of(plan, _release(bench, model, count))
+    both = made, made.independent(np.random.default_rng(0))
+    figures = [
+        "{:.3f} ({:.3f})".format(*(measure(real, each) for each in both))
+        for measure in (measures.cardinality, measures.one_hop, measures.c2st_agg)
+    ]
+    name, before, after = measures.persistence(real, made)
+    apart = measures.lags(both[1]).get(name, np.nan)
+    return [path.stem, measures.orphans(made), *figures, f"{name} {before:.2f}", f"{after:.2f} ({apart:.2f})"]
 
 
 def _people(bench: Bench) -> Iterator[list[object]]:

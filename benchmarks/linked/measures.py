@@ -90,9 +90,10 @@ def c2st_agg(real: Data, made: Data) -> float:
     for name in {link.parent for link in real.refers if not real.layout.parts[link.parent].listed}:
         rows = min(len(real.tables[name]), len(made.tables[name]), 5_000)
         both = pd.concat([data.extended(name).sample(rows, random_state=0) for data in (real, made)], ignore_index=True)
+        # With the sample's seed, the folds would undo its shuffle.
         trees, folds = (
             HistGradientBoostingClassifier(max_iter=50, random_state=0),
-            StratifiedKFold(5, shuffle=True, random_state=0),
+            StratifiedKFold(5, shuffle=True, random_state=1),
         )
         accuracies.append(cross_val_score(trees, as_numbers(both), np.repeat([0, 1], rows), cv=folds).mean())
     return max(accuracies, default=np.nan)
