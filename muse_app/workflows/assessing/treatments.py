@@ -56,7 +56,7 @@ def treatments(
 
 
 def _set_by_links(table: str, layout: Layout) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for part in layout.parts.values() if layout.flat else [layout.parts[table]]:
         if part.listed:
             found |= {part.key: "kept: it names the entries of a list, which stay real"} if part.key else {}
