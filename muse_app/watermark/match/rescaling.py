@@ -153,7 +153,7 @@ class _Search:
         )
         if not on_grid:
             return np.log(smooth) @ counts
-        chance = self._share_up_to(middle + half) - self._share_up_to(middle - half)
+        chance = (self._share_up_to(middle + half) - self._share_up_to(middle - half)).clip(min=0)
         cost = np.where(drawn, 7.0, first * (second == 0))[:, 0]
         return np.log((1 - _STRAY) * chance / blur + _STRAY * smooth) @ counts - cost
 
