@@ -12,6 +12,8 @@ from muse_app.watermark.build.profiling import build_profile
 from muse_app.workflows.making.external import external_model
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if os.name == "nt":  # There the offscreen platform finds no fonts by itself, and draws wide boxes.
+    os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%WINDIR%\Fonts"))
 
 
 def isolate(patch, folder):
