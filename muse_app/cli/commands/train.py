@@ -8,6 +8,7 @@ from muse_app.cli.console import read_options, say, showing_progress
 from muse_app.errors import UserError
 from muse_app.generators.kinds import DEFAULT_KIND, KINDS
 from muse_app.generators.model import Model
+from muse_app.generators.rules.keeping import Rule
 from muse_app.workflows import train as training
 
 
@@ -36,6 +37,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="correct a link between tables; may be repeated",
     )
     parser.add_argument("--leave-out", action="append", default=[], metavar="TABLE", help="one of several tables")
+    parser.add_argument(
+        "--drop-rule",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="keep no rule that sets or bounds this column",
+    )
+    parser.add_argument(
+        "--formula",
+        action="append",
+        default=[],
+        metavar="RESULT=COLUMN",
+        help="keep a formula that the table follows but for a few slips; name any one column that it uses",
+    )
     add_computing(parser)
     add_reading(parser)
 
@@ -48,6 +63,7 @@ def run(options: argparse.Namespace) -> None:
             options.table, read_options(options), progress.part(0, 0.05), person=options.person, locale=options.locale
         )
         plan.correct(_by_column(options.type), _by_column(options.read_as), _by_column(options.link), options.leave_out)
+        _correct_rules(plan, options.drop_rule, _by_column(options.formula))
         model = training.train(
             plan,
             options.output,
@@ -60,6 +76,18 @@ def run(options: argparse.Namespace) -> None:
         )
     describe_model(model, options.output)
     say(*(f"Link kept: {link}." for link in plan.links), *plan.reading_notes)
+
+
+def _correct_rules(plan: training.TrainingPlan, dropped: list[str], formulas: dict[str, str]) -> None:
+    for name in dropped:
+        if not (rules := [rule for rule in plan.kept_rules if name == (rule.target or rule.first)]):
+            raise UserError(
+                f"No rule sets or bounds “{name}”. Without --drop-rule, training lists those that it keeps."
+            )
+        for rule in rules:
+            plan.tick_rule(rule, False)
+    for result, used in formulas.items():
+        plan.add_rule(Rule("formula", result, used))
 
 
 def _by_column(assignments: list[str]) -> dict[str, str]:
