@@ -8,7 +8,7 @@ from benchmarks.common import NAMES, copies, excerpt, print_table, traced
 from benchmarks.data import SAMPLE, Bench
 from muse_app.watermark.detect.detection import Claimant
 
-ROWS = {SAMPLE: 5, "adult": 12}  # and 20 of any other table
+ROWS = {SAMPLE: [5], "adult": [12], "letter": [20, 30]}  # and 20 of any other table
 CONTACTS = ((["email"], 20), (["customer_name", "email"], 20))
 UNKNOWN_ROWS = (5, 10, 20, 50)
 
@@ -19,7 +19,7 @@ def run(bench: Bench) -> None:
         print_table(
             "Unedited excerpts traced among 1,000 recipients (mean z in the recipient's layer)",
             ("table", "candidates", "promised rows", "rows", "traced"),
-            (_excerpts(bench, name) for name in names),
+            (_excerpts(bench, name, rows) for name in names for rows in ROWS.get(name, [20])),
         )
     if bench.wants("contacts"):
         print_table(
@@ -35,8 +35,8 @@ def run(bench: Bench) -> None:
         )
 
 
-def _excerpts(bench: Bench, name: str) -> tuple[object, ...]:
-    rows, strengths = ROWS.get(name, 20), [copy.strength for copy in copies(bench, name)]
+def _excerpts(bench: Bench, name: str, rows: int) -> tuple[object, ...]:
+    strengths = [copy.strength for copy in copies(bench, name)]
     candidates, promised = max(each.candidates for each in strengths), max(each.excerpt_rows or 0 for each in strengths)
     return name, candidates, promised, rows, traced(bench, name, 200, lambda copy, rng: excerpt(copy.table, rows, rng))
 

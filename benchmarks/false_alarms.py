@@ -30,12 +30,13 @@ Innocent = tuple[str, Sequence[Profile], pd.DataFrame]
 
 
 def run(bench: Bench) -> None:
-    trials = bench.trials(1_000)
-    for part, tables in (("tables", _real), ("recoded", _recoded), ("linked", _linked)):
+    for part, tables, keys in (("tables", _real, 1_000), ("recoded", _recoded, 400), ("linked", _linked, 1_000)):
         if bench.wants(part):
+            trials = bench.trials(keys)
             counts = {title: flagged(profiles, frame, trials) for title, profiles, frame in tables(bench)}
             _report(f"Keys of {trials:,} that flag an innocent table", counts, trials)
     if bench.wants("recipients"):
+        trials = bench.trials(1_000)
         counts = {
             f"{name}, {rows} rows": misnamed(copy.case.profile, copy.table.iloc[:rows], copy.claimant.key, trials)
             for name in ("adult", SAMPLE)
