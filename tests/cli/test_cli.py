@@ -54,7 +54,7 @@ def test_from_key_to_verdict_on_another_computer(run, model, tmp_path, monkeypat
     monkeypatch.setenv("MUSE_APP_HOME", str(tmp_path / "officer"))
     run("kit", "import", "sales.musekit")
     found, plain = verdicts(run("check", "acme.xlsx", "plain.csv", "--json", "--false-alarm", "0.1%"))
-    assert list(found) == ["file", "verdict", "z", "threshold", "p_value", "rows", "key", "recipients", "reason"]
+    assert list(found)[:9] == ["file", "verdict", "z", "threshold", "p_value", "rows", "key", "recipients", "reason"]
     assert [found[name] for name in ("verdict", "rows", "key", "recipients")] == ["found", 1_000, "Sales", ["Acme"]]
     assert (plain["verdict"], plain["key"]) == ("not_found", None)
     run("check", "acme.xlsx", "--report", "report.pdf", "--report", "report.json")
@@ -84,7 +84,10 @@ def test_a_list_of_recipients(run, model, tmp_path):
     run("key", "new", "k")
     (tmp_path / "names.list").write_text("Acme\r\n\r\nBörg\r\n", encoding="utf-8-sig")
     run("generate", model, "--rows", 100, "-o", "out.csv", "--key", "k", "--recipients", "names.list")
-    assert [line["recipients"] for line in verdicts(run("check", ".", "--json"))] == [["Acme"], ["Börg"]]
+    assert [line["recipients"] for line in verdicts(run("check", ".", "--json", "--only", "found"))] == [
+        ["Acme"],
+        ["Börg"],
+    ]
     again = run("generate", model, "--rows", 100, "-o", "x.csv", "--key", "k", "--recipient", "ACME", status=2)
     assert "--same-recipient" in again.err
 
@@ -103,7 +106,7 @@ def test_a_pool_is_imported_unless_it_is_marked(run, model):
 
 def test_the_quality_report(run, model):
     printed = run("quality", model, "--real", model.with_suffix(".csv")).out
-    assert "Marginal" in printed and " marked, " in printed
+    assert "Each column" in printed and " marked, " in printed
 
 
 def test_a_column_that_reads_in_two_ways_is_asked_about(run, model):

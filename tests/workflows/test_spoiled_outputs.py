@@ -131,7 +131,7 @@ def shop(tmp_path_factory):
         ("orders", lambda table: table, ""),
         ("customers", lambda table: table[50:], "“customer_id” of “orders” refers to “customers”"),
         ("orders", shuffled("total"), "“total” is the sum of “amount”"),
-        ("customers", shuffled("joined"), "“ordered” is never below “joined"),
+        ("customers", shuffled("joined"), "“ordered” is never before “joined"),
     ],
     ids=["whole", "orphans", "totals", "order of dates"],
 )
