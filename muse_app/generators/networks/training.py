@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import math
 from collections.abc import Callable, Iterator
@@ -62,6 +63,17 @@ class Rows:
     def holding(self, cells: torch.Tensor) -> Self:
         """The same rows in another form."""
         return replace(self, cells=cells)
+
+
+@contextlib.contextmanager
+def small_steps() -> Iterator[None]:
+    """For a small network: waking a second thread for each operation costs more than that one thread saves."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1 if threads == 2 else threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @torch.no_grad()

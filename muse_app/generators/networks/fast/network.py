@@ -15,7 +15,7 @@ from muse_app.generators.network import LossCurve, Slot
 from muse_app.generators.networks.fast.drawing import Draw
 from muse_app.generators.networks.fast.layers import FastLayers
 from muse_app.generators.networks.fast.shortcuts import find_shortcuts
-from muse_app.generators.networks.training import STAGE, Rows, Schedule, train
+from muse_app.generators.networks.training import STAGE, Rows, Schedule, small_steps, train
 from muse_app.progress import Progress
 
 # The second layer is most of the cost of a row. Halving it leaves the rows as hard to tell from real ones.
@@ -61,7 +61,7 @@ class FastNetwork(FastLayers):
         for at, lifts in found.items():
             self.shortcuts[str(at)].lifts.copy_(torch.from_numpy(np.concatenate(list(lifts.values()))))
         plan, freedom = self._schedule(rows), self._freedom(visited[rows.held :], rows.people)
-        with self.inputs.with_freedom(*freedom), self.heads.with_freedom(*freedom):
+        with self.inputs.with_freedom(*freedom), self.heads.with_freedom(*freedom), small_steps():
             curve = train(self, self._loss, rows, plan, generator, progress.part(0, 0.95))
         progress.update(STAGE, 0.95)
         some = rows.cells[: CALIBRATION_CELLS // len(self.sizes)]
