@@ -68,8 +68,14 @@ class RowSums:
 
     def stretch_z(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """The z of each stretch of rows; exactly normal for stretches no longer than the widest window."""
-        sums, variances = (np.append(0, np.cumsum(terms, dtype=np.float64)) for terms in (self.sums, self.variances))
+        sums, variances = self._running
         return (sums[ends] - sums[starts]) / np.sqrt(np.maximum(variances[ends] - variances[starts], _NO_VARIANCE))
+
+    @cached_property
+    def _running(self) -> np.ndarray:
+        running = np.zeros((2, len(self) + 1))
+        running[:, 1:] = self.sums, self.variances
+        return np.cumsum(running, axis=1, out=running)
 
     @cached_property
     def scores(self) -> np.ndarray:
