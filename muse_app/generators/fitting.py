@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from muse_app.generators.encoding.codecs import NumberCodec
 from muse_app.generators.encoding.holders import among
 from muse_app.generators.invented.inventor import recipes_for
 from muse_app.generators.kinds import DEFAULT_KIND, find_kind
+from muse_app.generators.linked.fitting import fit_data
+from muse_app.generators.linked.planning.plan import DataPlan
 from muse_app.generators.model import Model
 from muse_app.generators.preparing.coding import Coding
 from muse_app.generators.preparing.plan import TablePlan
@@ -37,13 +40,15 @@ def fit_model(
     progress: Progress | None = None,
     held_out: np.ndarray | None = None,
 ) -> Model:
-    """A bare DataFrame gets the detected types and the mined rules. `settings` go to the kind's `Network.build`.
+    """A bare DataFrame gets the people, types and rules that are found. `settings` go to the kind's `Network.build`.
 
-    `held_out` masks the rows that the network must not learn from. Without it some people are picked.
+    `held_out` masks the rows of a plan that the network must not learn from. Without it some people are picked.
     """
     progress = progress or Progress()
-    chosen_kind, rng = find_kind(kind), np.random.default_rng(seed_sequence(seed))
-    plan = table if isinstance(table, TablePlan) else TablePlan(table, progress.part(0, 0.02))
+    if isinstance(table, pd.DataFrame):
+        data, fit_table = DataPlan({name: table}, progress.part(0, 0.02)), partial(fit_model, kind=kind, device=device)
+        return fit_data(data, fit_table, name, kind, seed, settings or {}, progress.part(0.02, 1))
+    plan, chosen_kind, rng = table, find_kind(kind), np.random.default_rng(seed_sequence(seed))
     plan.check()
     if chosen_kind.private:
         from muse_app.generators.private_fitting import fit_private
