@@ -166,7 +166,7 @@ from muse_app.cli import main
 main(["check", "out.csv"])
 print(events, [name for name in ("torch", "sklearn", "faker", "PySide6") if name in sys.modules])
 """
-    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8", check=True).stdout
     assert "Mark found" in printed and printed.endswith("[] []\n")
 
 
