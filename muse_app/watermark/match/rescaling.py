@@ -14,6 +14,8 @@ from muse_app.watermark.match.recovery import Rescaled, times_words
 
 _STRAY = 0.02  # the share of cells that may have been edited or filled in
 _WEIGHED_VALUES, _FIRST_VALUES, _FINALISTS = 400, 24, 16
+# A factor near 1 leaves few gaps in the grid, so it takes more numbers to tell it from its neighbours.
+_FIRST_VALUES_NEAR_ONE = 64
 _CLOSE_CALL, _CLEAR_GAIN = 3.0, 8.0  # in nats
 _TIE = 1e-5  # in steps of the grid
 _LEAST_CHANGE = 0.002
@@ -37,7 +39,7 @@ def rescalings(
     """
     search = _Search(numbers, column, marks)
     guesses = np.concatenate([search.factors(), search.lines()]) if shifts else search.factors()
-    scores = search.best_of(guesses)
+    scores = search.best_of(guesses, _FIRST_VALUES if shifts else _FIRST_VALUES_NEAR_ONE)
     unchanged = search.scores(np.array([[1.0, 0, 0, 0]]))[0]
     rough = search.rough()
     roughly = search.scores(rough, on_grid=False)
@@ -121,9 +123,9 @@ class _Search:
             )
         return np.concatenate(guesses)
 
-    def best_of(self, guesses: np.ndarray) -> np.ndarray:
+    def best_of(self, guesses: np.ndarray, values: int) -> np.ndarray:
         """The scores of the finalists; the others drop out on a few numbers, and get minus infinity."""
-        alive, values = np.arange(len(guesses)), _FIRST_VALUES
+        alive = np.arange(len(guesses))
         while len(alive) > _FINALISTS and values < len(self._order):
             ranked = np.argsort(-self.scores(guesses[alive], values), kind="stable")
             alive, values = alive[ranked[: max(len(alive) // 4, _FINALISTS)]], values * 2
