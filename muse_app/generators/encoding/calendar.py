@@ -7,7 +7,6 @@ from collections.abc import Callable
 from muse_app.arrays import Array, divide, namespace
 
 DAY = 86_400
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 # Years that start on 1 March end with their leap day. This is the day of 1970-01-01 counted so from the year 0.
 _EPOCH = 719_468
 

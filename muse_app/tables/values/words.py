@@ -1,7 +1,5 @@
 """The words and signs that tables use for yes and no, money and missing values."""
 
-from muse_app.tables.values.months import month_names
-
 #: Pairs of (no, yes), case-folded.
 BOOLEANS = [
     tuple(pair.split("/"))
@@ -26,13 +24,6 @@ CURRENCY = (
     r"|EUR|USD|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|INR|BRL|MXN|ZAR"
 )
 
-
-class _Months(dict[str, dict[str, list[str]]]):
-    def __missing__(self, language: str) -> dict[str, list[str]]:
-        return {code: month_names(language, code) for code in ("%B", "%b")}
-
-
-MONTHS = _Months()
 
 #: Hours east of UTC, for the abbreviations that have one usual meaning.
 ZONES = {
