@@ -40,6 +40,10 @@ def add_output(parser: argparse.ArgumentParser, name: str, summary: str, require
 
 def add_computing(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=seed, metavar="S", help="repeat a run exactly, on the same device")
+    add_device(parser)
+
+
+def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", choices=("auto", "cpu", "cuda", "mps"), default="auto")
 
 

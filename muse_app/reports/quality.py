@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from muse_app import atomic
-from muse_app.errors import UserError
 from muse_app.evaluation.report import QualityReport
 from muse_app.library.library import Library
 from muse_app.library.records import now
 from muse_app.version import VERSION
-from muse_app.workflows.outputs import check_output
+from muse_app.workflows.outputs import check_output, check_report_suffix
 
 FORMAT_VERSION = 1
 NOT_PROMISED = (
@@ -49,8 +48,7 @@ def quality_content(report: QualityReport, subject: str, real: str) -> dict[str,
 def check_report_path(
     path: Path, inputs: Sequence[Path], library: Library | None = None, replace: bool = False
 ) -> None:
-    if path.suffix.lower() not in (".pdf", ".json"):
-        raise UserError(f"A report's name must end in .pdf or .json, and {path.name} does not.")
+    check_report_suffix(path)
     check_output(path, inputs, library, replace)
 
 

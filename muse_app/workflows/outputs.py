@@ -8,6 +8,7 @@ from pathlib import Path
 
 from muse_app import atomic
 from muse_app.atomic import FileExists, WriteError
+from muse_app.errors import UserError
 from muse_app.library.kit import fingerprint_on
 from muse_app.library.library import Library, default_home
 
@@ -68,3 +69,8 @@ def _same(one: Path, other: Path) -> bool:
     with contextlib.suppress(OSError):
         return one.samefile(other)
     return False
+
+
+def check_report_suffix(path: Path) -> None:
+    if path.suffix.lower() not in (".pdf", ".json"):
+        raise UserError(f"A report's name must end in .pdf or .json, and {path.name} does not.")

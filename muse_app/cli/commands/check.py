@@ -19,7 +19,7 @@ from muse_app.workflows.checking import workers
 from muse_app.workflows.checking.checker import Checker, CheckSettings
 from muse_app.workflows.checking.files import expand_wildcards, files_to_check, printable
 from muse_app.workflows.checking.result import OUTCOME_WORDS, CheckResult
-from muse_app.workflows.outputs import check_output
+from muse_app.workflows.outputs import check_output, check_report_suffix
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -158,8 +158,7 @@ def _check_destinations(options: argparse.Namespace, files: list[Path], against:
     if not options.report and any((options.examiner, options.organisation, options.case, options.source)):
         raise UserError("The examiner, organisation, case and source go into a report. Add --report FILE.")
     for path in options.report:
-        if path.suffix.lower() not in (".pdf", ".json"):
-            raise UserError(f"A report's name must end in .pdf or .json, and {path.name} does not.")
+        check_report_suffix(path)
     tables = [path for path in (options.output, options.marked_rows) if path]
     for path in tables:
         output_format(path)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from muse_app.cli.arguments import add_reading
+from muse_app.cli.arguments import add_device, add_reading
 from muse_app.cli.console import read_options, say, showing_progress
 from muse_app.evaluation.report import QualityReport
 from muse_app.generators.model import Model
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--report", action="append", default=[], type=Path, metavar="FILE", help="save the report as .pdf or .json"
     )
     parser.add_argument("--replace", action="store_true", help="replace a report that is there already")
-    parser.add_argument("--device", choices=("auto", "cpu", "cuda", "mps"), default="auto")
+    add_device(parser)
     add_reading(parser)
 
 
