@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -62,21 +63,20 @@ class Viewer:
         people = plan.people[name]
         self.real_people = np.arange(len(real.frames[name])) if people is None else people
         self._traits = [] if plan.links or people is None else self._constant_columns()
-        learnt = self.columns(np.arange(len(self.real_people)), typed_anew=False)
+        learnt = {title: plan.structure.columns[table][own] for title, (table, own, _) in self._sources.items()}
+        learnt |= self._size_columns(np.arange(len(self.real_people)))
         self.comparable = Comparable(
             {title: column.type for title, column in learnt.items()},
             {title: column.style for title, column in learnt.items()},
         )
 
-    def columns(self, rows: np.ndarray, typed_anew: bool = True) -> dict[str, TypedColumn]:
-        """The real table's learnt columns in these rows. Without `typed_anew`, only their types and styles count."""
+    def columns(self, rows: np.ndarray) -> dict[str, TypedColumn]:
+        """The real table's learnt columns in these rows."""
         found, people, structure = {}, self.real_people[rows], self.real.plan.structure
-        for title, (table, name, link) in self._sources().items():
+        for title, (table, name, link) in self._sources.items():
             at, column = rows if link is None else self.real.refers[link][rows], structure.columns[table][name]
-            found[title] = cells_at(_whole(column, self.real, table), at, people, title) if typed_anew else column
-        for link in self._children:
-            found[link.size] = made_column(link.size, self._sizes(self.real, link)[rows], people)
-        return found
+            found[title] = cells_at(_whole(column, self.real, table), at, people, title)
+        return found | self._size_columns(rows)
 
     def people(self, tables: Tables) -> np.ndarray:
         """In a flat table, rows are one person's if they agree in all that a real person's rows agree in."""
@@ -94,14 +94,15 @@ class Viewer:
         people, frame = self.people(tables), tables.frames[self.name]
         rows = some_people(people, most_rows, rng)
         joined = {link.size: pd.Series(self._sizes(tables, link)[rows]) for link in self._children}
-        require_columns(frame, [name for _, name, link in self._sources().values() if not link], tables.title)
-        for title, (table, name, link) in self._sources().items():
+        require_columns(frame, [name for _, name, link in self._sources.values() if not link], tables.title)
+        for title, (table, name, link) in self._sources.items():
             require_columns(tables.frames[table], [name], tables.title)
             at = rows if link is None else tables.refers[link][rows]
             joined[title] = tables.frames[table][name].reindex(at).reset_index(drop=True)
         typed = self.comparable.typed(pd.DataFrame(joined), tables.title, progress)
         return View(frame.iloc[rows], typed.set_axis(pd.Index(people[rows])), rows)
 
+    @cached_property
     def _sources(self) -> dict[str, tuple[str, str, Link | None]]:
         """For each learnt column's title: its table, its name there, and the link that leads to it."""
         columns = self.real.plan.structure.columns
@@ -111,6 +112,12 @@ class Viewer:
             way, theirs = link.parent if is_only else link.column, set(columns[link.parent]) - {link.key}
             sources |= {f"{name} ({way})": (link.parent, name, link) for name in columns[link.parent] if name in theirs}
         return {title: each for title, each in sources.items() if columns[each[0]][each[1]].type in MODELLED}
+
+    def _size_columns(self, rows: np.ndarray) -> dict[str, TypedColumn]:
+        people = self.real_people[rows]
+        return {
+            link.size: made_column(link.size, self._sizes(self.real, link)[rows], people) for link in self._children
+        }
 
     def _sizes(self, tables: Tables, link: Link) -> np.ndarray:
         parents = tables.refers[link]

@@ -25,15 +25,13 @@ MARKING_SECONDS = 5.0
 FEWEST_MARKED_ROWS, MOST_MARKED_ROWS = 200, 5_000
 
 
-def trial_tables(
-    model: Model, rows: int, seed: int, device: str, progress: Progress, seconds: float = DRAWING_SECONDS
-) -> dict[str, pd.DataFrame]:
+def trial_tables(model: Model, rows: int, seed: int, device: str, progress: Progress) -> dict[str, pd.DataFrame]:
     """Unmarked rows, spelled as an output file would spell them. Of linked tables, about `rows` of the largest."""
     sampler = model.sampler(seed, device, progress=progress)
     if isinstance(sampler, LinkedSampler):
         frames = sampler.tables(_people_for(model, rows))
     else:
-        frames = {model.name: sampler.finish(sampler.trial_rows(rows, progress, seconds))}
+        frames = {model.name: sampler.finish(sampler.trial_rows(rows, progress, DRAWING_SECONDS))}
     return {
         table: pd.DataFrame(
             {name: styles.get(str(name), Style()).render(cells) for name, cells in frames[table].items()}
@@ -85,11 +83,11 @@ def known_values(model: Model, name: str) -> list[str]:
 
 
 def affordable_rows(model: Model, device: str, progress: Progress) -> int:
+    if model.parts:
+        return _people_for(model, MOST_MARKED_ROWS)
     sampler = model.sampler(device=device, progress=progress)
     if sampler.capacity is not None:
         return min(sampler.capacity // FEWEST_CANDIDATES, MOST_MARKED_ROWS)
-    if model.parts:
-        return _people_for(model, MOST_MARKED_ROWS)
     started = time.perf_counter()
     sampler.sample(FEWEST_MARKED_ROWS)
     rows_a_second = FEWEST_MARKED_ROWS / (time.perf_counter() - started) / FEWEST_CANDIDATES
